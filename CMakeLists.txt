@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.25)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE} CACHE STRING "")
+endif()
+set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug, RelWithDebInfo or None")
+
+project(kcheck VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A sanitizer for GPU kernels that runs on the real device")
+
+option(KCHECK_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${KCHECK_WERROR})
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
+include_directories(${PROJECT_SOURCE_DIR})
+
+# The parts find each other by relative path: bin/kcheck, lib/libkcheck.so and
+# libexec/kcheck/kcheck-rewrite.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(OpenCL REQUIRED)
+
+add_subdirectory(runtime)
+add_subdirectory(passes)
+add_subdirectory(tool)
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,112 @@
+// The memory that a checked kernel shares with the host. Compiled as OpenCL C and as C++.
+//
+// A checked kernel takes three hidden buffers after its own arguments:
+//   launch  kc_launch, then one kc_binding per entry of the kernel's bindings. Only read.
+//   state   kc_status, then the table of kc_record, then the print words. Starts as zeros.
+//   shadow  words for races and for stopping groups. Starts as zeros; the host never reads it.
+#ifndef KC_RECORDS_H
+#define KC_RECORDS_H
+
+#ifdef __cplusplus
+#include <cstdint>
+using kc_u32 = std::uint32_t;
+using kc_u64 = std::uint64_t;
+#else
+typedef uint kc_u32;
+typedef ulong kc_u64;
+#endif
+
+struct kc_launch {
+  kc_u64 loop_cap;      // All ones for no cap.
+  kc_u64 printing_item; // The only work-item whose prints are kept; all ones for every one.
+  kc_u64 groups_at;     // In the shadow: KC_GROUP_WORDS for each work-group.
+  kc_u64 pool_at;       // In the shadow: the slots that running groups borrow for local memory.
+  kc_u64 pool_slot_words;
+  kc_u32 pool_slots;
+  kc_u32 record_slots; // A power of two.
+  kc_u32 print_words;
+  kc_u32 shares_virtual_memory; // Pointers may lead to memory that is no argument.
+};
+
+// What the host knows about one object in this launch.
+struct kc_binding {
+  kc_u64 size;
+  kc_u64 pointer_offset; // How far into the object the argument points.
+  kc_u64 shadow_at;      // Its first cell, in words: in the shadow, or in the pool slot if local.
+  kc_u32 granule_shift; // A cell stands for 1 << granule_shift bytes.
+  kc_u32 cell_words;    // 0 where no two accesses can conflict.
+};
+
+enum {
+  KC_GROUP_WORDS = 3,
+  KC_POOL_HEADER_WORDS = 4,
+  // A cell holds writers, then readers, then atomics, and is cut short after the last in use.
+  KC_CELL_WORDS_FOR_WRITES = 5,
+  KC_CELL_WORDS_FOR_READS = 9,
+  KC_CELL_WORDS_FOR_ATOMICS = 13,
+  KC_SITE_BITS = 18,
+};
+
+// Bits of kc_status.gaps: why the race check missed part of the launch.
+enum {
+  KC_GAP_CLOCK_OVERFLOW = 1, // Work-items times barriers outgrew 32 bits.
+  KC_GAP_POOL_EXHAUSTED = 2, // More groups ran at once than the pool has slots.
+};
+
+// A launch with nothing to say leaves the whole state zero, but for local_size.
+struct kc_status {
+  kc_u32 stopped; // A loop was capped, so the launch wound down and reported nothing further.
+  kc_u32 records; // Slots in use, anywhere in the table.
+  kc_u32 dropped_records;
+  kc_u32 print_words; // Reserved so far; may exceed the capacity.
+  kc_u32 dropped_prints;
+  kc_u32 gaps;
+  kc_u32 local_size[3]; // As the driver chose it.
+  kc_u32 unused;
+};
+
+// What a record's `detail` and `values` mean. Offsets are signed bytes from the object's start.
+enum {
+  KC_OUT_OF_BOUNDS = 1, // detail: object. values: offset, bytes accessed, object's size.
+  KC_BAD_SUBSCRIPT,     // detail: which of the site's dimensions. values: the signed index.
+  KC_NULL_POINTER,      // detail: object. values: offset.
+  KC_MISALIGNED,        // detail: object. values: offset, alignment needed, object's size.
+  KC_UNKNOWN_MEMORY,    // The access went ahead unchecked: no known object holds its address.
+  KC_LOOP_CAP,
+  KC_ASSERTION,
+  // For these three, detail: the earlier access's site. values: offset; object; the earlier
+  // work-item as (linear group id << 32 | linear local id); the site of a barrier that stood
+  // between the two without the right fence, or 0. Where a site is an async copy, its whole group
+  // made the access and the local id means nothing.
+  KC_RACE,
+  KC_SAME_VALUE,
+  KC_NEIGHBOURING_LANE, // Unordered stores to different lanes of one vector.
+};
+
+// Objects that are not in the manifest.
+enum {
+  KC_OBJECT_NULL = 0xfffff,    // A null pointer constant.
+  KC_OBJECT_UNSET = 0xffffe,   // A pointer variable that was never assigned.
+  KC_OBJECT_UNKNOWN = 0xffffd, // Came through memory or an integer; the offset is the address.
+};
+
+// One slot per (site, kind, detail). The first work-item fills it and all of them count.
+struct kc_record {
+  kc_u32 key; // 0 while the slot is free.
+  kc_u32 count_low;
+  kc_u32 count_high;
+  kc_u32 site;
+  kc_u32 kind;
+  kc_u32 detail;
+  kc_u64 item; // x + width * (y + height * z), without the global offset.
+  kc_u64 values[4];
+};
+
+// A print is: its length in words, its site, the work-item (low word, high word), then the format
+// as a string if the site has no literal one, then each argument. A number takes two words a lane,
+// low first: integers and pointers extended to 64 bits, half and float as a float's bits, double
+// as its own. A string is its length in bytes, then the bytes, four to a word, lowest first.
+// A length of 0 ends the prints. One work-item's prints lie in the order that it made them.
+enum { KC_PRINT_HEADER_WORDS = 4 };
+
+#endif

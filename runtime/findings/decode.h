@@ -1,0 +1,27 @@
+// Turns what a launch left on the device into findings and printed text.
+#pragma once
+
+#include "runtime/launch/plan.h"
+#include "runtime/report/finding.h"
+
+namespace kcheck {
+
+struct LaunchResults {
+  std::vector<Finding> findings;
+  std::vector<Unchecked> unchecked;
+  std::string printed;
+  std::uint64_t dropped_prints = 0;
+};
+
+// What is known of a kernel before it runs: formats that do not fit, and sites without a check.
+LaunchResults inspect_kernel(const Manifest &manifest, const Kernel &kernel);
+
+// Whether the rest of the state buffer is still zero, and so need be neither read nor cleared.
+bool is_quiet(const kc_status &status);
+
+// `state` is the state buffer, at least up to the last print. Any contents are safe to decode.
+LaunchResults decode_launch(const Manifest &manifest, const Kernel &kernel,
+                            const LaunchRange &range, const LaunchPlan &plan,
+                            std::span<const std::byte> state);
+
+} // namespace kcheck

@@ -1,0 +1,50 @@
+// Lays out the hidden buffers of one launch. Knows nothing of the OpenCL API.
+#pragma once
+
+#include "runtime/device/records.h"
+#include "runtime/model/manifest.h"
+
+#include <span>
+
+namespace kcheck {
+
+using Triple = std::array<std::uint64_t, 3>;
+
+struct LaunchRange {
+  unsigned dimensions = 1;
+  Triple global{1, 1, 1};
+  Triple offset{0, 0, 0};
+  std::optional<Triple> local;
+};
+
+// The memory behind one argument; all zero for a null pointer or for what is no pointer.
+struct ArgumentMemory {
+  std::uint64_t size = 0;
+  // Global arguments whose [start, start + size) overlap within one `allocation` share a shadow.
+  std::uintptr_t allocation = 0;
+  std::uint64_t start = 0;
+  // Shared virtual memory can be passed by a pointer into its middle, this far after `start`.
+  std::uint64_t pointer_offset = 0;
+};
+
+struct LaunchLimits {
+  std::uint64_t loop_cap = 0; // 0 is no cap.
+  std::uint64_t print_bytes = 0;
+  std::optional<Triple> printing_item;
+  std::uint64_t shadow_bytes = 0;    // The most that can be had.
+  std::uint64_t resident_groups = 0; // The most work-groups that the device runs at once.
+  bool shares_virtual_memory = false;
+};
+
+struct LaunchPlan {
+  kc_launch header{};
+  std::vector<kc_binding> bindings; // Follow the header in the launch buffer.
+  std::uint64_t state_bytes = 0;
+  std::uint64_t shadow_bytes = 0;
+  std::vector<unsigned> unshadowed; // Objects whose races go unchecked for want of memory.
+};
+
+LaunchPlan plan_launch(const Manifest &manifest, const Kernel &kernel, const LaunchRange &range,
+                       std::span<const ArgumentMemory> arguments, const LaunchLimits &limits);
+
+} // namespace kcheck

@@ -1,0 +1,206 @@
+// The manifest: all that the rewriter knows about a program and that a report needs.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kcheck {
+
+inline constexpr int manifest_version = 1;
+
+struct SourceFile {
+  std::string name;
+  std::string text;
+};
+
+struct Position {
+  std::string file; // With `line`, as #line has it.
+  unsigned line = 0;
+  unsigned column = 0; // In bytes, from 1.
+  unsigned length = 1; // Bytes to underline, within the line.
+  unsigned source = 0; // Index into Manifest::sources.
+  unsigned offset = 0; // Bytes into that source's text.
+};
+
+struct MacroUse {
+  std::string name;
+  Position definition; // The part of the macro's body that holds the code.
+};
+
+struct Place {
+  Position at;                  // Within a macro: where the outermost one is used.
+  std::vector<MacroUse> macros; // Outermost first.
+};
+
+enum class Space : std::uint8_t { Private, Global, Constant, Local, Generic };
+
+// One number inside a value.
+struct Scalar {
+  enum class Kind : std::uint8_t { Signed, Unsigned, Float, Pointer };
+  Kind kind = Kind::Signed;
+  unsigned size = 0;
+};
+
+struct Field;
+
+struct Type {
+  enum class Kind : std::uint8_t { Void, Scalar, Vector, Array, Struct, Union, Opaque };
+  Kind kind = Kind::Void;
+  std::string name; // As the user wrote it, without qualifiers.
+  std::uint64_t size = 0;
+  Scalar scalar;             // Of a scalar, or of a vector's lanes.
+  std::uint64_t count = 1;   // A vector's lanes (3 for float3) or an array's elements.
+  std::vector<Field> fields; // A struct's or union's members, or an array's one element type.
+};
+
+struct Field {
+  std::string name;
+  std::uint64_t offset = 0;
+  unsigned type = 0; // Index into Manifest::types.
+};
+
+// Something that a pointer can come from: a kernel's pointer argument, a variable or a literal.
+struct Object {
+  std::string name;
+  Space space = Space::Private;
+  bool is_argument = false;
+  std::uint64_t size = 0;             // 0 for an argument: the launch decides.
+  unsigned element = 0;               // Index into Manifest::types; an array's innermost type.
+  std::vector<std::uint64_t> extents; // An array's dimensions, outermost first.
+  Position declared;
+};
+
+enum class AccessKind : std::uint8_t { Read, Write, Update, AtomicRead, AtomicUpdate };
+
+// A direct subscript of an array or vector, checked against its own extent.
+struct Dimension {
+  std::string array;   // `tile[y]`, `lists[i].near`
+  std::string element; // `int`, `float[4]`
+  std::uint64_t extent = 0;
+};
+
+struct PrintArgument {
+  bool is_string = false;
+  unsigned type = 0; // Index into Manifest::types, before the default promotions.
+  std::string text;
+};
+
+struct Fences {
+  bool local = false;
+  bool global = false;
+};
+
+// Which parts of a launch can decide whether a site is at fault.
+struct LaunchDependence {
+  bool arguments = true; // Scalar arguments, and what buffers and images hold.
+  bool local_size = true;
+  bool global_size = true;
+};
+
+// A point in a function that the device can name. Only its kind's fields are set.
+struct Site {
+  enum class Kind : std::uint8_t {
+    Access,
+    Assertion,
+    Barrier, // Also work-group functions, which have no fences, and waits for async copies.
+    SubGroupBarrier,
+    Call,
+    Fence, // mem_fence and its kin.
+    Loop,
+    Print,
+    Unchecked, // `text` says why.
+  };
+  Kind kind = Kind::Access;
+  unsigned number = 0; // See Function::span.
+  Place place;
+  std::string text; // The expression accessed or asserted, a loop's keyword, a built-in's name.
+  LaunchDependence depends_on;
+
+  AccessKind access = AccessKind::Read;
+  std::string builtin;           // The built-in that makes the access, if one does.
+  bool by_whole_group = false;   // An async copy.
+  bool result_used = false;      // Of an atomic.
+  std::vector<unsigned> objects; // All that it may touch.
+  std::vector<Dimension> dimensions;
+
+  Fences fences; // Both, where flags are not constant or an atomic has an order of its own.
+
+  unsigned callee = 0; // Index into Manifest::functions.
+
+  unsigned loop_first = 0; // The numbers inside a loop, inclusive.
+  unsigned loop_last = 0;
+
+  std::optional<std::string> format; // Unless it is only known on the device.
+  std::vector<PrintArgument> arguments;
+};
+
+struct Function {
+  std::string name;
+  // Sites are numbered from 0 in the order that they run, as if every call were inlined: a call
+  // takes one number, and its callee's span follows. On the device a kernel starts at 1, so one
+  // number names both a site and the calls that led to it.
+  unsigned span = 0;
+  std::vector<Site> sites;
+};
+
+struct Parameter {
+  enum class Kind : std::uint8_t { Value, Pointer, Image, Sampler, Other };
+  Kind kind = Kind::Value;
+  std::string name;
+  Space space = Space::Private; // That a pointer points into.
+  unsigned type = 0;            // Index into Manifest::types: the value's, or the one pointed to.
+  bool readable = true;         // Of an image.
+  bool writable = true;
+};
+
+// An object whose size or shadow the host supplies at each launch.
+struct Binding {
+  unsigned object = 0;
+  std::optional<unsigned> argument;
+  bool read = false; // What the kernel may do to it; all false when races are not checked.
+  bool written = false;
+  bool atomic = false;
+  unsigned granule = 1; // Every access covers whole, aligned blocks of this many bytes.
+};
+
+struct Kernel {
+  std::string name;
+  unsigned function = 0; // Index into Manifest::functions.
+  Position declared;
+  std::vector<Parameter> parameters;
+  std::vector<Binding> bindings;
+  std::optional<std::array<unsigned, 3>> required_local_size;
+  std::optional<std::array<unsigned, 3>> hinted_local_size;
+  unsigned dimensions = 1; // The highest that it asks an id or a size of.
+  bool prints = false;
+  bool stops_by_group = false; // It has both a capped loop and a barrier.
+};
+
+// How a macro that the source does not define stands on the device.
+struct DeviceMacro {
+  std::string name;
+  bool defined = false;
+  std::optional<std::int64_t> value; // Only where #if uses more than `defined`.
+  friend bool operator==(const DeviceMacro &, const DeviceMacro &) = default;
+};
+
+struct Manifest {
+  int version = manifest_version;
+  std::vector<SourceFile> sources;
+  std::vector<Type> types;
+  std::vector<Object> objects;
+  std::vector<Function> functions;
+  std::vector<Kernel> kernels;
+
+  [[nodiscard]] const Kernel *find_kernel(std::string_view name) const;
+  // The calls that lead to the device's site `number`, then the site. Empty if there is none.
+  [[nodiscard]] std::vector<const Site *> resolve(const Kernel &kernel, unsigned number) const;
+  // The line that holds `position`, without its line ending.
+  [[nodiscard]] std::string_view line_at(const Position &position) const;
+};
+
+} // namespace kcheck

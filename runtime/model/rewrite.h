@@ -1,0 +1,56 @@
+// The exchange with kcheck-rewrite, which reads a request on its standard input and writes a
+// result to its standard output. It is a process of its own because drivers bring their own LLVM.
+#pragma once
+
+#include "runtime/model/manifest.h"
+
+namespace kcheck {
+
+struct Checks {
+  bool bounds = true;
+  bool loops = true;
+  bool races = true;
+};
+
+// One source with the options that it is built with. Only clLinkProgram brings several together.
+struct SourceUnit {
+  SourceFile source;
+  std::vector<SourceFile> headers;  // Found by name, ahead of the include path.
+  std::vector<std::string> options; // -D, -U, -I and -cl-*; others are ignored.
+};
+
+struct RewriteRequest {
+  std::vector<SourceUnit> units;
+  Checks checks;
+  unsigned address_bits = 64;
+  // __OPENCL_C_VERSION__ here is the language where no option names one. With any answer given,
+  // extensions and features that are not listed are off. Other unlisted names go as in Clang.
+  std::vector<DeviceMacro> device_macros;
+};
+
+struct RewriteResult {
+  enum class Outcome : std::uint8_t {
+    Rewritten,
+    DoesNotCompile, // `message` has Clang's diagnostics.
+    Unsupported,    // Valid, but beyond kcheck; `message` says why.
+  };
+  Outcome outcome = Outcome::Rewritten;
+  std::string message;
+  // One for each unit. They need no -D or -I, and stop with #error where an assumption is wrong.
+  std::vector<std::string> checked_sources;
+  Manifest manifest;
+  // Whatever the outcome: the device's macros that conditionals tested, and how they went.
+  std::vector<DeviceMacro> assumptions;
+  // Whatever the outcome: the files read from disk, and the paths tried in vain before them.
+  std::vector<SourceFile> included;
+  std::vector<std::string> not_found;
+};
+
+// CBOR, which unlike JSON carries a source's bytes whatever their encoding. Decoding throws a
+// std::exception on damaged input.
+std::string encode(const RewriteRequest &request);
+std::string encode(const RewriteResult &result);
+RewriteRequest decode_request(std::string_view bytes);
+RewriteResult decode_result(std::string_view bytes);
+
+} // namespace kcheck
