@@ -53,6 +53,8 @@ struct Unchecked {
   std::string reason;
   Location at;
   std::uint64_t count = 1;
+  // A further reason for a launch that another entry has counted already.
+  bool launch_is_counted = false;
 };
 
 } // namespace kcheck

@@ -1,0 +1,44 @@
+// What a checked process tells of itself. Every event has a count, and equal ones add up.
+#pragma once
+
+#include "runtime/report/finding.h"
+
+namespace kcheck {
+
+// The layer has loaded into a process.
+struct Started {
+  std::uint64_t count = 1;
+};
+
+struct Programs {
+  std::uint64_t count = 1;
+};
+
+// Every launch seen, whether or not it was checked.
+struct Launches {
+  std::uint64_t count = 1;
+};
+
+// Launches that the user's own filters left out. They count among `Launches`, not as unchecked.
+struct SkippedLaunches {
+  std::uint64_t count = 1;
+};
+
+struct DroppedPrints {
+  std::string kernel;
+  std::uint64_t count = 1;
+};
+
+using Event =
+    std::variant<Started, Programs, Launches, SkippedLaunches, Finding, Unchecked, DroppedPrints>;
+
+// Equal for events that differ only in how often, and in which process, they happened.
+std::string identity(const Event &event);
+
+std::uint64_t count_of(const Event &event);
+void set_count(Event &event, std::uint64_t count);
+
+// Whether `file` is `<program N>`, whose number means nothing outside its process.
+bool is_numbered_program(std::string_view file);
+
+} // namespace kcheck

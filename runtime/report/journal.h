@@ -1,0 +1,42 @@
+// Carries events from checked processes to the command, and loses none when a process is killed.
+//
+// A process owns two files. NAME.events has a line for the first event of each identity, and
+// NAME.counts is a mapped array in which its repeats are counted, at no system call's cost.
+#pragma once
+
+#include "runtime/report/event.h"
+
+#include <filesystem>
+#include <memory>
+
+namespace kcheck {
+
+class JournalWriter {
+public:
+  // Creates this process's files in `folder`. Throws std::system_error where it cannot.
+  explicit JournalWriter(const std::filesystem::path &folder);
+  ~JournalWriter();
+
+  // Thread-safe, and still right in a forked child. Throws std::system_error on a failed write.
+  void record(const Event &event);
+
+private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+class JournalReader {
+public:
+  explicit JournalReader(std::filesystem::path folder);
+  ~JournalReader();
+
+  // What all processes have recorded since the last call, each one's first events in order.
+  // Repeats come as a copy of the first event with their own count: pass all to Report::add.
+  std::vector<Event> poll();
+
+private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+} // namespace kcheck

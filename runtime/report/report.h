@@ -1,0 +1,51 @@
+// All that a run has found so far, one entry for each cause.
+#pragma once
+
+#include "runtime/report/event.h"
+
+#include <unordered_map>
+
+namespace kcheck {
+
+struct Summary {
+  std::uint64_t processes = 0; // That the layer loaded into.
+  std::uint64_t programs = 0;
+  std::uint64_t launches = 0;
+  std::uint64_t skipped_launches = 0;
+  std::uint64_t unchecked_launches = 0;
+  std::uint64_t unchecked_sites = 0;
+  std::uint64_t dropped_prints = 0;
+  std::uint64_t errors = 0; // Causes, not occurrences.
+  std::uint64_t warnings = 0;
+};
+
+// Not thread-safe.
+class Report {
+public:
+  // Whether the event is news, to be shown now: the first of its identity, or a finding that was
+  // a warning until now.
+  bool add(const Event &event);
+
+  // In the order that they first appeared.
+  [[nodiscard]] const std::vector<Finding> &findings() const { return findings_; }
+  [[nodiscard]] const std::vector<Unchecked> &unchecked() const { return unchecked_; }
+  [[nodiscard]] const std::vector<DroppedPrints> &dropped_prints() const { return dropped_; }
+  // Whether findings()[index] has happened again since it was news.
+  [[nodiscard]] bool recurred(std::size_t index) const { return recurred_.at(index); }
+
+  [[nodiscard]] Summary summary() const;
+  // Whether the exit status is 1. If `strict`, warnings and anything left unchecked are errors.
+  [[nodiscard]] bool fails(bool strict) const;
+
+private:
+  bool add_finding(const Finding &finding, std::size_t index);
+
+  Summary totals_;
+  std::vector<Finding> findings_;
+  std::vector<bool> recurred_;
+  std::vector<Unchecked> unchecked_;
+  std::vector<DroppedPrints> dropped_;
+  std::unordered_map<std::string, std::size_t> indices_; // By identity, into the event's own list.
+};
+
+} // namespace kcheck

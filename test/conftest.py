@@ -1,0 +1,78 @@
+"""Fixtures for the tests that run kcheck as its users do."""
+
+import json
+import os
+import subprocess
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+BUILD = Path(os.environ.get("TEST_BUILD_DIR", Path(__file__).parent.parent / "build")).resolve()
+
+
+@dataclass
+class Outcome:
+    status: int
+    stdout: str
+    stderr: str
+    report: dict[str, Any]  # Empty where none was written.
+
+    @property
+    def findings(self) -> list[dict[str, Any]]:
+        return list(self.report["findings"])
+
+    @property
+    def kinds(self) -> list[str]:
+        return [finding["kind"] for finding in self.findings]
+
+    @property
+    def summary(self) -> dict[str, int]:
+        return dict(self.report["summary"])
+
+
+class Kcheck:
+    """Runs the built command in a folder of the test's own."""
+
+    path = BUILD / "bin" / "kcheck"
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.environment = {**os.environ, "XDG_CACHE_HOME": str(BUILD / "test" / "cache")}
+
+    def __call__(self, *arguments: str | Path) -> Outcome:
+        """Exactly these arguments. The report is read if they ask for `--json report.json`."""
+        saved = self.folder / "report.json"
+        saved.unlink(missing_ok=True)
+        done = subprocess.run(
+            [self.path, *arguments],
+            cwd=self.folder,
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=300,
+        )
+        report = json.loads(saved.read_text() or "{}") if saved.exists() else {}
+        return Outcome(done.returncode, done.stdout, done.stderr, report)
+
+    def write(self, source: str | bytes, name: str = "kernel.cl") -> str:
+        """Text loses its indentation and its first line break; bytes are kept as they are."""
+        if isinstance(source, str):
+            source = textwrap.dedent(source).removeprefix("\n").encode()
+        (self.folder / name).write_bytes(source)
+        return name
+
+    def check(self, source: str | bytes, *options: str) -> Outcome:
+        return self("--json", "report.json", *options, self.write(source))
+
+    def run(self, command: list[str | Path], *options: str) -> Outcome:
+        return self("run", "--json", "report.json", *options, "--", *command)
+
+
+@pytest.fixture
+def kcheck(tmp_path: Path) -> Kcheck:
+    return Kcheck(tmp_path)
