@@ -1,1 +1,4 @@
 add_subdirectory(model)
+add_subdirectory(rewriting)
+add_subdirectory(settings)
+add_subdirectory(support)

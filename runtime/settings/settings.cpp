@@ -1,0 +1,132 @@
+#include "runtime/settings/settings.h"
+
+#include "runtime/settings/values.h"
+#include "runtime/support/strings.h"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace kcheck {
+namespace {
+
+using enum Option::Form;
+using enum Option::Scope;
+using Text = std::string_view;
+
+// Prints are counted in 32-bit words on the device, and every launch in flight has a buffer.
+constexpr std::uint64_t most_print_bytes = 1 << 30;
+
+constexpr auto table = std::to_array<Option>({
+    {"checks", "KCHECK_CHECKS", "LIST", Value, Rewriting,
+     "Of bounds,loops,races (default: all); -races removes one; none",
+     [](Settings &s, Text value) { s.checks = parse_checks(value); }},
+    {"kernel", "KCHECK_KERNEL", "GLOB", List, Launching, "Check only these kernels",
+     [](Settings &s, Text value) { s.kernels.emplace_back(value); }},
+    {"exclude-kernel", "KCHECK_EXCLUDE_KERNEL", "GLOB", List, Launching,
+     "Do not check these kernels",
+     [](Settings &s, Text value) { s.excluded_kernels.emplace_back(value); }},
+    {"loop-cap", "KCHECK_LOOP_CAP", "N", Value, Launching,
+     "Iterations allowed to one run of a loop not proven finite (default: 10000000; 0: no cap)",
+     [](Settings &s, Text value) { s.loop_cap = parse_count(value); }},
+    {"item", "KCHECK_ITEM", "X[,Y[,Z]]", Value, Launching, "Keep only this work-item's prints",
+     [](Settings &s, Text value) { s.item = parse_item(value); }},
+    {"print-buffer", "KCHECK_PRINT_BUFFER", "SIZE", Value, Launching,
+     "Room for the prints of one launch (default: 1M)",
+     [](Settings &s, Text value) { s.print_bytes = parse_size(value, most_print_bytes); }},
+    {"launch-skip", "KCHECK_LAUNCH_SKIP", "N", Value, Applications,
+     "Do not check the first N launches of the chosen kernels in each process",
+     [](Settings &s, Text value) { s.skipped_launches = parse_count(value); }},
+    {"launch-count", "KCHECK_LAUNCH_COUNT", "N", Value, Applications,
+     "Check only N launches, after those skipped",
+     [](Settings &s, Text value) { s.launch_count = parse_count(value); }},
+    {"source-dir", "KCHECK_SOURCE_DIR", "DIR", PathList, Applications,
+     "Name a program after the file in DIR that has its text",
+     [](Settings &s, Text value) { s.source_dirs.emplace_back(value); }},
+    {"stop-on-error", "KCHECK_STOP_ON_ERROR", "", Flag, Applications,
+     "End the application at the first error",
+     [](Settings &s, Text value) { s.stop_on_error = parse_flag(value); }},
+    {"trap", "KCHECK_TRAP", "", Flag, Applications,
+     "Stop an attached debugger in the call that launched a faulty kernel",
+     [](Settings &s, Text value) { s.trap = parse_flag(value); }},
+    {"log-file", "KCHECK_LOG_FILE", "FILE", Path, Applications,
+     "Write the text report to FILE in place of standard error",
+     [](Settings &s, Text value) { s.log_file = value; }},
+    {"cache-dir", "KCHECK_CACHE_DIR", "DIR", Path, Launching,
+     "Where rewritten programs are kept (default: ~/.cache/kcheck)",
+     [](Settings &s, Text value) { s.cache_dir = value; }},
+    {"cache-size", "KCHECK_CACHE_SIZE", "SIZE", Value, Launching,
+     "The most that the cache may hold (default: 256M; 0: no cache)",
+     [](Settings &s, Text value) { s.cache_bytes = parse_size(value, UINT64_MAX); }},
+    {"journal", journal_variable, "DIR", Path, Internal, "Where each process records its events",
+     [](Settings &s, Text value) { s.journal_dir = value; }},
+});
+
+Text separator(const Option &option) {
+  return option.form == List ? "," : option.form == PathList ? ":" : "";
+}
+
+void apply(const Option &option, Text given_as, Text value, Settings &settings) {
+  try {
+    for (const Text part : split(value, separator(option)))
+      option.parse(settings, part);
+  } catch (const SettingError &error) {
+    throw SettingError(fmt::format("{}: {}", given_as, error.what()));
+  }
+}
+
+std::string exported_form(const Option &option, const std::string &value) {
+  if (value.empty())
+    throw SettingError(fmt::format("--{}: the value is empty", option.name));
+  if (option.form != Path && option.form != PathList)
+    return value;
+  std::string path = std::filesystem::absolute(value);
+  if (option.form == PathList && path.find(':') != std::string::npos)
+    throw SettingError(fmt::format("--{}: the path '{}' holds a colon", option.name, path));
+  if (option.form == PathList && !std::filesystem::is_directory(path))
+    throw SettingError(fmt::format("--{}: '{}' is not a folder", option.name, value));
+  return path;
+}
+
+} // namespace
+
+bool Settings::selects_kernel(const std::string &name) const {
+  const auto matches = [&](const std::string &glob) {
+    return fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+  };
+  return (kernels.empty() || std::ranges::any_of(kernels, matches)) &&
+         std::ranges::none_of(excluded_kernels, matches);
+}
+
+bool Settings::selects_launch(std::uint64_t ordinal) const {
+  return ordinal > skipped_launches &&
+         (!launch_count || ordinal - skipped_launches <= *launch_count);
+}
+
+std::span<const Option> options() { return table; }
+
+void export_option(const Option &option, std::span<const std::string> values) {
+  std::string joined = option.form == Flag ? "1" : "";
+  for (const std::string &value : option.form == Flag ? values.first(0) : values) {
+    if (separator(option).empty())
+      joined.clear();
+    else if (!joined.empty())
+      joined += separator(option);
+    joined += exported_form(option, value);
+  }
+  Settings scratch;
+  apply(option, fmt::format("--{}", option.name), joined, scratch);
+  setenv(option.variable, joined.c_str(), 1);
+}
+
+Settings settings_from_environment() {
+  Settings settings;
+  for (const Option &option : table)
+    if (const char *value = std::getenv(option.variable))
+      apply(option, option.variable, value, settings);
+  return settings;
+}
+
+} // namespace kcheck

@@ -1,0 +1,90 @@
+#include "runtime/settings/values.h"
+
+#include "runtime/support/strings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+namespace kcheck {
+namespace {
+
+constexpr Checks no_checks{.bounds = false, .loops = false, .races = false};
+
+std::optional<std::uint64_t> whole_number(std::string_view text) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+void set_check(Checks &checks, std::string_view name, bool on) {
+  if (name == "bounds")
+    checks.bounds = on;
+  else if (name == "loops")
+    checks.loops = on;
+  else if (name == "races")
+    checks.races = on;
+  else if (name == "all")
+    checks = on ? Checks{} : no_checks;
+  else if (name == "none" && on)
+    checks = no_checks;
+  else if (name != "barriers" && name != "uninit" && name != "arithmetic")
+    throw SettingError(
+        fmt::format("there is no check '{}'; the checks are bounds, loops and races", name));
+  else if (on)
+    throw SettingError(
+        fmt::format("this version lacks the check '{}'; it has bounds, loops and races", name));
+}
+
+} // namespace
+
+Checks parse_checks(std::string_view text) {
+  const auto names = split(text, ", ");
+  if (names.empty())
+    throw SettingError("the list names no check; write 'none' for that");
+  Checks checks = names.front().starts_with('-') ? Checks{} : no_checks;
+  for (const std::string_view name : names) {
+    const bool removes = name.starts_with('-');
+    set_check(checks, name.substr(removes ? 1 : 0), !removes);
+  }
+  return checks;
+}
+
+std::uint64_t parse_count(std::string_view text) {
+  if (const auto number = whole_number(trim(text)))
+    return *number;
+  throw SettingError(fmt::format("'{}' is not a whole number from 0 to {}", text, UINT64_MAX));
+}
+
+std::uint64_t parse_size(std::string_view text, std::uint64_t most) {
+  std::string_view digits = trim(text);
+  const auto last = static_cast<unsigned char>(digits.empty() ? '0' : digits.back());
+  const auto unit = std::string_view("KMG").find(static_cast<char>(std::toupper(last)));
+  const std::size_t shift = unit == std::string_view::npos ? 0 : 10 * (unit + 1);
+  digits.remove_suffix(shift == 0 ? 0 : 1);
+  const auto number = whole_number(digits);
+  if (!number)
+    throw SettingError(fmt::format("'{}' is not a size such as 4096, 64K, 16M or 1G", text));
+  if (*number > most >> shift)
+    throw SettingError(fmt::format("'{}' is more than the limit of {} bytes", text, most));
+  return *number << shift;
+}
+
+std::array<std::uint64_t, 3> parse_item(std::string_view text) {
+  const auto parts = split(text, ",");
+  std::array<std::uint64_t, 3> item{};
+  if (parts.size() > item.size() || std::ranges::count(text, ',') + 1 != std::ssize(parts))
+    throw SettingError(fmt::format("'{}' is not a global id such as 5 or 5,0,2", text));
+  std::ranges::transform(parts, item.begin(), parse_count);
+  return item;
+}
+
+bool parse_flag(std::string_view text) {
+  if (text != "0" && text != "1")
+    throw SettingError(fmt::format("'{}' is neither 1 nor 0", text));
+  return text == "1";
+}
+
+} // namespace kcheck
