@@ -1,3 +1,4 @@
+add_subdirectory(launch)
 add_subdirectory(model)
 add_subdirectory(rewriting)
 add_subdirectory(settings)

@@ -1,0 +1,163 @@
+// What every check shares: one work-item's context, objects, and the table of records.
+
+#if __OPENCL_C_VERSION__ >= 120
+#define KC_STATIC static
+#else
+#define KC_STATIC
+#endif
+#define KC_INLINE KC_STATIC __attribute__((always_inline))
+// Out of line, to keep builds short. These never ask for an id: PoCL would inline them for it.
+#define KC_SHARED KC_STATIC __attribute__((noinline))
+#define KC_LIKELY(condition) __builtin_expect(!!(condition), 1)
+
+typedef volatile __global uint *kc_words;
+
+enum { KC_PRIVATE, KC_GLOBAL, KC_CONSTANT, KC_LOCAL, KC_GENERIC };
+
+// The object that a pointer came from. It travels beside the pointer.
+typedef struct {
+  ulong base;
+  ulong size;
+  kc_words cells;
+  uint tag; // cell words:4 | granule shift:3 | space:2 | id:20
+} kc_object;
+
+KC_INLINE uint kc_id(uint tag) { return tag & 0xfffff; }
+KC_INLINE uint kc_space(uint tag) { return tag >> 20 & 3; }
+KC_INLINE uint kc_granule_shift(uint tag) { return tag >> 22 & 7; }
+KC_INLINE uint kc_cell_words(uint tag) { return tag >> 25; }
+
+typedef struct {
+  __global const struct kc_launch *launch;
+  volatile __global struct kc_status *status;
+  kc_words shadow;
+  ulong item;
+  kc_object returned; // The origin of the pointer that the last call returned.
+  __private struct kc_directory *directory;
+
+  // Races. See races.cl for actors.
+  uint global_actor, local_actor;
+  uint item_mask, group_mask;
+  uint barriers, last_barrier;
+  kc_words pool_slot;
+  __private uchar *stored; // The value being written.
+
+  // Loops.
+  uint stopped, group_stopped, group_barriers;
+  kc_words group_words;
+} kc_work_item;
+
+typedef __private kc_work_item *kc_context;
+
+enum { KC_GROUP_POOL_SLOT, KC_GROUP_STARTED, KC_GROUP_STOPS_AT };
+
+KC_INLINE ulong kc_group(void) {
+  return get_group_id(0) +
+         get_num_groups(0) * (get_group_id(1) + (ulong)get_num_groups(1) * get_group_id(2));
+}
+
+// Groups at the edge of a non-uniform range are smaller; ids are counted as in a whole group.
+KC_INLINE uint kc_whole_local_size(uint dimension) {
+#if __OPENCL_C_VERSION__ >= 200
+  return get_enqueued_local_size(dimension);
+#else
+  return get_local_size(dimension);
+#endif
+}
+
+KC_INLINE void kc_start(kc_context kc, __global const void *launch, __global void *state,
+                        __global void *shadow) {
+  kc->launch = (__global const struct kc_launch *)launch;
+  kc->status = (volatile __global struct kc_status *)state;
+  kc->shadow = (kc_words)shadow;
+  ulong x = get_global_id(0) - get_global_offset(0), y = get_global_id(1) - get_global_offset(1),
+        z = get_global_id(2) - get_global_offset(2);
+  kc->item = x + get_global_size(0) * (y + get_global_size(1) * z);
+  if (kc->item == 0) {
+    kc->status->local_size[0] = kc_whole_local_size(0);
+    kc->status->local_size[1] = kc_whole_local_size(1);
+    kc->status->local_size[2] = kc_whole_local_size(2);
+  }
+}
+
+KC_INLINE kc_words kc_words_of_group(kc_context kc) {
+  return kc->shadow + kc->launch->groups_at + kc_group() * KC_GROUP_WORDS;
+}
+
+KC_INLINE volatile __global struct kc_record *kc_records(kc_context kc) {
+  return (volatile __global struct kc_record *)(kc->status + 1);
+}
+
+KC_INLINE uint kc_mix(uint bits) {
+  bits = (bits ^ bits >> 16) * 0x85ebca6bu;
+  bits = (bits ^ bits >> 13) * 0xc2b2ae35u;
+  return bits ^ bits >> 16;
+}
+
+KC_SHARED void kc_write_record(kc_context kc, uint site, uint kind, uint detail, ulong a, ulong b,
+                               ulong c, ulong d) {
+  uint slots = kc->launch->record_slots;
+  uint key = kc_mix(kc_mix(site << 4 | kind) + detail);
+  key += key == 0;
+  // Pairs of sites can outnumber the table, so they leave half of it to the other kinds, and
+  // warnings leave room for errors.
+  uint room = kind < KC_RACE ? slots : kind == KC_RACE ? slots / 2 : slots / 4;
+  for (uint probe = 0; probe < slots; probe++) {
+    volatile __global struct kc_record *record = kc_records(kc) + ((key + probe) & (slots - 1));
+    uint owner = record->key;
+    if (owner == 0) {
+      if (kc->status->records >= room)
+        break;
+      owner = atomic_cmpxchg(&record->key, 0u, key);
+    }
+    if (owner == 0) {
+      atomic_inc(&kc->status->records);
+      record->site = site;
+      record->kind = kind;
+      record->detail = detail;
+      record->item = kc->item;
+      record->values[0] = a;
+      record->values[1] = b;
+      record->values[2] = c;
+      record->values[3] = d;
+    }
+    if (owner == 0 || owner == key) {
+      if (atomic_inc(&record->count_low) == 0xffffffffu)
+        atomic_inc(&record->count_high);
+      return;
+    }
+  }
+  atomic_inc(&kc->status->dropped_records);
+}
+
+// Once a loop has been cut, values are wrong and so would the findings be.
+KC_SHARED void kc_report(kc_context kc, uint site, uint kind, uint detail, ulong a, ulong b,
+                         ulong c, ulong d) {
+  if (!kc->status->stopped)
+    kc_write_record(kc, site, kind, detail, a, b, c, d);
+}
+
+KC_INLINE kc_object kc_variable(uint id, uint space, ulong base, ulong size) {
+  kc_object object;
+  object.base = base;
+  object.size = size;
+  object.cells = 0;
+  object.tag = space << 20 | id;
+  return object;
+}
+
+KC_INLINE kc_object kc_nothing(uint id) { return kc_variable(id, KC_PRIVATE, 0, 0); }
+
+KC_INLINE __global const struct kc_binding *kc_binding_at(kc_context kc, uint index) {
+  return (__global const struct kc_binding *)(kc->launch + 1) + index;
+}
+
+KC_INLINE kc_object kc_argument(kc_context kc, uint binding, uint id, uint space, ulong pointer) {
+  __global const struct kc_binding *bound = kc_binding_at(kc, binding);
+  return kc_variable(id, space, pointer - bound->pointer_offset, bound->size);
+}
+
+KC_INLINE bool kc_holds(kc_object object, ulong address, ulong bytes) {
+  ulong offsets = object.size < bytes ? 0 : object.size - bytes + 1;
+  return address - object.base < offsets;
+}

@@ -1,0 +1,122 @@
+// Finds the object of a pointer that came through memory or an integer, by its address.
+
+enum { KC_STRAYS = 4 };
+
+struct kc_directory {
+  __private kc_object *objects;
+  uint count;
+  uint knows_all_constants;
+  // The last few pointers that were put away while outside their objects.
+  uint strays;
+  ulong stray_address[KC_STRAYS];
+  kc_object stray_origin[KC_STRAYS];
+};
+
+KC_INLINE void kc_open_directory(kc_context kc, __private struct kc_directory *directory,
+                                 __private kc_object *room, uint knows_all_constants) {
+  directory->objects = room;
+  directory->count = 0;
+  directory->knows_all_constants = knows_all_constants;
+  directory->strays = 0;
+  kc->directory = directory;
+}
+
+KC_INLINE void kc_list(kc_context kc, kc_object object) {
+  kc->directory->objects[kc->directory->count++] = object;
+}
+
+KC_INLINE bool kc_in_space(uint tag, uint space) {
+  return space == KC_GENERIC ? kc_space(tag) != KC_CONSTANT : kc_space(tag) == space;
+}
+
+// One entry for each id, so the room never runs out.
+KC_SHARED void kc_list_variable(kc_context kc, uint tag, ulong base, ulong size) {
+  __private struct kc_directory *directory = kc->directory;
+  uint entry = directory->count;
+  for (uint i = 0; i < directory->count; i++) {
+    __private kc_object *listed = directory->objects + i;
+    if (kc_id(listed->tag) == kc_id(tag))
+      entry = i;
+    else if (kc_space(tag) == KC_PRIVATE && kc_space(listed->tag) == KC_PRIVATE &&
+             listed->base < base + size && base < listed->base + listed->size)
+      listed->size = 0; // Its life is over, since its place has been taken.
+  }
+  directory->count += entry == directory->count;
+  directory->objects[entry] = kc_variable(kc_id(tag), kc_space(tag), base, size);
+}
+
+// A pointer is about to lose its origin, on its way into memory or an integer.
+KC_INLINE void kc_put_away(kc_context kc, kc_object origin, ulong address) {
+  if (kc_id(origin.tag) >= KC_OBJECT_UNKNOWN)
+    return;
+  if (kc_space(origin.tag) == KC_PRIVATE || kc_space(origin.tag) == KC_CONSTANT)
+    kc_list_variable(kc, origin.tag, origin.base, origin.size);
+  if (!kc_holds(origin, address, 1)) {
+    uint slot = kc->directory->strays++ % KC_STRAYS;
+    kc->directory->stray_address[slot] = address;
+    kc->directory->stray_origin[slot] = origin;
+  }
+}
+
+// Null where the address belongs to no object, or might belong to two.
+KC_SHARED __private kc_object *kc_look_up(kc_context kc, uint space, ulong address) {
+  __private struct kc_directory *directory = kc->directory;
+  __private kc_object *holder = 0;
+  for (uint i = 0; i < directory->count; i++) {
+    __private kc_object *listed = directory->objects + i;
+    if (!kc_in_space(listed->tag, space) || !kc_holds(*listed, address, 1))
+      continue;
+    if (holder && (holder->base != listed->base || holder->size != listed->size))
+      return 0;
+    holder = holder ? holder : listed;
+  }
+  for (uint age = 1; age <= KC_STRAYS && age <= directory->strays; age++) {
+    uint slot = (directory->strays - age) % KC_STRAYS;
+    __private kc_object *origin = directory->stray_origin + slot;
+    if (directory->stray_address[slot] != address || !kc_in_space(origin->tag, space))
+      continue;
+    bool where_two_meet =
+        holder && (address == holder->base || address == origin->base + origin->size);
+    return where_two_meet ? 0 : origin;
+  }
+  return holder;
+}
+
+KC_INLINE kc_object kc_find(kc_context kc, uint space, ulong address) {
+  __private kc_object *found = kc_look_up(kc, space, address);
+  if (found)
+    return *found;
+  return kc_nothing(address ? KC_OBJECT_UNKNOWN : KC_OBJECT_NULL);
+}
+
+KC_SHARED __private kc_object *kc_look_up_access(kc_context kc, uint space, ulong address,
+                                                 ulong bytes) {
+  __private kc_object *partly = 0;
+  for (uint i = 0; i < kc->directory->count; i++) {
+    __private kc_object *listed = kc->directory->objects + i;
+    if (kc_in_space(listed->tag, space) && kc_holds(*listed, address, bytes))
+      return listed;
+    if (kc_in_space(listed->tag, space) && kc_holds(*listed, address, 1))
+      partly = listed;
+  }
+  return partly;
+}
+
+// The last resort for an origin that is still unknown: the object that holds the access itself.
+KC_INLINE kc_object kc_settle(kc_context kc, uint site, kc_object origin, uint space,
+                              ulong address, ulong bytes) {
+  if (KC_LIKELY(kc_id(origin.tag) != KC_OBJECT_UNKNOWN))
+    return origin;
+  __private kc_object *found = kc_look_up_access(kc, space, address, bytes);
+  if (found)
+    return *found;
+  bool may_be_unlisted = space == KC_CONSTANT ? !kc->directory->knows_all_constants
+                                              : (space == KC_GLOBAL || space == KC_GENERIC) &&
+                                                    kc->launch->shares_virtual_memory;
+  if (may_be_unlisted) {
+    kc_report(kc, site, KC_UNKNOWN_MEMORY, 0, address, 0, 0, 0);
+    origin.base = address;
+    origin.size = bytes;
+  }
+  return origin;
+}

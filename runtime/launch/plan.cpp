@@ -1,0 +1,156 @@
+#include "runtime/launch/plan.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace kcheck {
+namespace {
+
+constexpr std::uint64_t word_bytes = sizeof(kc_u32);
+constexpr std::uint64_t all_ones = ~std::uint64_t{0};
+
+// Memory that has one run of cells: an object, or arguments that overlap.
+struct Region {
+  std::uintptr_t allocation = 0;
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  bool read = false;
+  bool written = false;
+  bool atomic = false;
+  std::uint64_t granule = 1;
+  std::vector<std::pair<std::size_t, std::uint64_t>> members; // A binding, and where it starts.
+
+  [[nodiscard]] unsigned cell_words() const {
+    if (!written && !(read && atomic))
+      return 0;
+    if (atomic)
+      return KC_CELL_WORDS_FOR_ATOMICS;
+    return read ? KC_CELL_WORDS_FOR_READS : KC_CELL_WORDS_FOR_WRITES;
+  }
+
+  [[nodiscard]] std::uint64_t words() const {
+    return (end - start + granule - 1) / granule * cell_words();
+  }
+
+  void absorb(const Region &later) {
+    end = std::max(end, later.end);
+    read |= later.read;
+    written |= later.written;
+    atomic |= later.atomic;
+    const std::uint64_t granules = granule | later.granule | (later.start - start);
+    granule = std::uint64_t{1} << std::countr_zero(granules);
+    members.insert(members.end(), later.members.begin(), later.members.end());
+  }
+};
+
+std::vector<Region> merge_overlapping(std::vector<Region> regions) {
+  std::ranges::stable_sort(regions, {},
+                           [](const Region &r) { return std::pair(r.allocation, r.start); });
+  std::vector<Region> merged;
+  for (Region &region : regions) {
+    if (!merged.empty() && region.allocation != 0 &&
+        region.allocation == merged.back().allocation && region.start < merged.back().end)
+      merged.back().absorb(region);
+    else
+      merged.push_back(std::move(region));
+  }
+  return merged;
+}
+
+// Gives cells to as many regions as fit below `limit`, smallest first. Returns the end of them.
+std::uint64_t lay_out(std::vector<Region> regions, std::uint64_t next, std::uint64_t limit,
+                      const Kernel &kernel, LaunchPlan &plan) {
+  std::ranges::stable_sort(regions, {}, &Region::words);
+  for (const Region &region : regions) {
+    if (region.words() == 0)
+      continue;
+    const bool fits = next + region.words() <= limit;
+    for (const auto &[index, start] : region.members) {
+      if (!fits) {
+        plan.unshadowed.push_back(kernel.bindings[index].object);
+        continue;
+      }
+      kc_binding &binding = plan.bindings[index];
+      binding.cell_words = region.cell_words();
+      binding.granule_shift = std::countr_zero(region.granule);
+      binding.shadow_at = next + (start - region.start) / region.granule * binding.cell_words;
+    }
+    next += fits ? region.words() : 0;
+  }
+  return next;
+}
+
+// Where the driver chooses the local size, it may choose 1.
+std::uint64_t most_groups(const Kernel &kernel, const LaunchRange &range) {
+  std::uint64_t groups = 1;
+  for (std::size_t d = 0; d < range.global.size(); ++d) {
+    const std::uint64_t fixed = kernel.required_local_size ? (*kernel.required_local_size)[d] : 1;
+    const std::uint64_t local = std::max<std::uint64_t>(range.local ? (*range.local)[d] : fixed, 1);
+    groups *= (range.global[d] + local - 1) / local;
+  }
+  return std::max<std::uint64_t>(groups, 1);
+}
+
+std::uint64_t printing_item(const LaunchRange &range, const std::optional<Triple> &item) {
+  if (!item)
+    return all_ones;
+  std::uint64_t linear = 0;
+  for (std::size_t d = item->size(); d-- > 0;) {
+    const std::uint64_t position = (*item)[d] - range.offset[d];
+    if (position >= range.global[d])
+      return all_ones - 1; // Nobody's.
+    linear = linear * range.global[d] + position;
+  }
+  return linear;
+}
+
+} // namespace
+
+LaunchPlan plan_launch(const Manifest &manifest, const Kernel &kernel, const LaunchRange &range,
+                       std::span<const ArgumentMemory> arguments, const LaunchLimits &limits) {
+  LaunchPlan plan;
+  kc_launch &header = plan.header;
+  header.loop_cap = limits.loop_cap != 0 ? limits.loop_cap : all_ones;
+  header.printing_item = printing_item(range, limits.printing_item);
+  header.shares_virtual_memory = limits.shares_virtual_memory ? 1 : 0;
+  header.record_slots =
+      std::bit_ceil(std::clamp(4 * manifest.functions.at(kernel.function).span, 256U, 1U << 16));
+  header.print_words =
+      kernel.prints ? std::min<std::uint64_t>(limits.print_bytes / word_bytes, 1U << 30) : 0;
+  plan.state_bytes =
+      sizeof(kc_status) + header.record_slots * sizeof(kc_record) + header.print_words * word_bytes;
+
+  std::vector<Region> global;
+  std::vector<Region> local;
+  for (const Binding &binding : kernel.bindings) {
+    const Object &object = manifest.objects.at(binding.object);
+    const ArgumentMemory memory =
+        binding.argument ? arguments[*binding.argument] : ArgumentMemory{.size = object.size};
+    if (binding.read || binding.written || binding.atomic)
+      (object.space == Space::Local ? local : global)
+          .push_back({.allocation = memory.allocation,
+                      .start = memory.start,
+                      .end = memory.start + memory.size,
+                      .read = binding.read,
+                      .written = binding.written,
+                      .atomic = binding.atomic,
+                      .granule = binding.granule,
+                      .members = {{plan.bindings.size(), memory.start}}});
+    plan.bindings.push_back({.size = memory.size, .pointer_offset = memory.pointer_offset});
+  }
+
+  const std::uint64_t limit = limits.shadow_bytes / word_bytes;
+  const std::uint64_t groups = most_groups(kernel, range);
+  const std::uint64_t group_words = groups * KC_GROUP_WORDS;
+  const std::uint64_t slots = std::clamp<std::uint64_t>(limits.resident_groups, 1, groups);
+  header.pool_slot_words = lay_out(std::move(local), KC_POOL_HEADER_WORDS,
+                                   (limit - std::min(limit, group_words)) / slots, kernel, plan);
+  header.pool_slots = header.pool_slot_words > KC_POOL_HEADER_WORDS ? slots : 0;
+  header.pool_at = header.pool_slots != 0 || kernel.stops_by_group ? group_words : 0;
+  const std::uint64_t pool_end = header.pool_at + header.pool_slots * header.pool_slot_words;
+  plan.shadow_bytes =
+      lay_out(merge_overlapping(std::move(global)), pool_end, limit, kernel, plan) * word_bytes;
+  return plan;
+}
+
+} // namespace kcheck
