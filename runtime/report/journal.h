@@ -1,7 +1,7 @@
 // Carries events from checked processes to the command, and loses none when a process is killed.
 //
-// A process owns two files. NAME.events has a line for the first event of each identity, and
-// NAME.counts is a mapped array in which its repeats are counted, at no system call's cost.
+// Each process has a file. The first event of each identity is appended to it by one write, and
+// repeats are counted in a mapped array at its start, which costs no system call.
 #pragma once
 
 #include "runtime/report/event.h"
@@ -13,7 +13,7 @@ namespace kcheck {
 
 class JournalWriter {
 public:
-  // Creates this process's files in `folder`. Throws std::system_error where it cannot.
+  // Creates this process's file in `folder`. Throws std::system_error where it cannot.
   explicit JournalWriter(const std::filesystem::path &folder);
   ~JournalWriter();
 

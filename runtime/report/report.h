@@ -38,7 +38,17 @@ public:
   [[nodiscard]] bool fails(bool strict) const;
 
 private:
-  bool add_finding(const Finding &finding, std::size_t index);
+  bool merge(const Started &started);
+  bool merge(const Programs &programs);
+  bool merge(const Launches &launches);
+  bool merge(const SkippedLaunches &skipped);
+  bool merge(const Finding &finding);
+  bool merge(Unchecked unchecked);
+  bool merge(const DroppedPrints &dropped);
+
+  // Adds `entry` to `list`, or its count to its equal there. Returns where, and whether it is new.
+  template <typename Entry>
+  std::pair<std::size_t, bool> tally(std::vector<Entry> &list, const Entry &entry);
 
   Summary totals_;
   std::vector<Finding> findings_;

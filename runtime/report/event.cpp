@@ -1,0 +1,47 @@
+#include "runtime/report/event.h"
+
+#include <fmt/core.h>
+
+namespace kcheck {
+namespace {
+
+std::string particulars(const auto & /*tally*/) { return {}; }
+
+std::string particulars(const DroppedPrints &dropped) { return dropped.kernel; }
+
+std::string particulars(const Finding &finding) {
+  return fmt::format("{}\n{}\n{}", finding.kind, finding.kernel, finding.cause);
+}
+
+std::string particulars(const Unchecked &unchecked) {
+  const Location &at = unchecked.at;
+  // A site in a helper is one site, whichever kernels call it.
+  const std::string owner =
+      unchecked.scope == Unchecked::Scope::Site && !at.file.empty()
+          ? ""
+          : fmt::format("{} {}", unchecked.kernel, unchecked.launch_is_counted);
+  return fmt::format("{}\n{}\n{}:{}:{}\n{}", owner, unchecked.reason,
+                     is_numbered_program(at.file) ? "" : at.file, at.line, at.column,
+                     at.source_line);
+}
+
+} // namespace
+
+std::string identity(const Event &event) {
+  return static_cast<char>('0' + event.index()) +
+         std::visit([](const auto &each) { return particulars(each); }, event);
+}
+
+std::uint64_t count_of(const Event &event) {
+  return std::visit([](const auto &each) { return each.count; }, event);
+}
+
+void set_count(Event &event, std::uint64_t count) {
+  std::visit([count](auto &each) { each.count = count; }, event);
+}
+
+bool is_numbered_program(std::string_view file) {
+  return file.starts_with("<program ") && file.ends_with('>');
+}
+
+} // namespace kcheck

@@ -1,0 +1,137 @@
+// Both of the forms that the JSON library writes: the report, and the journal's events.
+#include "runtime/report/json.h"
+
+#include "runtime/report/event_encoding.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+using nlohmann::json;
+
+template <typename... Alternatives>
+struct nlohmann::adl_serializer<std::variant<Alternatives...>> {
+  using Variant = std::variant<Alternatives...>;
+
+  static void to_json(json &out, const Variant &value) {
+    std::visit([&](const auto &held) { out = json::array({value.index(), held}); }, value);
+  }
+
+  static void from_json(const json &in, Variant &value) {
+    const std::array<Variant, sizeof...(Alternatives)> blanks{Alternatives{}...};
+    value = blanks.at(in.at(0).get<std::size_t>());
+    std::visit([&](auto &held) { in.at(1).get_to(held); }, value);
+  }
+};
+
+namespace kcheck {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Started, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Programs, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launches, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SkippedLaunches, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DroppedPrints, kernel, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, file, line, column, length, source_line)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, message, at)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, kind, severity, kernel, message, count, locations,
+                                   notes, facts, cause, depends_on_launch, launch, host_stack)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unchecked, scope, kernel, reason, at, count, launch_is_counted)
+
+std::string encode_event(const Event &event) {
+  std::string bytes;
+  json::to_cbor(event, bytes);
+  return bytes;
+}
+
+std::optional<Event> decode_event(std::string_view bytes) {
+  try {
+    return json::from_cbor(bytes).get<Event>();
+  } catch (const std::exception &) {
+    return std::nullopt;
+  }
+}
+
+namespace {
+
+json describe(const Location &at) {
+  return {{"file", at.file}, {"line", at.line}, {"column", at.column}};
+}
+
+json with_location(json entry, const Location &at) {
+  if (!at.file.empty())
+    entry["location"] = describe(at);
+  return entry;
+}
+
+json describe(const Note &note) { return with_location({{"message", note.message}}, note.at); }
+
+json describe(const Unchecked &unchecked) {
+  return with_location({{"scope", unchecked.scope == Unchecked::Scope::Site ? "site" : "launch"},
+                        {"kernel", unchecked.kernel},
+                        {"reason", unchecked.reason},
+                        {"count", unchecked.count}},
+                       unchecked.at);
+}
+
+json describe(const Finding &finding);
+
+template <typename Entry>
+json describe_all(const std::vector<Entry> &entries) {
+  json list = json::array();
+  for (const Entry &entry : entries)
+    list.push_back(describe(entry));
+  return list;
+}
+
+json describe(const Finding &finding) {
+  json entry = {{"kind", finding.kind},
+                {"severity", finding.severity == Severity::Error ? "error" : "warning"},
+                {"kernel", finding.kernel},
+                {"message", finding.message},
+                {"count", finding.count},
+                {"launch", finding.launch},
+                {"locations", describe_all(finding.locations)},
+                {"notes", describe_all(finding.notes)},
+                {"host_stack", finding.host_stack}};
+  for (const auto &fact : finding.facts)
+    std::visit([&](const auto &value) { entry.emplace(fact.first, value); }, fact.second);
+  return entry;
+}
+
+json describe(const Summary &summary) {
+  return {{"programs", summary.programs},
+          {"launches", summary.launches},
+          {"skipped_launches", summary.skipped_launches},
+          {"unchecked_launches", summary.unchecked_launches},
+          {"unchecked_sites", summary.unchecked_sites},
+          {"dropped_prints", summary.dropped_prints},
+          {"errors", summary.errors},
+          {"warnings", summary.warnings}};
+}
+
+Location place_of(const Unchecked &unchecked) { return unchecked.at; }
+
+Location place_of(const Finding &finding) {
+  return finding.locations.empty() ? Location{} : finding.locations.front();
+}
+
+template <typename Entry>
+std::vector<Entry> sorted_by_place(std::vector<Entry> entries) {
+  std::ranges::sort(entries, {}, [](const Entry &entry) {
+    const Location at = place_of(entry);
+    return std::tuple(at.file, at.line, at.column, identity(entry));
+  });
+  return entries;
+}
+
+} // namespace
+
+std::string render_json(const Report &report) {
+  const json document = {{"version", 1},
+                         {"findings", describe_all(sorted_by_place(report.findings()))},
+                         {"unchecked", describe_all(sorted_by_place(report.unchecked()))},
+                         {"summary", describe(report.summary())}};
+  return document.dump(2, ' ', false, json::error_handler_t::replace) + '\n';
+}
+
+} // namespace kcheck
