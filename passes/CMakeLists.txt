@@ -1,0 +1,49 @@
+find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+find_library(KCHECK_CLANG_LIBRARY clang-cpp REQUIRED HINTS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH)
+
+# The device library travels inside the rewriter, in the order that it is printed.
+set(library_entries "")
+foreach(name records.h core.cl directory.cl bounds.cl race_clocks.cl races.cl loops.cl printf.cl)
+  set(path ${PROJECT_SOURCE_DIR}/runtime/device/${name})
+  file(READ ${path} text)
+  string(APPEND library_entries "\n{\"${name}\", R\"opencl(${text})opencl\"},")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+endforeach()
+configure_file(emit/device_library.cpp.in device_library.cpp @ONLY)
+
+add_executable(kcheck-rewrite
+  analysis/collect.cpp
+  analysis/lvalue.cpp
+  analysis/pointers.cpp
+  analysis/program.cpp
+  analysis/structure.cpp
+  analysis/termination.cpp
+  bounds.cpp
+  emit/printer.cpp
+  loops.cpp
+  lower/functions.cpp
+  lower/operands.cpp
+  lower/operations.cpp
+  lower/spelling.cpp
+  main.cpp
+  opencl/builtins.cpp
+  opencl/language.cpp
+  opencl/types.cpp
+  origins.cpp
+  parse/assumptions.cpp
+  parse/places.cpp
+  parse/tokens.cpp
+  parse/unit.cpp
+  printf.cpp
+  races.cpp
+  rewriter.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/device_library.cpp)
+set_target_properties(kcheck-rewrite PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/kcheck)
+target_include_directories(kcheck-rewrite SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_compile_definitions(kcheck-rewrite PRIVATE
+  KCHECK_CLANG_HEADERS="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include")
+# Clang's own parse is most of a rewrite, so this code is worth more quickly built than tuned.
+target_compile_options(kcheck-rewrite PRIVATE $<$<CONFIG:Release>:-O1>)
+target_precompile_headers(kcheck-rewrite PRIVATE clang_ast.h)
+target_link_libraries(kcheck-rewrite PRIVATE kcheck_model ${KCHECK_CLANG_LIBRARY} LLVM)

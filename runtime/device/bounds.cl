@@ -31,11 +31,3 @@ KC_INLINE bool kc_aligned(kc_context kc, uint site, kc_object origin, ulong addr
   kc_report(kc, site, KC_MISALIGNED, kc_id(origin.tag), offset, alignment, origin.size, 0);
   return false;
 }
-
-// The bytes from the first to the last of `count` elements, or more than any object has.
-KC_INLINE ulong kc_span(ulong count, ulong stride, ulong element) {
-  ulong too_much = 1UL << 62;
-  if (count > 1 && stride > too_much / element / count)
-    return too_much;
-  return ((count - 1) * stride + 1) * element;
-}

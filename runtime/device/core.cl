@@ -161,3 +161,11 @@ KC_INLINE bool kc_holds(kc_object object, ulong address, ulong bytes) {
   ulong offsets = object.size < bytes ? 0 : object.size - bytes + 1;
   return address - object.base < offsets;
 }
+
+// The bytes from the first to the last of `count` elements, or more than any object has.
+KC_INLINE ulong kc_span(ulong count, ulong stride, ulong element) {
+  ulong too_much = 1UL << 62;
+  if (count > 1 && stride > too_much / element / count)
+    return too_much;
+  return ((count - 1) * stride + 1) * element;
+}

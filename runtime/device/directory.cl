@@ -103,8 +103,8 @@ KC_SHARED __private kc_object *kc_look_up_access(kc_context kc, uint space, ulon
 }
 
 // The last resort for an origin that is still unknown: the object that holds the access itself.
-KC_INLINE kc_object kc_settle(kc_context kc, uint site, kc_object origin, uint space,
-                              ulong address, ulong bytes) {
+KC_INLINE kc_object kc_settle(kc_context kc, uint site, kc_object origin, uint space, ulong address,
+                              ulong bytes) {
   if (KC_LIKELY(kc_id(origin.tag) != KC_OBJECT_UNKNOWN))
     return origin;
   __private kc_object *found = kc_look_up_access(kc, space, address, bytes);

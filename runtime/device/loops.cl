@@ -1,5 +1,6 @@
 // Loop caps. A loop counts down from the cap, and looks up every 1,024 iterations to see whether
-// the launch is winding down. A loop that holds a barrier leaves only on what its whole group knows.
+// the launch is winding down. A loop that holds a barrier leaves only on what its whole group
+// knows.
 
 KC_INLINE void kc_start_loops(kc_context kc) { kc->stopped = kc->status->stopped; }
 

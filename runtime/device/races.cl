@@ -236,8 +236,8 @@ KC_SHARED void kc_copy_element(kc_context kc, uint site, uint access, kc_words c
 KC_INLINE void kc_copy(kc_context kc, uint site, uint access, kc_object origin, ulong address,
                        uint bytes, ulong count, ulong stride) {
   uint items = get_local_size(0) * get_local_size(1) * get_local_size(2);
-  uint me = get_local_id(0) +
-            get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
+  uint me =
+      get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
   for (ulong i = me; i < count && kc_cell_words(origin.tag); i += items)
     if (kc_holds(origin, address + i * stride * bytes, bytes))
       kc_copy_element(kc, site, access, origin.cells, origin.tag,

@@ -33,8 +33,8 @@ struct kc_binding {
   kc_u64 size;
   kc_u64 pointer_offset; // How far into the object the argument points.
   kc_u64 shadow_at;      // Its first cell, in words: in the shadow, or in the pool slot if local.
-  kc_u32 granule_shift; // A cell stands for 1 << granule_shift bytes.
-  kc_u32 cell_words;    // 0 where no two accesses can conflict.
+  kc_u32 granule_shift;  // A cell stands for 1 << granule_shift bytes.
+  kc_u32 cell_words;     // 0 where no two accesses can conflict.
 };
 
 enum {

@@ -1,0 +1,314 @@
+#include "passes/analysis/collect.h"
+
+#include "passes/unsupported.h"
+
+namespace kcheck::passes {
+namespace {
+
+using Form = Operation::Form;
+
+// The token that makes an access what it is.
+clang::SourceLocation key_of(const clang::Expr &access) {
+  if (const auto *subscript = dyn_cast<clang::ArraySubscriptExpr>(&access))
+    return subscript->getRBracketLoc();
+  if (const auto *member = dyn_cast<clang::MemberExpr>(&access))
+    return member->isArrow() ? member->getOperatorLoc()
+                             : key_of(*member->getBase()->IgnoreParens());
+  if (const auto *swizzle = dyn_cast<clang::ExtVectorElementExpr>(&access))
+    return key_of(*swizzle->getBase()->IgnoreParens());
+  return access.getBeginLoc();
+}
+
+bool discards(const clang::Stmt &parent, const clang::Stmt &child, bool parent_is_discarded) {
+  if (const auto *branch = dyn_cast<clang::IfStmt>(&parent))
+    return &child != branch->getCond();
+  if (const auto *conversion = dyn_cast<clang::CastExpr>(&parent))
+    return conversion->getCastKind() == clang::CK_ToVoid;
+  if (const auto *comma = dyn_cast<clang::BinaryOperator>(&parent))
+    return comma->isCommaOp() && (&child == comma->getLHS() || parent_is_discarded);
+  if (isa<clang::ParenExpr>(parent))
+    return parent_is_discarded;
+  return isa<clang::CompoundStmt, clang::LabelStmt, clang::SwitchCase>(parent);
+}
+
+class Collector {
+public:
+  Collector(Program &program, Function &function)
+      : program_(program), function_(function), source_(function.source) {}
+
+  void walk(const clang::Stmt *node, bool is_discarded = false) {
+    // An initialiser list can hold one expression many times.
+    if (node == nullptr || !seen_.insert(node).second)
+      return;
+    if (isa<clang::BlockExpr>(node))
+      throw Unsupported("it uses blocks, as for enqueueing kernels from the device");
+    if (const auto *loop = dyn_cast<clang::ForStmt>(node)) {
+      walk(loop->getInit(), true);
+      walk_loop(*loop, "for", {loop->getCond(), loop->getBody(), loop->getInc()}, loop->getCond());
+    } else if (const auto *loop = dyn_cast<clang::WhileStmt>(node)) {
+      walk_loop(*loop, "while", {loop->getCond(), loop->getBody()}, loop->getCond());
+    } else if (const auto *loop = dyn_cast<clang::DoStmt>(node)) {
+      walk_loop(*loop, "do", {loop->getBody(), loop->getCond()}, loop->getCond());
+    } else {
+      if (const auto *label = dyn_cast<clang::LabelStmt>(node))
+        labels_[label->getDecl()] = function_.sites.size();
+      for (const clang::Stmt *child : evaluated_children(*node))
+        walk(child, discards(*node, *child, is_discarded));
+      note(*node, is_discarded);
+    }
+  }
+
+private:
+  void note(const clang::Stmt &node, bool is_discarded) {
+    if (const auto *conversion = dyn_cast<clang::CastExpr>(&node))
+      note_cast(*conversion);
+    else if (const auto *binary = dyn_cast<clang::BinaryOperator>(&node))
+      note_binary(*binary);
+    else if (const auto *unary = dyn_cast<clang::UnaryOperator>(&node))
+      note_unary(*unary);
+    else if (const auto *call = dyn_cast<clang::CallExpr>(&node))
+      note_call(*call, is_discarded);
+    else if (const auto *declarations = dyn_cast<clang::DeclStmt>(&node))
+      note_declarations(*declarations);
+    else if (const auto *jump = dyn_cast<clang::GotoStmt>(&node))
+      note_goto(*jump);
+    else if (const auto *exit = dyn_cast<clang::ReturnStmt>(&node))
+      add_flow({.kind = PointerFlow::Kind::Return, .value = exit->getRetValue()});
+    else if (isa<clang::ArraySubscriptExpr>(node))
+      note_lane(cast<clang::Expr>(node));
+    else if (isa<clang::InitListExpr, clang::AsTypeExpr>(node))
+      for (const clang::Stmt *element : evaluated_children(node))
+        add_flow({.value = cast<clang::Expr>(element)});
+    else if (isa<clang::IndirectGotoStmt, clang::AsmStmt, clang::AtomicExpr>(node))
+      add_unchecked(node, "kcheck does not look into compiler extensions of this kind");
+  }
+
+  Site &add_site(Site::Kind kind, clang::SourceRange range, clang::SourceLocation key,
+                 std::string text) {
+    return function_.sites.emplace_back(
+        Site{.kind = kind, .place = source_.places.place_of(range, key), .text = std::move(text)});
+  }
+
+  Site &add_site(Site::Kind kind, const clang::Stmt &node, std::string text) {
+    return add_site(kind, node.getSourceRange(), node.getBeginLoc(), std::move(text));
+  }
+
+  void add_unchecked(const clang::Stmt &node, std::string reason) {
+    add_site(Site::Kind::Unchecked, node, std::move(reason));
+  }
+
+  void add_flow(PointerFlow flow) {
+    if (flow.value != nullptr && flow.value->getType()->isPointerType() &&
+        !isa<clang::ImplicitValueInitExpr>(flow.value))
+      function_.flows.push_back(flow);
+  }
+
+  void walk_loop(const clang::Stmt &loop, const char *keyword,
+                 std::initializer_list<const clang::Stmt *> parts, const clang::Expr *condition) {
+    clang::SourceRange header(loop.getBeginLoc(), loop.getEndLoc());
+    if (const auto *counted = dyn_cast<clang::ForStmt>(&loop))
+      header.setEnd(counted->getRParenLoc());
+    else if (const auto *plain = dyn_cast<clang::WhileStmt>(&loop))
+      header.setEnd(plain->getRParenLoc());
+    Site &site = add_site(Site::Kind::Loop, header, header.getBegin(), keyword);
+    const std::size_t first = function_.sites.size() - 1;
+    for (const clang::Stmt *part : parts)
+      walk(part, part != condition);
+    function_.loops.push_back({&site, &loop, first, function_.sites.size()});
+  }
+
+  void note_goto(const clang::GotoStmt &jump) {
+    const auto label = labels_.find(jump.getLabel());
+    if (label == labels_.end()) {
+      function_.forward_gotos.push_back(&jump);
+      return;
+    }
+    Site &site = add_site(Site::Kind::Loop, jump, "goto");
+    function_.loops.push_back({&site, &jump, label->second, function_.sites.size()});
+  }
+
+  void note_declarations(const clang::DeclStmt &declarations) {
+    for (const clang::Decl *declaration : declarations.decls()) {
+      const auto *variable = dyn_cast<clang::VarDecl>(declaration);
+      if (variable != nullptr && space_of(variable->getType()) == Space::Local)
+        function_.local_variables.push_back(variable);
+      else if (variable != nullptr && variable->hasLocalStorage())
+        add_flow({PointerFlow::Kind::Initialise, variable->getInit(), variable});
+    }
+  }
+
+  void note_cast(const clang::CastExpr &conversion) {
+    if (conversion.getCastKind() == clang::CK_LValueToRValue)
+      add_operation(Form::Load, conversion, *conversion.getSubExpr(), AccessKind::Read);
+    else if (conversion.getCastKind() == clang::CK_PointerToIntegral ||
+             conversion.getCastKind() == clang::CK_ToUnion)
+      add_flow({.value = conversion.getSubExpr()});
+  }
+
+  void note_binary(const clang::BinaryOperator &binary) {
+    if (binary.isCompoundAssignmentOp()) {
+      add_operation(Form::Modify, binary, *binary.getLHS(), AccessKind::Update);
+    } else if (binary.isAssignmentOp()) {
+      add_operation(Form::Store, binary, *binary.getLHS(), AccessKind::Write);
+      add_flow(
+          {PointerFlow::Kind::Assign, binary.getRHS(), variable_named(*binary.getLHS()), &binary});
+    }
+  }
+
+  void note_unary(const clang::UnaryOperator &unary) {
+    if (unary.isIncrementDecrementOp())
+      add_operation(Form::Modify, unary, *unary.getSubExpr(), AccessKind::Update);
+    else if (unary.getOpcode() == clang::UO_AddrOf)
+      function_.address_taken.insert(describe_lvalue(*unary.getSubExpr(), source_.ast).variable);
+  }
+
+  void note_lane(const clang::Expr &expression) {
+    const clang::ArraySubscriptExpr *lane = as_loose_lane(expression);
+    if (lane == nullptr)
+      return;
+    const clang::Expr &vector = *lane->getBase();
+    if (vector.isLValue() && can_go_wrong(describe_lvalue(vector, source_.ast), Form::Load))
+      add_unchecked(*lane, "kcheck does not check memory through a subscript of a swizzle");
+    const Subscript subscript{lane,
+                              vector.getType()->castAs<clang::VectorType>()->getNumElements()};
+    function_.operations.push_back(
+        {.form = Form::Lane,
+         .expression = lane,
+         .accesses = {make_access(*lane, {.subscripts = {subscript}}, AccessKind::Read)}});
+  }
+
+  static bool can_go_wrong(const Lvalue &target, Form form) {
+    const Space space = space_of(target.type);
+    const bool moves_stored_pointer = form == Form::Modify && target.type->isPointerType();
+    return target.pointer != nullptr || target.may_leave_variable || !target.subscripts.empty() ||
+           space == Space::Global || space == Space::Local || moves_stored_pointer;
+  }
+
+  void add_operation(Form form, const clang::Expr &expression, const clang::Expr &lvalue,
+                     AccessKind kind) {
+    if (as_loose_lane(lvalue) != nullptr)
+      return;
+    Lvalue target = describe_lvalue(lvalue, source_.ast);
+    if (can_go_wrong(target, form))
+      function_.operations.push_back(
+          {.form = form,
+           .expression = &expression,
+           .accesses = {make_access(*lvalue.IgnoreParens(), std::move(target), kind)}});
+  }
+
+  Access make_access(const clang::Expr &expression, Lvalue target, AccessKind kind) {
+    Site &site = add_site(Site::Kind::Access, expression.getSourceRange(), key_of(expression),
+                          source_.tokens.text_of(expression));
+    site.access = kind;
+    for (const Subscript &subscript : target.subscripts) {
+      const unsigned element = program_.type_of(source_, subscript.expression->getType());
+      site.dimensions.push_back({source_.tokens.text_of(*subscript.expression->getBase()),
+                                 program_.manifest.types[element].name, subscript.extent});
+    }
+    const Space space = target.type.isNull() ? Space::Private : space_of(target.type);
+    return {.site = &site, .target = std::move(target), .space = space};
+  }
+
+  void note_call(const clang::CallExpr &call, bool is_discarded) {
+    const clang::FunctionDecl *callee = call.getDirectCallee();
+    if (callee == nullptr)
+      throw Unsupported("it calls a block or a function pointer");
+    if (Function *defined = program_.definition_of(*callee)) {
+      Site &site = add_site(Site::Kind::Call, call, callee->getNameAsString());
+      site.callee = defined->index;
+      function_.calls.push_back({.site = &site, .expression = &call, .callee = defined});
+      return;
+    }
+    function_.dimensions = std::max(function_.dimensions, dimensions_asked(call, source_.ast));
+    const Builtin builtin = describe_builtin(call);
+    if (!builtin.pointers.empty())
+      add_builtin_operation(call, builtin, is_discarded);
+    note_builtin(call, builtin.kind, callee->getNameAsString());
+  }
+
+  void note_builtin(const clang::CallExpr &call, Builtin::Kind kind, const std::string &name) {
+    using Kind = Builtin::Kind;
+    if (kind == Kind::Barrier || kind == Kind::Wait || kind == Kind::Collective) {
+      Site &site = add_site(Site::Kind::Barrier, call, name);
+      site.fences = kind == Kind::Barrier ? fences_of(*call.getArg(0), source_.ast)
+                                          : Fences{kind == Kind::Wait, kind == Kind::Wait};
+      function_.barriers.push_back({&site, &call, kind == Kind::Barrier});
+    } else if (kind == Kind::Fence || kind == Kind::SubGroupBarrier) {
+      add_site(kind == Kind::Fence ? Site::Kind::Fence : Site::Kind::SubGroupBarrier, call, name)
+          .fences = fences_of(*call.getArg(0), source_.ast);
+    } else if (kind == Kind::Print) {
+      function_.prints.push_back({&add_site(Site::Kind::Print, call, name), &call});
+    } else if (kind == Kind::Assert) {
+      if (call.getNumArgs() != 1)
+        throw Unsupported("it calls `assert` without exactly one argument");
+      function_.prints.push_back(
+          {&add_site(Site::Kind::Assertion, call, source_.tokens.text_of(*call.getArg(0))), &call});
+    } else if (kind == Kind::Unknown) {
+      add_unchecked(call, fmt::format("kcheck does not know what `{}` does with a pointer", name));
+    }
+  }
+
+  void add_builtin_operation(const clang::CallExpr &call, const Builtin &builtin,
+                             bool is_discarded) {
+    Operation operation{.form = Form::Builtin, .expression = &call, .builtin = builtin.kind};
+    for (const PointerUse &use : builtin.pointers) {
+      Access access = make_access(call, pointee_of(*call.getArg(use.argument), use), use.kind);
+      access.use = use;
+      access.site->builtin = call.getDirectCallee()->getNameAsString();
+      access.site->by_whole_group = builtin.kind == Builtin::Kind::Copy;
+      access.site->result_used = !is_discarded;
+      access.site->fences = {builtin.orders_memory, builtin.orders_memory};
+      operation.accesses.push_back(std::move(access));
+    }
+    function_.operations.push_back(std::move(operation));
+  }
+
+  [[nodiscard]] Lvalue pointee_of(const clang::Expr &pointer, const PointerUse &use) const {
+    Lvalue target{.pointer = &pointer, .type = pointer.getType()->getPointeeType()};
+    target.alignment =
+        source_.ast.getTypeAlignInChars(target.type).getQuantity() * use.aligned_elements;
+    // `atomic_inc(&tile[y][x])` is a direct subscript; `vload4(i, &tile[0][0])` is not.
+    const auto *address = dyn_cast<clang::UnaryOperator>(pointer.IgnoreParenCasts());
+    if (!use.offset_argument && !use.count_argument && address != nullptr &&
+        address->getOpcode() == clang::UO_AddrOf)
+      target.subscripts = describe_lvalue(*address->getSubExpr(), source_.ast).subscripts;
+    return target;
+  }
+
+  Program &program_;
+  Function &function_;
+  Source &source_;
+  llvm::DenseSet<const clang::Stmt *> seen_;
+  llvm::DenseMap<const clang::LabelDecl *, std::size_t> labels_; // The first site after each.
+};
+
+} // namespace
+
+void collect_sites(Program &program, Function &function) {
+  Collector(program, function).walk(function.declaration.getBody());
+}
+
+llvm::SmallVector<const clang::Stmt *, 4> evaluated_children(const clang::Stmt &node) {
+  llvm::SmallVector<const clang::Stmt *, 4> children;
+  if (const auto *declarations = dyn_cast<clang::DeclStmt>(&node)) {
+    for (const clang::Decl *declaration : declarations->decls())
+      if (const auto *variable = dyn_cast<clang::VarDecl>(declaration))
+        children.push_back(variable->hasLocalStorage() ? variable->getInit() : nullptr);
+  } else if (const auto *label = dyn_cast<clang::SwitchCase>(&node)) {
+    children.push_back(label->getSubStmt());
+  } else if (const auto *selection = dyn_cast<clang::GenericSelectionExpr>(&node)) {
+    children.push_back(selection->getResultExpr());
+  } else if (const auto *choice = dyn_cast<clang::ChooseExpr>(&node)) {
+    children.push_back(choice->getChosenSubExpr());
+  } else if (const auto *binary = dyn_cast<clang::BinaryOperator>(&node);
+             binary != nullptr && binary->isAssignmentOp()) {
+    children = {binary->getRHS(), binary->getLHS()};
+  } else if (!isa<clang::UnaryExprOrTypeTraitExpr, clang::OffsetOfExpr, clang::ConstantExpr>(
+                 node)) {
+    children.append(node.child_begin(), node.child_end());
+  }
+  llvm::erase(children, nullptr);
+  return children;
+}
+
+} // namespace kcheck::passes

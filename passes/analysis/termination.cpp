@@ -1,0 +1,328 @@
+#include "passes/analysis/termination.h"
+
+#include "passes/analysis/collect.h"
+
+namespace kcheck::passes {
+namespace {
+
+using Goal = Count::Goal;
+using Wide = __int128_t;
+
+struct Interval {
+  Wide low = 0;
+  Wide high = 0;
+};
+
+// A condition that must hold for the loop to go on; a null `right` is 0.
+struct Test {
+  const clang::Expr *left = nullptr;
+  clang::BinaryOperatorKind relation = clang::BO_NE;
+  const clang::Expr *right = nullptr;
+  bool is_in_condition = true;
+};
+
+struct Step {
+  clang::BinaryOperatorKind operation = clang::BO_Add;
+  const clang::Expr *amount = nullptr;
+};
+
+const clang::Expr *changed_by(const clang::Stmt &node) {
+  if (const auto *unary = dyn_cast<clang::UnaryOperator>(&node))
+    return unary->isIncrementDecrementOp() ? unary->getSubExpr() : nullptr;
+  const auto *binary = dyn_cast<clang::BinaryOperator>(&node);
+  return binary != nullptr && binary->isAssignmentOp() ? binary->getLHS() : nullptr;
+}
+
+class Prover {
+public:
+  Prover(Program &program, Function &function, const Loop &loop)
+      : program_(program), function_(function), ast_(function.source.ast), loop_(loop) {}
+
+  Termination prove() {
+    const clang::Expr *condition = condition_of(*loop_.statement);
+    bool holds = true;
+    if (condition != nullptr && condition->EvaluateAsBooleanCondition(holds, ast_) && !holds)
+      return {.is_certain = true};
+
+    const auto *counted = dyn_cast<clang::ForStmt>(loop_.statement);
+    for (const clang::Stmt *part : evaluated_children(*loop_.statement))
+      if (counted == nullptr || part != counted->getInit())
+        survey(*part, false);
+    survey_memory();
+    if (condition != nullptr)
+      add_tests(*condition, false, true);
+    for (const clang::Stmt *part : evaluated_children(*loop_.statement)) {
+      const bool is_increment = counted != nullptr && part == counted->getInc();
+      if (is_increment || (part != condition && !may_skip_part_of_body_ &&
+                           (counted == nullptr || part != counted->getInit())))
+        add_certain(*part);
+    }
+
+    Termination best;
+    for (const Test &test : tests_) {
+      const Termination found = prove(test);
+      if (found.is_certain)
+        return found;
+      if (!best.count && test.is_in_condition)
+        best = found;
+    }
+    return best;
+  }
+
+private:
+  void survey(const clang::Stmt &node, bool in_inner_loop) {
+    if (const clang::Expr *changed = changed_by(node))
+      changes_[describe_lvalue(*changed, ast_).variable].push_back(&node);
+    if (const auto *declarations = dyn_cast<clang::DeclStmt>(&node))
+      for (const clang::Decl *declaration : declarations->decls())
+        changes_[dyn_cast<clang::VarDecl>(declaration)].push_back(&node);
+    may_skip_part_of_body_ |=
+        isa<clang::LabelStmt>(node) || (isa<clang::ContinueStmt>(node) && !in_inner_loop);
+    for (const clang::Stmt *child : evaluated_children(node))
+      survey(*child, in_inner_loop || isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(node));
+  }
+
+  void survey_memory() {
+    const auto note = [&](const Site &site) {
+      if (site.access != AccessKind::Read)
+        written_.insert(site.objects.begin(), site.objects.end());
+    };
+    for (std::size_t index = loop_.first_site; index < loop_.end_site; ++index) {
+      const Site &site = function_.sites[index];
+      note(site);
+      if (site.kind == Site::Kind::Call)
+        program_.for_reachable(program_.functions[site.callee],
+                               [&](const Function &callee) { llvm::for_each(callee.sites, note); });
+    }
+  }
+
+  // Notes what runs in every iteration that is followed by another.
+  void add_certain(const clang::Stmt &node) {
+    certain_.insert(&node);
+    const auto *binary = dyn_cast<clang::BinaryOperator>(&node);
+    if (const auto *branch = dyn_cast<clang::IfStmt>(&node)) {
+      const clang::Stmt *taken = branch->getThen();
+      if (const auto *block = dyn_cast<clang::CompoundStmt>(taken))
+        taken = block->body_empty() ? taken : block->body_back();
+      if (isa<clang::BreakStmt, clang::ReturnStmt>(taken))
+        add_tests(*branch->getCond(), true, false);
+      add_certain(*branch->getCond());
+    } else if (binary != nullptr && binary->isLogicalOp()) {
+      add_certain(*binary->getLHS());
+    } else if (isa<clang::Expr, clang::CompoundStmt, clang::DeclStmt>(node) &&
+               !isa<clang::AbstractConditionalOperator>(node)) {
+      for (const clang::Stmt *child : evaluated_children(node))
+        add_certain(*child);
+    }
+  }
+
+  void add_tests(const clang::Expr &condition, bool is_negated, bool is_in_condition) {
+    const clang::Expr *test = condition.IgnoreParens();
+    const auto *binary = dyn_cast<clang::BinaryOperator>(test);
+    const auto *unary = dyn_cast<clang::UnaryOperator>(test);
+    if (binary != nullptr && binary->getOpcode() == (is_negated ? clang::BO_LOr : clang::BO_LAnd)) {
+      add_tests(*binary->getLHS(), is_negated, is_in_condition);
+      add_tests(*binary->getRHS(), is_negated, is_in_condition);
+      return;
+    }
+    if (unary != nullptr && unary->getOpcode() == clang::UO_LNot) {
+      add_tests(*unary->getSubExpr(), !is_negated, is_in_condition);
+      return;
+    }
+    add_certain(*test);
+    if (binary != nullptr && binary->isComparisonOp()) {
+      const clang::BinaryOperatorKind relation =
+          is_negated ? clang::BinaryOperator::negateComparisonOp(binary->getOpcode())
+                     : binary->getOpcode();
+      tests_.push_back({binary->getLHS(), relation, binary->getRHS(), is_in_condition});
+      tests_.push_back({binary->getRHS(), clang::BinaryOperator::reverseComparisonOp(relation),
+                        binary->getLHS(), is_in_condition});
+    } else if (!is_negated) {
+      tests_.push_back({test, clang::BO_NE, nullptr, is_in_condition});
+    }
+  }
+
+  [[nodiscard]] bool is_invariant(const clang::Stmt &node, bool may_load) const {
+    if (changed_by(node) != nullptr)
+      return false;
+    if (const auto *call = dyn_cast<clang::CallExpr>(&node);
+        call != nullptr && !is_repeatable(*call))
+      return false;
+    if (const auto *load = dyn_cast<clang::CastExpr>(&node);
+        load != nullptr && load->getCastKind() == clang::CK_LValueToRValue &&
+        !is_invariant_load(*load, may_load))
+      return false;
+    return llvm::all_of(evaluated_children(node),
+                        [&](const clang::Stmt *child) { return is_invariant(*child, may_load); });
+  }
+
+  [[nodiscard]] bool is_invariant_load(const clang::CastExpr &load, bool may_load) const {
+    const Lvalue source = describe_lvalue(*load.getSubExpr(), ast_);
+    if (source.type.isVolatileQualified())
+      return false;
+    if (source.variable != nullptr &&
+        (changes_.contains(source.variable) ||
+         written_.contains(program_.object_of(function_.source, *source.variable))))
+      return false;
+    const auto operation = llvm::find_if(
+        function_.operations, [&](const Operation &other) { return other.expression == &load; });
+    if (operation == function_.operations.end())
+      return true;
+    return may_load && llvm::none_of(operation->accesses.front().site->objects,
+                                     [&](unsigned object) { return written_.contains(object); });
+  }
+
+  // The variable that `side` follows at a fixed distance: `i`, `i++`, `i + 4`.
+  [[nodiscard]] const clang::VarDecl *counter_in(const clang::Expr &side) const {
+    const clang::Expr *expression = side.IgnoreParenImpCasts();
+    if (const clang::Expr *changed = changed_by(*expression))
+      return variable_named(*changed);
+    const auto *sum = dyn_cast<clang::BinaryOperator>(expression);
+    if (sum == nullptr || !sum->isAdditiveOp())
+      return variable_named(*expression);
+    const bool is_left = is_invariant(*sum->getRHS(), true);
+    if (!is_left && (sum->getOpcode() == clang::BO_Sub || !is_invariant(*sum->getLHS(), true)))
+      return nullptr;
+    const clang::VarDecl *variable = counter_in(is_left ? *sum->getLHS() : *sum->getRHS());
+    return variable != nullptr && ast_.hasSameUnqualifiedType(variable->getType(), sum->getType())
+               ? variable
+               : nullptr;
+  }
+
+  [[nodiscard]] std::optional<Step> step_of(const clang::VarDecl &counter) const {
+    const auto changes = changes_.find(&counter);
+    if (changes == changes_.end() || changes->second.size() != 1 ||
+        !certain_.contains(changes->second.front()) ||
+        space_of(counter.getType()) != Space::Private ||
+        written_.contains(program_.object_of(function_.source, counter)))
+      return std::nullopt;
+    const clang::Stmt *change = changes->second.front();
+    if (const auto *unary = dyn_cast<clang::UnaryOperator>(change))
+      return Step{unary->isIncrementOp() ? clang::BO_Add : clang::BO_Sub};
+    const auto *binary = dyn_cast<clang::BinaryOperator>(change);
+    if (binary == nullptr)
+      return std::nullopt;
+    if (binary->isCompoundAssignmentOp())
+      return Step{clang::BinaryOperator::getOpForCompoundAssignment(binary->getOpcode()),
+                  binary->getRHS()};
+    const auto *next = dyn_cast<clang::BinaryOperator>(binary->getRHS()->IgnoreParenImpCasts());
+    if (next == nullptr || variable_named(*next->getLHS()->IgnoreParenImpCasts()) != &counter)
+      return std::nullopt;
+    return Step{next->getOpcode(), next->getRHS()};
+  }
+
+  [[nodiscard]] Interval range_of(clang::QualType type) const {
+    const Wide span = Wide{1} << ast_.getIntWidth(type);
+    return type->isSignedIntegerOrEnumerationType() ? Interval{-span / 2, span / 2 - 1}
+                                                    : Interval{0, span - 1};
+  }
+
+  [[nodiscard]] Interval range_of(const clang::Expr *value, Wide otherwise) const {
+    if (value == nullptr)
+      return {otherwise, otherwise};
+    if (clang::Expr::EvalResult constant; value->EvaluateAsInt(constant, ast_)) {
+      const llvm::APSInt &number = constant.Val.getInt();
+      const Wide wide =
+          number.isSigned() ? Wide{number.getSExtValue()} : Wide{number.getZExtValue()};
+      return {wide, wide};
+    }
+    const Interval converted = range_of(value->getType());
+    const Interval written = range_of(value->IgnoreParenImpCasts()->getType());
+    return written.low >= converted.low && written.high <= converted.high ? written : converted;
+  }
+
+  [[nodiscard]] Termination prove(const Test &test) const {
+    const clang::Expr &side = *test.left->IgnoreParenImpCasts();
+    const auto is_countable = [](clang::QualType type) {
+      return (type->isIntegerType() && !type->isBooleanType()) || type->isPointerType();
+    };
+    const clang::VarDecl *counter = counter_in(side);
+    if (counter == nullptr || !is_countable(side.getType()) ||
+        !is_countable(test.left->getType()) || test.relation == clang::BO_EQ ||
+        (test.right != nullptr && !is_invariant(*test.right, true)))
+      return {};
+    const std::optional<Step> step = step_of(*counter);
+    if (!step || (step->amount != nullptr && !step->amount->getType()->isIntegerType()))
+      return {};
+    if (step->operation != clang::BO_Add && step->operation != clang::BO_Sub)
+      return {.is_certain = variable_named(side) == counter && shrinks_to_exit(test, *step)};
+    if ((step->amount != nullptr && !is_invariant(*step->amount, false)) ||
+        (side.getType()->isPointerType() && test.right == nullptr))
+      return {};
+
+    Count count{&side, test.right, step->amount, step->operation == clang::BO_Sub};
+    count.goal = test.relation == clang::BO_NE                                    ? Goal::ExactlyTo
+                 : test.relation == clang::BO_LT || test.relation == clang::BO_GT ? Goal::UpTo
+                                                                                  : Goal::Through;
+    count.rises = count.goal == Goal::ExactlyTo
+                      ? count.subtracts_step == (range_of(count.step, 1).high < 0)
+                      : test.relation == clang::BO_LT || test.relation == clang::BO_LE;
+    // Seen as unsigned, a counter that falls below zero is large again.
+    if (!count.rises && count.goal != Goal::ExactlyTo && side.getType()->isSignedIntegerType() &&
+        test.left->getType()->isUnsignedIntegerType())
+      count.goal = Goal::ExactlyTo;
+    return {.is_certain = side.getType()->isIntegerType() && always_arrives(count), .count = count};
+  }
+
+  [[nodiscard]] bool always_arrives(const Count &count) const {
+    Interval step = range_of(count.step, 1);
+    if (count.subtracts_step == count.rises)
+      step = {-step.high, -step.low};
+    const Interval type = range_of(count.counter->getType());
+    const Interval bound = range_of(count.bound, 0);
+    if (step.low < 1 || count.goal == Goal::ExactlyTo)
+      return false;
+    const Wide overshoot = step.high - (count.goal == Goal::UpTo ? 1 : 0);
+    const bool fits =
+        count.rises ? bound.high + overshoot <= type.high : bound.low - overshoot >= type.low;
+    const Wide distance = count.rises ? bound.high - type.low : type.high - bound.low;
+    return fits && distance / step.low <= Wide{1} << 32;
+  }
+
+  // `s >>= 1` and `s /= 2` bring a positive counter to 0.
+  [[nodiscard]] bool shrinks_to_exit(const Test &test, const Step &step) const {
+    const clang::QualType type = test.left->IgnoreParenImpCasts()->getType();
+    if (!type->isIntegerType())
+      return false;
+    const Interval amount = range_of(step.amount, 1);
+    const Interval bound = range_of(test.right, 0);
+    const bool divides = step.operation == clang::BO_Div && amount.low >= 2;
+    const bool shifts = step.operation == clang::BO_Shr && amount.low >= 1 && amount.high < 32;
+    const bool negative_leaves =
+        type->isUnsignedIntegerType() ||
+        (test.relation != clang::BO_NE && test.left->getType()->isSignedIntegerType());
+    const bool zero_leaves = (test.relation == clang::BO_GT && bound.low >= 0) ||
+                             (test.relation == clang::BO_GE && bound.low >= 1) ||
+                             (test.relation == clang::BO_NE && bound.low == 0 && bound.high == 0);
+    return zero_leaves && (divides || (shifts && negative_leaves));
+  }
+
+  Program &program_;
+  Function &function_;
+  const clang::ASTContext &ast_;
+  const Loop &loop_;
+  llvm::DenseMap<const clang::VarDecl *, std::vector<const clang::Stmt *>> changes_;
+  llvm::DenseSet<unsigned> written_; // Objects.
+  llvm::DenseSet<const clang::Stmt *> certain_;
+  std::vector<Test> tests_;
+  bool may_skip_part_of_body_ = false;
+};
+
+} // namespace
+
+const clang::Expr *condition_of(const clang::Stmt &loop) {
+  if (const auto *counted = dyn_cast<clang::ForStmt>(&loop))
+    return counted->getCond();
+  if (const auto *plain = dyn_cast<clang::WhileStmt>(&loop))
+    return plain->getCond();
+  const auto *tested_last = dyn_cast<clang::DoStmt>(&loop);
+  return tested_last != nullptr ? tested_last->getCond() : nullptr;
+}
+
+Termination prove_termination(Program &program, Function &function, const Loop &loop) {
+  if (isa<clang::GotoStmt>(loop.statement))
+    return {};
+  return Prover(program, function, loop).prove();
+}
+
+} // namespace kcheck::passes

@@ -1,0 +1,29 @@
+// Proofs that a loop ends.
+#pragma once
+
+#include "passes/analysis/program.h"
+
+namespace kcheck::passes {
+
+// A counter that every iteration moves by the same step towards a bound that stays put. Whether it
+// gets there, without wrapping round, depends on values that only the device has.
+struct Count {
+  enum class Goal : std::uint8_t { UpTo, Through, ExactlyTo };
+  const clang::Expr *counter = nullptr; // As compared, before any conversion.
+  const clang::Expr *bound = nullptr;   // After conversion; null for a comparison with 0.
+  const clang::Expr *step = nullptr;    // Free of effects and accesses; null for 1.
+  bool subtracts_step = false;
+  bool rises = true;
+  Goal goal = Goal::UpTo;
+};
+
+struct Termination {
+  bool is_certain = false; // Within 2^32 iterations, whatever the values.
+  std::optional<Count> count;
+};
+
+Termination prove_termination(Program &program, Function &function, const Loop &loop);
+
+const clang::Expr *condition_of(const clang::Stmt &loop);
+
+} // namespace kcheck::passes

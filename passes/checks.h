@@ -1,0 +1,13 @@
+// The checks. Each has its device code, its tests and its page under the same name.
+#pragma once
+
+#include "passes/analysis/program.h"
+
+namespace kcheck::passes {
+
+void check_bounds(Program &program);
+void check_loops(Program &program);
+void check_printf(Program &program); // And assert.
+void check_races(Program &program);
+
+} // namespace kcheck::passes

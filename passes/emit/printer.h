@@ -1,0 +1,11 @@
+#pragma once
+
+#include "passes/emit/edits.h"
+
+namespace kcheck::passes {
+
+// Prints a unit with its edits, keeping the user's lines, indentation and pragmas.
+std::string print_unit(const Tokens &tokens, const clang::SourceManager &sources,
+                       const Edits &edits);
+
+} // namespace kcheck::passes

@@ -1,0 +1,25 @@
+// The expressions by which a pass refers to the parts of an operation. lower/operations.cpp
+// declares and sets the variables in them.
+#pragma once
+
+#include "passes/analysis/program.h"
+
+namespace kcheck::passes {
+
+std::string pointer_name(const Access &access);
+std::string index_name(const Access &access, std::size_t subscript);
+// What a store, or a built-in with an out-parameter, is about to write.
+std::string value_name(const Operation &operation);
+// A built-in's argument: a variable, or its value if that is a constant.
+std::string argument_text(const Function &function, const Operation &operation, unsigned argument);
+bool is_constant_argument(const Function &function, const clang::Expr &argument);
+
+std::string address_text(const Function &function, const Access &access);
+std::string element_bytes_text(const Function &function, const Access &access);
+// From the first byte that the access touches to the last.
+std::string bytes_text(const Function &function, const Operation &operation, const Access &access);
+
+// The flags that a barrier orders memory by.
+std::string flags_text(const Function &function, const Barrier &barrier);
+
+} // namespace kcheck::passes

@@ -1,0 +1,284 @@
+// An access becomes one comma expression that keeps its operands and then chooses:
+//   (kc_p1 = &a[i], guards ? (observers, *kc_p1) : 0)
+#include "passes/lower/lower.h"
+#include "passes/lower/operands.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace kcheck::passes {
+namespace {
+
+using Form = Operation::Form;
+
+std::string in_sequence(const std::vector<std::string> &expressions) {
+  std::string text;
+  for (const std::string &expression : expressions)
+    text += expression + ", ";
+  return text;
+}
+
+// A product that the compiler may fuse with the addition that takes it.
+struct Product {
+  const clang::BinaryOperator *multiplication = nullptr;
+  bool is_negated = false;
+};
+
+Product as_product(const clang::Expr &operand) {
+  const clang::Expr *expression = operand.IgnoreParens();
+  if (const auto *conversion = dyn_cast<clang::CastExpr>(expression))
+    return conversion->getCastKind() == clang::CK_NoOp ? as_product(*conversion->getSubExpr())
+                                                       : Product{};
+  if (const auto *unary = dyn_cast<clang::UnaryOperator>(expression);
+      unary != nullptr && unary->isArithmeticOp() && unary->getOpcode() != clang::UO_LNot) {
+    Product product = as_product(*unary->getSubExpr());
+    product.is_negated ^= unary->getOpcode() == clang::UO_Minus;
+    return product;
+  }
+  const auto *binary = dyn_cast<clang::BinaryOperator>(expression);
+  if (binary == nullptr || binary->getOpcode() != clang::BO_Mul ||
+      !binary->getType()->hasFloatingRepresentation())
+    return {};
+  return {binary};
+}
+
+class OperationLowerer {
+public:
+  OperationLowerer(Function &function, const Operation &operation)
+      : function_(function), source_(function.source), operation_(operation),
+        access_(operation.accesses.front()), type_(operation.expression->getType()) {}
+
+  void lower() {
+    for (const Access &access : operation_.accesses)
+      keep_indices(access);
+    switch (operation_.form) {
+    case Form::Load:
+      point_at_target();
+      choose(Code(target()), source_.types.zero(type_));
+      break;
+    case Form::Store:
+      lower_store(*cast<clang::BinaryOperator>(operation_.expression));
+      break;
+    case Form::Modify:
+      lower_modify();
+      break;
+    case Form::Builtin:
+      lower_builtin(*cast<clang::CallExpr>(operation_.expression));
+      break;
+    case Form::Lane:
+      return;
+    }
+    source_.edits.replace(range(*operation_.expression), Layer::Value, Code("(", code_, ")"));
+  }
+
+private:
+  [[nodiscard]] TokenRange range(const clang::Expr &expression) const {
+    return source_.tokens.range_of(expression);
+  }
+
+  void keep(const std::string &name, const clang::Expr &value) {
+    function_.declare(value.getType(), name);
+    code_.append(name, " = ", range(value), ", ");
+  }
+
+  void keep_indices(const Access &access) {
+    for (const auto [number, subscript] : llvm::enumerate(access.target.subscripts)) {
+      const std::string name = index_name(access, number);
+      const TokenRange index = range(*subscript.expression->getIdx());
+      function_.declare("long " + name);
+      Code kept("(", name, " = (", index, ")");
+      if (operation_.form == Form::Lane)
+        kept.append(", ", condition(), " ? ", name, " : 0");
+      source_.edits.replace(index, Layer::Outside, kept.append(")"));
+    }
+  }
+
+  void point_at_target() {
+    const Lvalue &target = access_.target;
+    const clang::QualType value = source_.types.value_type(target.type);
+    std::string core;
+    // A member of a packed struct must not be read through a pointer that promises more.
+    if (std::cmp_less(target.alignment, source_.ast.getTypeAlignInChars(value).getQuantity()) &&
+        local_tag_in(value) == nullptr) {
+      core = function_.fresh_name("packed");
+      function_.declare(fmt::format("typedef {} __attribute__((aligned({})))",
+                                    source_.types.declare(value, core), target.alignment));
+    }
+    function_.declare(source_.ast.getPointerType(target.type), pointer_name(access_), core);
+    code_.append(pointer_name(access_), target.whole != nullptr ? " = &" : " = ",
+                 range(target.whole != nullptr ? *target.whole : *target.pointer), ", ",
+                 in_sequence(access_.preparations));
+  }
+
+  [[nodiscard]] std::string target() const {
+    const Lvalue &target = access_.target;
+    if (target.lane_is_subscript)
+      return fmt::format("(*{})[{}]", pointer_name(access_),
+                         index_name(access_, target.subscripts.size() - 1));
+    if (target.swizzle.empty())
+      return "*" + pointer_name(access_);
+    return fmt::format("(*{}){}", pointer_name(access_), target.swizzle);
+  }
+
+  // `&` between accesses, so that both are reported.
+  [[nodiscard]] std::string condition() const {
+    std::vector<std::string> parts;
+    for (const Access &access : operation_.accesses)
+      if (!access.guards.empty())
+        parts.push_back(llvm::join(access.guards, " && "));
+    return parts.size() > 1 ? "(" + llvm::join(parts, ") & (") + ")" : llvm::join(parts, "");
+  }
+
+  [[nodiscard]] Code chosen(const Code &action, const std::string &otherwise) const {
+    std::string observers;
+    for (const Access &access : operation_.accesses)
+      observers += in_sequence(access.observers);
+    const Code observed = observers.empty() ? action : Code("(", observers, action, ")");
+    const std::string guards = condition();
+    return guards.empty() ? observed : Code(guards, " ? ", observed, " : ", otherwise);
+  }
+
+  void choose(const Code &action, const std::string &otherwise) {
+    // `?:` widens a char, which would change the overload that it is passed to.
+    if (source_.ast.isPromotableIntegerType(type_))
+      code_.append("(", source_.types.name(type_), ")(", chosen(action, otherwise), ")");
+    else
+      code_.append(chosen(action, otherwise));
+  }
+
+  // The right side first, as in Clang.
+  void lower_store(const clang::BinaryOperator &assignment) {
+    const std::string value = value_name(operation_);
+    keep(value, *assignment.getRHS());
+    point_at_target();
+    choose(Code("(", target(), " = ", value, ")"), value);
+  }
+
+  void lower_modify() {
+    std::string action;
+    if (const auto *assignment = dyn_cast<clang::BinaryOperator>(operation_.expression)) {
+      action = fmt::format("{} {} {}", target(), assignment->getOpcodeStr().str(),
+                           keep_operand(*assignment->getRHS()));
+    } else {
+      const auto &step = *cast<clang::UnaryOperator>(operation_.expression);
+      const char *sign = step.isIncrementOp() ? "++" : "--";
+      action = step.isPrefix() ? sign + target() : fmt::format("({}){}", target(), sign);
+    }
+    if (!access_.afterwards.empty()) {
+      const std::string result = function_.fresh_name("result");
+      function_.declare(type_, result);
+      action = fmt::format("{0} = {1}, {2}{0}", result, action, in_sequence(access_.afterwards));
+    }
+    point_at_target();
+    choose(Code("(", action, ")"), source_.types.zero(type_));
+  }
+
+  // `a += b * c` must stay one expression, or it would no longer round as one fused operation.
+  std::string keep_operand(const clang::Expr &operand) {
+    std::string value = value_name(operation_);
+    const Product product = as_product(operand);
+    if (product.multiplication == nullptr) {
+      keep(value, operand);
+      return value;
+    }
+    keep(value + "_0", *product.multiplication->getLHS());
+    keep(value + "_1", *product.multiplication->getRHS());
+    return fmt::format("{0}({1}_0 * {1}_1)", product.is_negated ? "-" : "", value);
+  }
+
+  void lower_builtin(const clang::CallExpr &call) {
+    std::vector<Code> arguments;
+    for (unsigned index = 0; index < call.getNumArgs(); ++index) {
+      const clang::Expr &argument = *call.getArg(index);
+      if (is_constant_argument(function_, argument) || argument.getType()->isEventT()) {
+        arguments.emplace_back(range(argument));
+        continue;
+      }
+      arguments.emplace_back(argument_text(function_, operation_, index));
+      keep(argument_text(function_, operation_, index), argument);
+    }
+    for (const Access &access : operation_.accesses)
+      point_at_argument(access);
+
+    const PointerUse use = access_.use.value_or(PointerUse{});
+    if (use.count_argument) {
+      const std::string count = argument_text(function_, operation_, *use.count_argument);
+      arguments[*use.count_argument] = chosen(Code(count), "0");
+      code_.append(call_with(call, arguments));
+    } else if (operation_.builtin == Builtin::Kind::OutResult) {
+      arguments[use.argument] = Code("&", value_name(operation_));
+      lower_out_result(call_with(call, arguments));
+    } else {
+      choose(call_with(call, arguments), source_.types.zero(type_));
+    }
+  }
+
+  void point_at_argument(const Access &access) {
+    const PointerUse use = access.use.value_or(PointerUse{});
+    std::string pointer = argument_text(function_, operation_, use.argument);
+    if (use.offset_argument)
+      pointer +=
+          fmt::format(" + {} * {}", argument_text(function_, operation_, *use.offset_argument),
+                      use.offset_step);
+    function_.declare(access.target.pointer->getType(), pointer_name(access));
+    code_.append(pointer_name(access), " = ", pointer, ", ", in_sequence(access.preparations));
+  }
+
+  // The built-in writes to a private variable, so its other result is there in any case.
+  void lower_out_result(const Code &call) {
+    const std::string value = value_name(operation_);
+    const std::string result = function_.fresh_name("result");
+    function_.declare(access_.target.type, value);
+    function_.declare(type_, result);
+    code_.append(result, " = ", call, ", ", chosen(Code("(", target(), " = ", value, ")"), value),
+                 ", ", result);
+  }
+
+  [[nodiscard]] static Code call_with(const clang::CallExpr &call,
+                                      const std::vector<Code> &arguments) {
+    Code code(call.getDirectCallee()->getNameAsString(), "(");
+    for (const auto [index, argument] : llvm::enumerate(arguments))
+      code.append(index == 0 ? "" : ", ", argument);
+    return code.append(")");
+  }
+
+  Function &function_;
+  Source &source_;
+  const Operation &operation_;
+  const Access &access_;
+  clang::QualType type_;
+  Code code_;
+};
+
+void lower_barrier(Function &function, const Barrier &barrier) {
+  Source &source = function.source;
+  if (barrier.has_flags) {
+    const TokenRange range = source.tokens.range_of(*barrier.call->getArg(0));
+    if (!is_constant_argument(function, *barrier.call->getArg(0))) {
+      function.declare("uint " + flags_text(function, barrier));
+      source.edits.replace(range, Layer::Outside,
+                           Code(flags_text(function, barrier), " = ", range));
+    }
+    if (barrier.needs_global_fence)
+      source.edits.replace(range, Layer::Outside, Code("(", range, ") | CLK_GLOBAL_MEM_FENCE"));
+  }
+  const TokenRange call = source.tokens.range_of(*barrier.call);
+  Code code("(", in_sequence(barrier.before), call);
+  for (const std::string &expression : barrier.after)
+    code.append(", ", expression);
+  source.edits.replace(call, Layer::Capture, code.append(")"));
+}
+
+} // namespace
+
+void lower_operations(Function &function) {
+  for (const Operation &operation : function.operations)
+    if (llvm::any_of(operation.accesses, [](const Access &access) {
+          return !access.guards.empty() || !access.observers.empty();
+        }))
+      OperationLowerer(function, operation).lower();
+  for (const Barrier &barrier : function.barriers)
+    if (!barrier.before.empty() || !barrier.after.empty())
+      lower_barrier(function, barrier);
+}
+
+} // namespace kcheck::passes

@@ -1,0 +1,120 @@
+#include "passes/lower/lower.h"
+
+#include <clang/Lex/Lexer.h>
+
+namespace kcheck::passes {
+namespace {
+
+// `as_float(x)` is a macro for a built-in that only Clang has.
+void keep_reinterpretation(Source &source, const clang::AsTypeExpr &expression) {
+  const clang::SourceManager &sources = source.ast.getSourceManager();
+  const clang::SourceLocation start = expression.getBeginLoc();
+  const TokenRange range = source.tokens.range_of(expression);
+  if (source.tokens[range.begin].from_builtin_macro ||
+      !is_builtin_definition(sources, sources.getSpellingLoc(start)))
+    return;
+  const auto &operand = *cast<clang::ParenExpr>(expression.getSrcExpr()->IgnoreImpCasts());
+  const llvm::StringRef name =
+      clang::Lexer::getImmediateMacroName(start, sources, source.ast.getLangOpts());
+  source.edits.replace(range, Layer::Name, Code(name, source.tokens.range_of(operand)));
+}
+
+// An edit puts parentheses round an operand, and after `(float4)` those would start a vector.
+void keep_vector_cast(Source &source, const clang::CStyleCastExpr &conversion) {
+  if (!conversion.getType()->isVectorType() ||
+      source.tokens.is(source.tokens.index_of(conversion.getRParenLoc()) + 1,
+                       clang::tok::l_paren) ||
+      isa<clang::IntegerLiteral, clang::FloatingLiteral>(conversion.getSubExprAsWritten()))
+    return;
+  const TokenRange operand = source.tokens.range_of(*conversion.getSubExpr());
+  source.edits.replace(operand, Layer::Outside, Code("(", operand, ")"));
+}
+
+void respell(Source &source, const clang::Stmt &node, const std::string &text) {
+  source.edits.replace(TokenRange::at(source.tokens.index_of(node.getBeginLoc())), Layer::Name,
+                       Code(text));
+}
+
+void keep_meaning(Source &source, const clang::Stmt &node,
+                  llvm::DenseSet<const clang::Stmt *> &seen);
+
+// Types hold expressions too, as in `int copy[sizeof tile]`.
+void keep_meaning_in_extents(Source &source, const clang::DeclaratorDecl &declaration,
+                             llvm::DenseSet<const clang::Stmt *> &seen) {
+  if (declaration.getTypeSourceInfo() == nullptr)
+    return;
+  for (clang::TypeLoc type = declaration.getTypeSourceInfo()->getTypeLoc(); !type.isNull();
+       type = type.getNextTypeLoc())
+    if (const auto array = type.getAs<clang::ArrayTypeLoc>();
+        array && array.getSizeExpr() != nullptr)
+      keep_meaning(source, *array.getSizeExpr(), seen);
+}
+
+void keep_meaning(Source &source, const clang::Stmt &node,
+                  llvm::DenseSet<const clang::Stmt *> &seen) {
+  if (!seen.insert(&node).second)
+    return;
+  if (const auto *reinterpretation = dyn_cast<clang::AsTypeExpr>(&node)) {
+    keep_reinterpretation(source, *reinterpretation);
+  } else if (const auto *conversion = dyn_cast<clang::CStyleCastExpr>(&node)) {
+    keep_vector_cast(source, *conversion);
+  } else if (const auto *name = dyn_cast<clang::PredefinedExpr>(&node)) {
+    respell(source, node, fmt::format("\"{}\"", name->getFunctionName()->getString().str()));
+  } else if (const auto *use = dyn_cast<clang::DeclRefExpr>(&node)) {
+    const clang::VarDecl *variable = variable_named(*use);
+    if (variable != nullptr &&
+        (space_of(variable->getType()) == Space::Local || moves_to_file_scope(*variable)))
+      respell(source, node, variable_text(source, *variable));
+  } else if (const auto *declarations = dyn_cast<clang::DeclStmt>(&node)) {
+    for (const clang::Decl *declaration : declarations->decls())
+      if (const auto *variable = dyn_cast<clang::VarDecl>(declaration))
+        keep_meaning_in_extents(source, *variable, seen);
+  }
+  for (const clang::Stmt *child : node.children())
+    if (child != nullptr)
+      keep_meaning(source, *child, seen);
+}
+
+} // namespace
+
+void keep_meaning(Source &source) {
+  llvm::DenseSet<const clang::Stmt *> seen;
+  for (const clang::Decl *declaration : source.ast.getTranslationUnitDecl()->decls()) {
+    if (source.ast.getSourceManager().isInSystemHeader(declaration->getLocation()))
+      continue;
+    const auto *variable = dyn_cast<clang::VarDecl>(declaration);
+    if (const clang::Stmt *code =
+            variable != nullptr ? variable->getInit() : declaration->getBody())
+      keep_meaning(source, *code, seen);
+  }
+}
+
+bool moves_to_file_scope(const clang::VarDecl &variable) {
+  return variable.isLocalVarDecl() && space_of(variable.getType()) == Space::Constant &&
+         variable.getStorageClass() == clang::SC_None;
+}
+
+std::string companion_name(const Source &source, const clang::VarDecl &variable) {
+  // A name can be declared many times over in one function, and by several kernels.
+  if (isa<clang::ParmVarDecl>(variable))
+    return "kc_of_" + variable.getNameAsString();
+  return fmt::format("kc_of{}_{}", source.tokens.index_of(variable.getLocation()),
+                     variable.getNameAsString());
+}
+
+std::string storage_name(const ObjectSource &object) {
+  return fmt::format("kc_local{}_{}",
+                     object.source->tokens.index_of(object.declaration->getLocation()),
+                     object.declaration->getNameAsString());
+}
+
+std::string variable_text(const Source &source, const clang::VarDecl &variable) {
+  const std::string &name = source.tokens.name_of(variable);
+  if (space_of(variable.getType()) == Space::Local)
+    return fmt::format("(*{})", name);
+  if (moves_to_file_scope(variable))
+    return fmt::format("kc_constant{}_{}", source.tokens.index_of(variable.getLocation()), name);
+  return name;
+}
+
+} // namespace kcheck::passes

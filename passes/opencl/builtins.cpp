@@ -1,0 +1,140 @@
+#include "passes/opencl/builtins.h"
+
+#include "passes/unsupported.h"
+
+#include <llvm/ADT/StringSwitch.h>
+
+namespace kcheck::passes {
+namespace {
+
+using Kind = Builtin::Kind;
+
+Kind kind_by_name(llvm::StringRef name) {
+  return llvm::StringSwitch<Kind>(name)
+      .Cases("barrier", "work_group_barrier", Kind::Barrier)
+      .Case("sub_group_barrier", Kind::SubGroupBarrier)
+      .Cases("mem_fence", "read_mem_fence", "write_mem_fence", "atomic_work_item_fence",
+             Kind::Fence)
+      .Cases("fract", "frexp", "lgamma_r", "modf", "remquo", "sincos", Kind::OutResult)
+      .Cases("async_work_group_copy", "async_work_group_strided_copy", Kind::Copy)
+      .Case("wait_group_events", Kind::Wait)
+      .Case("printf", Kind::Print)
+      .Case("assert", Kind::Assert)
+      .Cases("to_global", "to_local", "to_private", Kind::Cast)
+      .Cases("prefetch", "get_fence", "__builtin_prefetch", Kind::Plain)
+      .StartsWith("work_group_", Kind::Collective)
+      .StartsWith("vload", Kind::Memory)
+      .StartsWith("vstore", Kind::Memory)
+      .StartsWith("atomic_", Kind::Memory)
+      .StartsWith("atom_", Kind::Memory)
+      .Default(Kind::Unknown);
+}
+
+// vloadN, vload_halfN, vloada_halfN and their stores, with any rounding suffix.
+PointerUse vector_use(llvm::StringRef name) {
+  const bool is_store = name.consume_front("vstore");
+  name.consume_front("vload");
+  const bool is_aligned = name.consume_front("a");
+  name.consume_front("_half");
+  unsigned lanes = 1;
+  name.consumeInteger(10, lanes);
+  const unsigned step = is_aligned && lanes == 3 ? 4 : lanes;
+  return {.argument = is_store ? 2U : 1U,
+          .kind = is_store ? AccessKind::Write : AccessKind::Read,
+          .elements = lanes,
+          .aligned_elements = is_aligned ? step : 1,
+          .offset_argument = is_store ? 1U : 0U,
+          .offset_step = step,
+          .value_argument = is_store ? std::optional(0U) : std::nullopt};
+}
+
+bool is_relaxed(const clang::CallExpr &call) {
+  const clang::ASTContext &ast = call.getDirectCallee()->getASTContext();
+  for (const clang::Expr *argument : call.arguments())
+    if (argument->getType()->isEnumeralType()) // The first is the order; relaxed is 0.
+      return argument->getIntegerConstantExpr(ast).value_or(llvm::APSInt::get(1)) == 0;
+  return false;
+}
+
+void describe_atomic(const clang::CallExpr &call, llvm::StringRef name, Builtin &builtin) {
+  if (name == "atomic_init") {
+    builtin.pointers.push_back({.kind = AccessKind::Update});
+    return;
+  }
+  builtin.pointers.push_back({.kind = name.starts_with("atomic_load") ? AccessKind::AtomicRead
+                                                                      : AccessKind::AtomicUpdate});
+  if (name.starts_with("atomic_compare_exchange"))
+    builtin.pointers.push_back({.argument = 1, .kind = AccessKind::Update});
+  builtin.orders_memory =
+      call.getArg(0)->getType()->getPointeeType()->isAtomicType() && !is_relaxed(call);
+}
+
+void describe_copy(const clang::CallExpr &call, Builtin &builtin) {
+  for (const AccessKind kind : {AccessKind::Read, AccessKind::Write}) {
+    PointerUse use{
+        .argument = kind == AccessKind::Read ? 1U : 0U, .kind = kind, .count_argument = 2};
+    const clang::QualType element = call.getArg(use.argument)->getType()->getPointeeType();
+    if (call.getNumArgs() == 5 && element.getAddressSpace() == clang::LangAS::opencl_global)
+      use.stride_argument = 3;
+    builtin.pointers.push_back(use);
+  }
+}
+
+bool takes_pointer(const clang::CallExpr &call) {
+  return llvm::any_of(call.arguments(), [](const clang::Expr *argument) {
+    return argument->getType()->isPointerType() &&
+           !isa<clang::StringLiteral>(argument->IgnoreParenImpCasts());
+  });
+}
+
+} // namespace
+
+bool is_builtin(const clang::FunctionDecl &function) {
+  const clang::FunctionDecl &first = *function.getFirstDecl();
+  return !function.isDefined() &&
+         (first.isImplicit() ||
+          first.getASTContext().getSourceManager().isInSystemHeader(first.getLocation()));
+}
+
+Builtin describe_builtin(const clang::CallExpr &call) {
+  const clang::FunctionDecl &callee = *call.getDirectCallee();
+  const llvm::StringRef name = callee.getName();
+  if (name == "enqueue_kernel")
+    throw Unsupported("it enqueues kernels from the device");
+  Builtin builtin{.kind =
+                      is_builtin(callee) || name == "printf" ? kind_by_name(name) : Kind::Unknown};
+  if (builtin.kind == Kind::Unknown && !takes_pointer(call))
+    builtin.kind = Kind::Plain;
+  else if (builtin.kind == Kind::Memory && name.starts_with("v"))
+    builtin.pointers.push_back(vector_use(name));
+  else if (builtin.kind == Kind::Memory)
+    describe_atomic(call, name, builtin);
+  else if (builtin.kind == Kind::OutResult)
+    builtin.pointers.push_back({.argument = call.getNumArgs() - 1, .kind = AccessKind::Write});
+  else if (builtin.kind == Kind::Copy)
+    describe_copy(call, builtin);
+  else if (builtin.kind == Kind::Wait)
+    builtin.pointers.push_back({.argument = 1, .count_argument = 0});
+  return builtin;
+}
+
+Fences fences_of(const clang::Expr &flags, const clang::ASTContext &ast) {
+  const std::optional<llvm::APSInt> value = flags.getIntegerConstantExpr(ast);
+  const std::int64_t bits = value ? value->getExtValue() : -1;
+  return {.local = (bits & 1) != 0, .global = (bits & 2) != 0};
+}
+
+unsigned dimensions_asked(const clang::CallExpr &call, const clang::ASTContext &ast) {
+  const llvm::StringRef name = call.getDirectCallee()->getName();
+  if (name != "get_global_id" && name != "get_local_id" && name != "get_group_id")
+    return 0;
+  const std::optional<llvm::APSInt> dimension = call.getArg(0)->getIntegerConstantExpr(ast);
+  return dimension ? std::min<std::uint64_t>(dimension->getZExtValue(), 2) + 1 : 1;
+}
+
+bool is_repeatable(const clang::CallExpr &call) {
+  const clang::FunctionDecl *callee = call.getDirectCallee();
+  return callee != nullptr && is_builtin(*callee) && callee->hasAttr<clang::ConstAttr>();
+}
+
+} // namespace kcheck::passes

@@ -1,0 +1,52 @@
+// What OpenCL C's built-in functions do, in the terms that the passes reason in.
+#pragma once
+
+#include "passes/clang_ast.h"
+#include "runtime/model/manifest.h"
+
+namespace kcheck::passes {
+
+// The memory behind one pointer argument, in elements of the type that it points to.
+struct PointerUse {
+  unsigned argument = 0;
+  AccessKind kind = AccessKind::Read;
+  unsigned elements = 1;
+  unsigned aligned_elements = 1;
+  std::optional<unsigned> offset_argument; // Counts steps of `offset_step` elements.
+  unsigned offset_step = 1;
+  std::optional<unsigned> count_argument; // In place of `elements`.
+  std::optional<unsigned> stride_argument;
+  std::optional<unsigned> value_argument; // What a write stores.
+};
+
+struct Builtin {
+  enum class Kind : std::uint8_t {
+    Plain,     // Touches no memory that kcheck checks.
+    Memory,    // Loads, stores and atomics: skipped when at fault.
+    OutResult, // Returns one result and stores another.
+    Copy,      // An async copy: called with a count of 0 when at fault.
+    Wait,      // Likewise; and orders the group's accesses.
+    Barrier,
+    Collective, // The whole group meets, but no memory is fenced.
+    SubGroupBarrier,
+    Fence,
+    Print,
+    Assert,
+    Cast,    // Returns its argument in another address space.
+    Unknown, // Takes a pointer, and kcheck does not know what for.
+  };
+  Kind kind = Kind::Plain;
+  std::vector<PointerUse> pointers;
+  bool orders_memory = false; // An atomic that is a fence too.
+};
+
+bool is_builtin(const clang::FunctionDecl &function);
+Builtin describe_builtin(const clang::CallExpr &call);
+// Both, unless `flags` is a constant.
+Fences fences_of(const clang::Expr &flags, const clang::ASTContext &ast);
+// How many dimensions a launch needs for this call to tell work-items apart; 0 for other calls.
+unsigned dimensions_asked(const clang::CallExpr &call, const clang::ASTContext &ast);
+// Whether every work-item gets the same answer each time that it makes this call.
+bool is_repeatable(const clang::CallExpr &call);
+
+} // namespace kcheck::passes

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "passes/analysis/pointers.h"
+
+namespace kcheck::passes {
+
+// Makes the object that a pointer came from travel beside it, in companion variables and hidden
+// parameters, and gives every access the expression for its origin. Bounds and races build on it.
+void track_origins(Program &program, const Escapes &escapes);
+
+} // namespace kcheck::passes

@@ -1,0 +1,136 @@
+#include "passes/parse/unit.h"
+
+#include <clang/AST/ASTConsumer.h>
+#include <clang/Basic/DiagnosticLex.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendActions.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/PreprocessorOptions.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+namespace kcheck::passes {
+namespace {
+
+constexpr const char *prelude_path = "/<kcheck>/prelude.h";
+constexpr const char *headers_folder = "/<headers>";
+
+// Notes what is read from disk, and what is looked for in vain, for the caller's cache.
+class WatchedDisk : public llvm::vfs::ProxyFileSystem {
+public:
+  explicit WatchedDisk(Unit &unit) : ProxyFileSystem(llvm::vfs::getRealFileSystem()), unit_(unit) {}
+
+  llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine &path) override {
+    auto result = ProxyFileSystem::status(path);
+    if (!result && is_users(path.str()))
+      unit_.not_found.push_back(path.str());
+    return result;
+  }
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
+  openFileForRead(const llvm::Twine &path) override {
+    const std::string name = path.str();
+    if (is_users(name)) {
+      if (const auto contents = getUnderlyingFS().getBufferForFile(name))
+        unit_.included.push_back({name, (*contents)->getBuffer().str()});
+      else if (contents.getError() != std::errc::is_a_directory)
+        unit_.not_found.push_back(name);
+    }
+    return ProxyFileSystem::openFileForRead(name);
+  }
+
+private:
+  static bool is_users(llvm::StringRef path) {
+    return !path.starts_with("/<") && !path.starts_with(KCHECK_CLANG_HEADERS);
+  }
+
+  Unit &unit_;
+};
+
+// Prints errors as Clang does. The one warning left on tells of undefined names in #if.
+class ErrorPrinter : public clang::TextDiagnosticPrinter {
+public:
+  ErrorPrinter(llvm::raw_ostream &out, clang::DiagnosticOptions *options, Assumptions &assumptions)
+      : TextDiagnosticPrinter(out, options), assumptions_(assumptions) {}
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                        const clang::Diagnostic &diagnostic) override {
+    if (diagnostic.getID() == clang::diag::warn_pp_undef_identifier)
+      assumptions_.note_undefined(diagnostic.getArgIdentifier(0)->getName());
+    if (level != clang::DiagnosticsEngine::Note)
+      in_error_ = level >= clang::DiagnosticsEngine::Error;
+    if (in_error_)
+      TextDiagnosticPrinter::HandleDiagnostic(level, diagnostic);
+  }
+
+private:
+  Assumptions &assumptions_;
+  bool in_error_ = false;
+};
+
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system(Unit &unit, const SourceUnit &source,
+                                                            const Language &language) {
+  auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  const auto add = [&](const std::string &path, const std::string &text) {
+    memory->addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(text));
+  };
+  add(prelude_path, "#pragma clang system_header\n" + language.prelude);
+  for (const SourceFile &header : source.headers)
+    add(fmt::format("{}/{}", headers_folder, header.name), header.text);
+  auto all = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
+      llvm::makeIntrusiveRefCnt<WatchedDisk>(unit));
+  all->pushOverlay(memory);
+  // By its name, so that quoted includes are looked for beside it.
+  add(source.source.name, source.source.text);
+  return all;
+}
+
+} // namespace
+
+struct Unit::Compiler {
+  explicit Compiler(std::string &errors) : error_stream(errors) {}
+
+  llvm::raw_string_ostream error_stream;
+  clang::CompilerInstance instance;
+  clang::SyntaxOnlyAction action;
+  bool began = false;
+};
+
+Unit::Unit(const SourceUnit &source, const Language &language)
+    : compiler_(std::make_unique<Compiler>(errors)) {
+  std::vector<const char *> arguments = {
+      "-Wno-everything", "-Wundef", "-ferror-limit", "10", "-fbracket-depth", "1024", "-I",
+      headers_folder};
+  for (const std::string &argument : language.arguments)
+    arguments.push_back(argument.c_str());
+
+  clang::CompilerInstance &instance = compiler_->instance;
+  const auto report_errors = [&] {
+    instance.createDiagnostics(
+        new ErrorPrinter(compiler_->error_stream, &instance.getDiagnosticOpts(), assumptions));
+  };
+  report_errors();
+  if (!clang::CompilerInvocation::CreateFromArgs(instance.getInvocation(), arguments,
+                                                 instance.getDiagnostics()))
+    return;
+  instance.getPreprocessorOpts().Includes.emplace_back(prelude_path); // After Clang's own header.
+  instance.getDiagnosticOpts().ShowPresumedLoc = true;
+  report_errors();
+  instance.createFileManager(file_system(*this, source, language));
+
+  const clang::FrontendInputFile input(source.source.name, clang::Language::OpenCL);
+  compiler_->began = instance.createTarget() && compiler_->action.BeginSourceFile(instance, input);
+  if (!compiler_->began)
+    return;
+  tokens.watch(instance.getPreprocessor());
+  assumptions.watch(instance.getPreprocessor());
+  llvm::consumeError(compiler_->action.Execute());
+}
+
+Unit::~Unit() {
+  if (compiler_->began)
+    compiler_->action.EndSourceFile();
+}
+
+clang::ASTContext &Unit::ast() const { return compiler_->instance.getASTContext(); }
+
+} // namespace kcheck::passes

@@ -1,0 +1,31 @@
+// One parsed source.
+#pragma once
+
+#include "passes/opencl/language.h"
+#include "passes/parse/assumptions.h"
+#include "passes/parse/tokens.h"
+
+namespace kcheck::passes {
+
+class Unit {
+public:
+  Unit(const SourceUnit &source, const Language &language);
+  ~Unit();
+  Unit(const Unit &) = delete;
+  Unit &operator=(const Unit &) = delete;
+
+  // The tree may only be used if there are no errors.
+  [[nodiscard]] clang::ASTContext &ast() const;
+
+  std::string errors;
+  Tokens tokens;
+  Assumptions assumptions;
+  std::vector<SourceFile> included;
+  std::vector<std::string> not_found;
+
+private:
+  struct Compiler;
+  std::unique_ptr<Compiler> compiler_;
+};
+
+} // namespace kcheck::passes

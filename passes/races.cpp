@@ -1,0 +1,201 @@
+#include "passes/checks.h"
+#include "passes/lower/operands.h"
+
+namespace kcheck::passes {
+namespace {
+
+constexpr std::uint64_t largest_granule = 128;
+
+bool is_shared(Space space) {
+  return space == Space::Global || space == Space::Local || space == Space::Generic;
+}
+
+// Bytes that lie side by side both in memory and in the value stored.
+struct Run {
+  std::string offset; // An expression.
+  std::string bytes;
+  std::uint64_t stored_at = 0;
+};
+
+class AccessWatcher {
+public:
+  AccessWatcher(Function &function, const Operation &operation, Access &access)
+      : function_(function), ast_(function.source.ast), operation_(operation), access_(access),
+        target_(access.target), use_(access.use.value_or(PointerUse{})),
+        vector_(target_.type->getAs<clang::VectorType>()),
+        lane_bytes_(size_of(vector_ != nullptr ? vector_->getElementType() : target_.type)) {}
+
+  // Every byte that the access touches lies in whole, aligned blocks of this size.
+  [[nodiscard]] std::uint64_t granule() const {
+    const bool is_partial =
+        selects_lanes() || (vector_ != nullptr && vector_->getNumElements() == 3);
+    return llvm::MinAlign(llvm::MinAlign(target_.alignment, largest_granule),
+                          is_partial ? lane_bytes_ : size_of(target_.type));
+  }
+
+  // The room that the value of a write takes in kc->stored.
+  [[nodiscard]] std::uint64_t stored_bytes() const {
+    const bool stores = access_.site->access == AccessKind::Write && !use_.count_argument;
+    return stores ? size_of(target_.type) * llvm::PowerOf2Ceil(use_.elements) : 0;
+  }
+
+  void watch() {
+    if (use_.count_argument) {
+      watch_copy(*use_.count_argument);
+      return;
+    }
+    if (stored_bytes() > 0)
+      access_.observers.push_back(staged_value());
+    constexpr std::array visits{"kc_read", "kc_write", "kc_update", "kc_read", "kc_atomic"};
+    for (const Run &run : runs())
+      observe(visits.at(static_cast<std::size_t>(access_.site->access)), run.offset,
+              fmt::format("{}, {}", run.bytes, run.stored_at));
+    if (selects_lanes() && access_.site->access != AccessKind::Read)
+      observe("kc_write_beside", "", fmt::format("{}, {}", lane_bytes_, other_lanes()));
+  }
+
+private:
+  [[nodiscard]] std::uint64_t size_of(clang::QualType type) const {
+    return ast_.getTypeSizeInChars(type).getQuantity();
+  }
+
+  [[nodiscard]] bool selects_lanes() const {
+    return !target_.lanes.empty() || target_.lane_is_subscript;
+  }
+
+  [[nodiscard]] std::string lane_index() const {
+    return index_name(access_, target_.subscripts.size() - 1);
+  }
+
+  void observe(std::string_view visit, const std::string &offset, const std::string &rest) {
+    access_.observers.push_back(fmt::format("{}(kc, {}, {}, {}{}, {})", visit,
+                                            site_number(*access_.site), access_.origin,
+                                            address_text(function_, access_), offset, rest));
+  }
+
+  void watch_copy(unsigned count) {
+    access_.observers.push_back(fmt::format(
+        "kc_copy(kc, {}, {}, {}, {}, {}, {}, {})", site_number(*access_.site),
+        use_.kind == AccessKind::Read ? "KC_READ" : "KC_UPDATE", access_.origin,
+        address_text(function_, access_), element_bytes_text(function_, access_),
+        argument_text(function_, operation_, count),
+        use_.stride_argument ? argument_text(function_, operation_, *use_.stride_argument) : "1"));
+  }
+
+  [[nodiscard]] std::string staged_value() const {
+    TypeSpeller &types = function_.source.types;
+    const auto room_for = [&](clang::QualType type) {
+      return fmt::format("({})kc->stored", types.name(ast_.getPointerType(types.value_type(type))));
+    };
+    if (use_.value_argument) // The built-in itself knows best how it rounds to half.
+      return fmt::format("{}({}, 0, {})", access_.site->builtin,
+                         argument_text(function_, operation_, *use_.value_argument),
+                         room_for(target_.type));
+    return fmt::format("*{} = {}",
+                       room_for(access_.use ? target_.type : operation_.expression->getType()),
+                       value_name(operation_));
+  }
+
+  [[nodiscard]] std::vector<Run> runs() const {
+    if (target_.lane_is_subscript)
+      return {{fmt::format(" + {} * {}", lane_index(), lane_bytes_), std::to_string(lane_bytes_)}};
+    if (target_.lanes.empty())
+      return {{"", vector_ != nullptr ? std::to_string(vector_->getNumElements() * lane_bytes_)
+                                      : bytes_text(function_, operation_, access_)}};
+    std::vector<Run> runs;
+    const auto &lanes = target_.lanes;
+    for (std::size_t first = 0, end = 1; first < lanes.size(); first = end++) {
+      while (end < lanes.size() && lanes[end] == lanes[end - 1] + 1)
+        ++end;
+      runs.push_back({lanes[first] == 0 ? "" : fmt::format(" + {}", lanes[first] * lane_bytes_),
+                      std::to_string((end - first) * lane_bytes_), first * lane_bytes_});
+    }
+    return runs;
+  }
+
+  [[nodiscard]] std::string other_lanes() const {
+    unsigned mask = (1U << vector_->getNumElements()) - 1;
+    if (target_.lane_is_subscript)
+      return fmt::format("{:#x} & ~(1u << {})", mask, lane_index());
+    for (const unsigned lane : target_.lanes)
+      mask &= ~(1U << lane);
+    return fmt::format("{:#x}", mask);
+  }
+
+  Function &function_;
+  const clang::ASTContext &ast_;
+  const Operation &operation_;
+  Access &access_;
+  const Lvalue &target_;
+  PointerUse use_;
+  const clang::VectorType *vector_;
+  std::uint64_t lane_bytes_;
+};
+
+void for_shared_accesses(Function &function,
+                         llvm::function_ref<void(AccessWatcher, const Access &)> visit) {
+  for (Operation &operation : function.operations)
+    for (Access &access : operation.accesses)
+      if (is_shared(access.space) && !access.origin.empty() &&
+          operation.builtin != Builtin::Kind::Wait)
+        visit(AccessWatcher(function, operation, access), access);
+}
+
+void note_use(Binding &binding, AccessKind kind, std::uint64_t granule) {
+  const bool is_first = !binding.read && !binding.written && !binding.atomic;
+  binding.granule = is_first ? granule : std::min<std::uint64_t>(binding.granule, granule);
+  binding.read |= kind == AccessKind::Read || kind == AccessKind::AtomicRead;
+  binding.written |= kind == AccessKind::Write || kind == AccessKind::Update;
+  binding.atomic |= kind == AccessKind::AtomicUpdate;
+}
+
+void prepare_entry(Program &program, Entry &entry) {
+  llvm::DenseMap<unsigned, Binding *> bindings;
+  bool has_local_memory = false;
+  for (const auto [index, binding] : llvm::enumerate(entry.description.bindings)) {
+    const Space space = program.manifest.objects[binding.object].space;
+    bindings[binding.object] = &binding;
+    has_local_memory |= space == Space::Local;
+    if (std::string &origin = entry.origins[index]; is_shared(space) && !origin.empty())
+      origin = fmt::format("kc_shadowed(kc, {}, {})", index, origin);
+  }
+  std::uint64_t stored_bytes = sizeof(std::uint64_t);
+  bool copies = false;
+  program.for_reachable(*entry.body, [&](Function &function) {
+    for_shared_accesses(function, [&](const AccessWatcher &watcher, const Access &access) {
+      stored_bytes = std::max(stored_bytes, watcher.stored_bytes());
+      copies |= access.site->by_whole_group;
+      for (const unsigned object : access.site->objects)
+        if (Binding *binding = bindings.lookup(object))
+          note_use(*binding, access.site->access, watcher.granule());
+    });
+  });
+
+  entry.setup.push_back(fmt::format("uchar kc_stored[{}] __attribute__((aligned({})));",
+                                    stored_bytes,
+                                    std::min(llvm::PowerOf2Ceil(stored_bytes), largest_granule)));
+  entry.setup.push_back(fmt::format("kc_start_races(kc, kc_stored, {:d});", copies));
+  if (has_local_memory) {
+    entry.setup.emplace_back("kc_borrow_slot(kc);");
+    entry.finish.emplace_back("kc_return_slot(kc);");
+  }
+}
+
+} // namespace
+
+void check_races(Program &program) {
+  program.library.insert({"race_clocks.cl", "races.cl"});
+  for (Function &function : program.functions) {
+    for_shared_accesses(function,
+                        [](AccessWatcher watcher, const Access & /*access*/) { watcher.watch(); });
+    for (Barrier &barrier : function.barriers)
+      if (barrier.call->getType()->isVoidType())
+        barrier.after.push_back(fmt::format("kc_pass_barrier(kc, {}, {})",
+                                            site_number(*barrier.site),
+                                            flags_text(function, barrier)));
+  }
+  for (Entry &entry : program.entries)
+    prepare_entry(program, entry);
+}
+
+} // namespace kcheck::passes

@@ -1,0 +1,112 @@
+#include "passes/rewriter.h"
+
+#include "passes/analysis/structure.h"
+#include "passes/checks.h"
+#include "passes/emit/device_library.h"
+#include "passes/emit/printer.h"
+#include "passes/lower/lower.h"
+#include "passes/origins.h"
+#include "passes/unsupported.h"
+
+namespace kcheck::passes {
+namespace {
+
+std::unique_ptr<Unit> parse(const RewriteRequest &request, const SourceUnit &source) {
+  auto unit = std::make_unique<Unit>(source, opencl_language(request, source, Builtins::Standard));
+  const llvm::StringRef errors = unit->errors;
+  if (errors.contains("undeclared identifier 'intel_") ||
+      errors.contains("undeclared identifier 'amd_"))
+    unit = std::make_unique<Unit>(source, opencl_language(request, source, Builtins::WithVendors));
+  return unit;
+}
+
+// The host asks for kernels by name.
+void reserve_generated_names(Unit &unit) {
+  llvm::StringSet<> kernels;
+  for (const clang::Decl *declaration : unit.ast().getTranslationUnitDecl()->decls())
+    if (declaration->hasAttr<clang::OpenCLKernelAttr>())
+      kernels.insert(cast<clang::NamedDecl>(declaration)->getName());
+  unit.tokens.rename_reserved(kernels);
+}
+
+void instrument(Program &program) {
+  find_functions(program);
+  const Escapes escapes = find_pointer_targets(program);
+  find_entries(program);
+
+  track_origins(program, escapes);
+  if (program.checks.bounds)
+    check_bounds(program);
+  if (program.checks.races)
+    check_races(program);
+  if (program.checks.loops)
+    check_loops(program);
+  check_printf(program);
+
+  for (Function &function : program.functions)
+    lower_operations(function);
+  for (Source &source : program.sources)
+    keep_meaning(source);
+  lower_functions(program);
+}
+
+std::string print(const Program &program, const Source &source) {
+  std::string text = "// Rewritten by kcheck. It runs only under kcheck's runtime, which passes "
+                     "three more arguments.\n" +
+                     source.unit.assumptions.guards();
+  for (const LibraryFile &file : device_library())
+    if (program.library.contains(std::string(file.name)))
+      text += fmt::format("\n#line 1 \"kcheck/{}\"\n{}", file.name, file.text);
+  return text + "\n" + print_unit(source.tokens, source.ast.getSourceManager(), source.edits);
+}
+
+Manifest finish_manifest(Program &program) {
+  for (Function &function : program.functions)
+    program.manifest.functions.push_back({function.declaration.getNameAsString(),
+                                          function.span,
+                                          {function.sites.begin(), function.sites.end()}});
+  for (Entry &entry : program.entries)
+    program.manifest.kernels.push_back(std::move(entry.description));
+  return std::move(program.manifest);
+}
+
+void rewrite(const RewriteRequest &request, RewriteResult &result) {
+  std::vector<std::unique_ptr<Unit>> units;
+  for (const SourceUnit &source : request.units) {
+    const Unit &unit = *units.emplace_back(parse(request, source));
+    result.message += unit.errors;
+    llvm::append_range(result.assumptions, unit.assumptions.list());
+    llvm::append_range(result.included, unit.included);
+    llvm::append_range(result.not_found, unit.not_found);
+  }
+  if (!result.message.empty()) {
+    result.outcome = RewriteResult::Outcome::DoesNotCompile;
+    return;
+  }
+  Program program;
+  program.checks = request.checks;
+  program.library = {"records.h", "core.cl"};
+  for (const std::unique_ptr<Unit> &unit : units) {
+    reserve_generated_names(*unit);
+    program.sources.emplace_back(*unit, program.manifest.sources);
+  }
+  instrument(program);
+  for (const Source &source : program.sources)
+    result.checked_sources.push_back(print(program, source));
+  result.manifest = finish_manifest(program);
+}
+
+} // namespace
+
+RewriteResult rewrite(const RewriteRequest &request) {
+  RewriteResult result;
+  try {
+    rewrite(request, result);
+  } catch (const Unsupported &reason) {
+    result.outcome = RewriteResult::Outcome::Unsupported;
+    result.message = reason.what();
+  }
+  return result;
+}
+
+} // namespace kcheck::passes
