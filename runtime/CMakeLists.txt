@@ -1,6 +1,7 @@
+add_subdirectory(findings)
 add_subdirectory(launch)
 add_subdirectory(model)
+add_subdirectory(report)
 add_subdirectory(rewriting)
 add_subdirectory(settings)
 add_subdirectory(support)
-add_subdirectory(report)

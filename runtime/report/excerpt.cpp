@@ -1,9 +1,10 @@
 #include "runtime/report/excerpt.h"
 
+#include "runtime/report/plain_locale.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <clocale>
 #include <cwchar>
 
 namespace kcheck {
@@ -17,21 +18,6 @@ struct Glyph {
   std::string text;
   std::size_t width = 0;
   std::size_t bytes = 0; // That it stands for in the original.
-};
-
-// Makes this thread read UTF-8 without touching the application's own locale.
-class Utf8Scope {
-public:
-  Utf8Scope() {
-    static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-    previous_ = uselocale(utf8);
-  }
-  Utf8Scope(const Utf8Scope &) = delete;
-  Utf8Scope &operator=(const Utf8Scope &) = delete;
-  ~Utf8Scope() { uselocale(previous_); }
-
-private:
-  locale_t previous_;
 };
 
 bool changes_direction(wchar_t code) {
@@ -70,7 +56,7 @@ std::size_t first_byte_shown(std::string_view line, std::size_t caret) {
 } // namespace
 
 std::string printable(std::string_view text) {
-  const Utf8Scope utf8;
+  const PlainLocale locale;
   std::string shown;
   while (!text.empty()) {
     const Glyph glyph = first_glyph(text, tab_stop - 1);
@@ -81,7 +67,7 @@ std::string printable(std::string_view text) {
 }
 
 Excerpt excerpt(const Location &at) {
-  const Utf8Scope utf8;
+  const PlainLocale locale;
   const std::string_view line = at.source_line;
   const std::size_t begin = std::min<std::size_t>(std::max(at.column, 1U) - 1, line.size());
   const std::size_t end = begin + at.length;

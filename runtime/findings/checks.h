@@ -1,0 +1,26 @@
+// Each check's decoder. They give nothing for a record that makes no sense.
+#pragma once
+
+#include "runtime/findings/context.h"
+#include "runtime/findings/decode.h"
+
+namespace kcheck {
+
+std::optional<Draft> decode_assertion(const LaunchContext &launch, const kc_record &record);
+
+std::optional<Draft> decode_bounds(const LaunchContext &launch, const kc_record &record);
+
+std::optional<Draft> decode_loop_cap(const LaunchContext &launch, const kc_record &record);
+
+// Also gives nothing for a conflict that is no fault. Causes are equal across the three kinds.
+std::optional<Draft> decode_race(const LaunchContext &launch, const kc_record &record);
+
+// A finding if `format` does not fit the arguments of the print that ends `chain`.
+std::optional<Finding> check_format(const Manifest &manifest, const Kernel &kernel,
+                                    const CallChain &chain, std::string_view format);
+
+// Adds the text, and findings about formats that only the device knew.
+void decode_prints(const LaunchContext &launch, std::span<const kc_u32> words,
+                   LaunchResults &results);
+
+} // namespace kcheck

@@ -1,0 +1,174 @@
+#include "runtime/findings/decode.h"
+
+#include "runtime/findings/checks.h"
+#include "runtime/report/words.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace kcheck {
+namespace {
+
+// Takes as many of `count` values as `bytes` still holds.
+template <typename Value>
+std::vector<Value> take(std::span<const std::byte> &bytes, std::size_t count) {
+  std::vector<Value> values(std::min(count, bytes.size() / sizeof(Value)));
+  const std::span<std::byte> target = std::as_writable_bytes(std::span(values));
+  std::ranges::copy(bytes.first(target.size()), target.begin());
+  bytes = bytes.subspan(values.size() == count ? target.size() : bytes.size());
+  return values;
+}
+
+std::uint64_t count_of(const kc_record &record) {
+  return std::uint64_t{record.count_high} << 32 | record.count_low;
+}
+
+std::optional<Draft> decode_record(const LaunchContext &launch, const kc_record &record) {
+  switch (record.kind) {
+  case KC_OUT_OF_BOUNDS:
+  case KC_BAD_SUBSCRIPT:
+  case KC_NULL_POINTER:
+  case KC_MISALIGNED:
+    return decode_bounds(launch, record);
+  case KC_LOOP_CAP:
+    return decode_loop_cap(launch, record);
+  case KC_ASSERTION:
+    return decode_assertion(launch, record);
+  case KC_RACE:
+  case KC_SAME_VALUE:
+  case KC_NEIGHBOURING_LANE:
+    return decode_race(launch, record);
+  default:
+    return std::nullopt;
+  }
+}
+
+// The drafts of one launch, one for each cause, in the order that they were added.
+class Drafts {
+public:
+  void add(Draft draft) {
+    const auto [found, is_new] =
+        indices_.try_emplace({draft.finding.kind, draft.finding.cause}, drafts_.size());
+    if (is_new) {
+      drafts_.push_back(std::move(draft));
+      return;
+    }
+    Draft &kept = drafts_[found->second];
+    const std::uint64_t count = kept.finding.count + draft.finding.count;
+    if (kept.finding.depends_on_launch && !draft.finding.depends_on_launch)
+      kept = std::move(draft);
+    kept.finding.count = count;
+    kept.counts_work_items = false;
+  }
+
+  std::vector<Finding> finish() && {
+    std::vector<Finding> findings;
+    for (auto &[finding, counts_work_items] : drafts_) {
+      // A warning about a pair of places adds nothing to an error about it.
+      if (finding.severity == Severity::Warning && indices_.contains({"data-race", finding.cause}))
+        continue;
+      if (finding.count > 1)
+        finding.message += counts_work_items
+                               ? fmt::format(" and {} more", grouped(finding.count - 1))
+                               : fmt::format(" ({} times in this launch)", grouped(finding.count));
+      findings.push_back(std::move(finding));
+    }
+    return findings;
+  }
+
+private:
+  std::vector<Draft> drafts_;
+  std::map<std::pair<std::string, std::string>, std::size_t> indices_;
+};
+
+Unchecked unchecked_site(const Manifest &manifest, const Kernel &kernel, const Site &site,
+                         std::string reason) {
+  return {Unchecked::Scope::Site, kernel.name, std::move(reason), locate(manifest, site.place.at)};
+}
+
+void decode_records(const LaunchContext &launch, std::vector<kc_record> records,
+                    LaunchResults &results) {
+  std::erase_if(records, [](const kc_record &record) { return record.key == 0; });
+  std::ranges::sort(records, {}, [](const kc_record &record) {
+    return std::tuple(record.site, record.kind, record.detail);
+  });
+  Drafts drafts;
+  for (const kc_record &record : records) {
+    if (record.kind == KC_UNKNOWN_MEMORY && launch.is_site(record.site, Site::Kind::Access)) {
+      results.unchecked.push_back(
+          unchecked_site(launch.manifest, launch.kernel, launch.order.at(record.site),
+                         "the pointer leads to memory whose extent kcheck does not know"));
+      results.unchecked.back().count = count_of(record);
+    } else if (std::optional<Draft> draft = decode_record(launch, record)) {
+      draft->finding.count = std::max<std::uint64_t>(count_of(record), 1);
+      drafts.add(std::move(*draft));
+    }
+  }
+  results.findings = std::move(drafts).finish();
+}
+
+void add_gaps(const Kernel &kernel, const kc_status &status, LaunchResults &results) {
+  bool is_counted = false;
+  const auto add = [&](const char *reason) {
+    results.unchecked.push_back({.kernel = kernel.name,
+                                 .reason = reason,
+                                 .launch_is_counted = std::exchange(is_counted, true)});
+  };
+  if ((status.gaps & KC_GAP_CLOCK_OVERFLOW) != 0)
+    add("races went unchecked once the number of work-items times the number of barriers passed "
+        "outgrew 32 bits; try a smaller launch");
+  if ((status.gaps & KC_GAP_POOL_EXHAUSTED) != 0)
+    add("races in local memory went unchecked in some work-groups, because more of them ran at "
+        "once than there was shadow memory for");
+  if (status.dropped_records != 0)
+    add("it has more faults than one launch can record; fix those shown and run it again");
+}
+
+} // namespace
+
+LaunchResults inspect_kernel(const Manifest &manifest, const Kernel &kernel) {
+  LaunchResults results;
+  const SiteOrder order(manifest, kernel);
+  std::set<const Site *> seen;
+  std::set<std::string> causes;
+  for (unsigned number = 1; number <= order.size(); ++number) {
+    const Site &site = order.at(number);
+    if (!seen.insert(&site).second)
+      continue;
+    if (site.kind == Site::Kind::Unchecked)
+      results.unchecked.push_back(unchecked_site(manifest, kernel, site, site.text));
+    if (site.kind != Site::Kind::Print || !site.format)
+      continue;
+    auto finding = check_format(manifest, kernel, manifest.resolve(kernel, number), *site.format);
+    if (finding && causes.insert(finding->cause).second)
+      results.findings.push_back(std::move(*finding));
+  }
+  return results;
+}
+
+bool is_quiet(const kc_status &status) {
+  return (status.stopped | status.records | status.dropped_records | status.print_words |
+          status.dropped_prints | status.gaps) == 0;
+}
+
+LaunchResults decode_launch(const Manifest &manifest, const Kernel &kernel,
+                            const LaunchRange &range, const LaunchPlan &plan,
+                            std::span<const std::byte> state) {
+  LaunchResults results;
+  const std::vector<kc_status> statuses = take<kc_status>(state, 1);
+  if (statuses.empty() || is_quiet(statuses.front()))
+    return results;
+  const kc_status &status = statuses.front();
+  const LaunchContext launch(manifest, kernel, range, plan, status);
+  decode_records(launch, take<kc_record>(state, plan.header.record_slots), results);
+  decode_prints(launch, take<kc_u32>(state, std::min(status.print_words, plan.header.print_words)),
+                results);
+  add_gaps(kernel, status, results);
+  results.dropped_prints = status.dropped_prints;
+  return results;
+}
+
+} // namespace kcheck

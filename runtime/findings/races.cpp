@@ -1,0 +1,181 @@
+#include "runtime/findings/checks.h"
+
+#include "runtime/findings/memory_words.h"
+#include "runtime/findings/race_advice.h"
+#include "runtime/report/words.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace kcheck {
+namespace {
+
+struct Racer {
+  unsigned number = 0;
+  const Site *site = nullptr;
+  WorkItem item{};
+  WorkItem group{};
+
+  [[nodiscard]] bool only_reads() const {
+    return site->access == AccessKind::Read || site->access == AccessKind::AtomicRead;
+  }
+
+  [[nodiscard]] bool may_touch(unsigned object) const {
+    return site->objects.empty() || std::ranges::count(site->objects, object) > 0;
+  }
+
+  [[nodiscard]] std::string name() const {
+    return site->by_whole_group ? "the async copy of work-group " + coordinates(group)
+                                : "work-item " + coordinates(item);
+  }
+};
+
+struct Conflict {
+  Racer first; // As they are shown: a write ahead of a read, otherwise in the source's order.
+  Racer second;
+  AccessPair pair;
+  unsigned object = 0;
+  std::int64_t offset = 0;
+
+  [[nodiscard]] bool is_aliased() const {
+    return !first.may_touch(object) || !second.may_touch(object);
+  }
+};
+
+Conflict read_conflict(const LaunchContext &launch, const kc_record &record) {
+  const auto racer = [&](unsigned number, const WorkItem &item) {
+    return Racer{number, &launch.order.at(number), item, launch.group_of(item)};
+  };
+  Conflict conflict{.first = racer(record.detail, launch.work_item(record.values[2] >> 32,
+                                                                   record.values[2] & 0xffffffff)),
+                    .second = racer(record.site, launch.work_item(record.item)),
+                    .object = static_cast<unsigned>(record.values[1]),
+                    .offset = static_cast<std::int64_t>(record.values[0])};
+  const Space space = launch.manifest.objects[conflict.object].space;
+  conflict.pair = {record.detail, record.site, space,
+                   conflict.first.group == conflict.second.group};
+  const auto rank = [](const Racer &each) {
+    return std::tuple(each.only_reads(), each.number, each.item);
+  };
+  if (rank(conflict.second) < rank(conflict.first))
+    std::swap(conflict.first, conflict.second);
+  return conflict;
+}
+
+std::string name_target(const LaunchContext &launch, const Conflict &conflict, bool whole_vector) {
+  const Object &object = launch.manifest.objects[conflict.object];
+  const auto binding = std::ranges::find(launch.kernel.bindings, conflict.object, &Binding::object);
+  const unsigned bytes = binding == launch.kernel.bindings.end() ? 1 : binding->granule;
+  if (element_size(launch.manifest, object) == 0)
+    return fmt::format("byte {} of {}", conflict.offset, quoted_code(object.name));
+  PartName part = name_part(launch.manifest, object, conflict.offset, bytes);
+  if (const std::size_t lane = part.text.rfind('.'); whole_vector && lane != std::string::npos)
+    part.text.erase(lane);
+  return quoted_code(part.text);
+}
+
+// "write by work-item (1,0,0) and read by work-item (0,0,0) at line 14"
+std::string describe_both(const Conflict &conflict) {
+  const Site &first = *conflict.first.site;
+  const Site &second = *conflict.second.site;
+  const bool one_line =
+      first.place.at.line == second.place.at.line && first.place.at.file == second.place.at.file;
+  return fmt::format("{} by {} and {} by {}{}{}", access_noun(first), conflict.first.name(),
+                     access_noun(second), conflict.second.name(),
+                     one_line ? "" : " at " + name_line(second, first),
+                     conflict.pair.same_group ? "" : ", in different work-groups");
+}
+
+struct Verdict {
+  const char *kind;
+  std::string headline;
+  std::vector<Note> notes;
+};
+
+Verdict judge(const LaunchContext &launch, const kc_record &record, const Conflict &conflict) {
+  const std::string target = name_target(launch, conflict, record.kind == KC_NEIGHBOURING_LANE);
+  if (record.kind == KC_SAME_VALUE)
+    return {"same-value-write",
+            "the same value is written twice to " + target,
+            {{"this usually works, but OpenCL leaves unordered writes undefined; let only one "
+              "work-item write, or use an atomic function"}}};
+  if (record.kind == KC_NEIGHBOURING_LANE)
+    return {
+        "possible-race",
+        "possible race on the lanes of " + target,
+        {{"a compiler may store one lane by rewriting the whole vector, which loses the other "
+          "write; store through a pointer to the lanes' type, or let one work-item write all"}}};
+  if (may_hand_off(launch.manifest, launch.order, conflict.pair))
+    return {"possible-race",
+            "possible race on " + target,
+            {{"no barrier orders them; the fence and the atomics between them may, as in a lock, "
+              "but kcheck cannot prove it"}}};
+  if (conflict.pair.same_group && launch.order.has(Site::Kind::SubGroupBarrier))
+    return {"possible-race",
+            "possible race on " + target,
+            {{"no work-group barrier orders them; a sub-group barrier does only if both work-items "
+              "are in one sub-group"}}};
+  return {"data-race", "race on " + target, advise(launch, conflict.pair, record.values[3])};
+}
+
+// A pair of lines, in either order, and the object unless the two know it by different names.
+std::string cause_of(const Manifest &manifest, const Conflict &conflict) {
+  const std::string one = line_key(manifest, *conflict.first.site);
+  const std::string other = line_key(manifest, *conflict.second.site);
+  return fmt::format("{} {} {}", std::min(one, other), std::max(one, other),
+                     conflict.is_aliased() ? "" : manifest.objects[conflict.object].name);
+}
+
+void add_second_access(Finding &finding, const LaunchContext &launch, const Conflict &conflict) {
+  const Racer &second = conflict.second;
+  finding.locations.push_back(locate(launch.manifest, second.site->place.at));
+  if (second.number == conflict.first.number)
+    return;
+  finding.notes.push_back(
+      {fmt::format("the {} by {} is here", access_noun(*second.site), second.name()),
+       finding.locations.back()});
+  add_origin_notes(finding, launch.manifest, launch.chain(second.number));
+  if (conflict.is_aliased())
+    finding.notes.push_back(
+        {fmt::format("{} and {} are the same memory in this launch: their arguments overlap",
+                     quoted_code(conflict.first.site->text), quoted_code(second.site->text))});
+}
+
+} // namespace
+
+std::optional<Draft> decode_race(const LaunchContext &launch, const kc_record &record) {
+  if (!launch.is_site(record.site, Site::Kind::Access) ||
+      !launch.is_site(record.detail, Site::Kind::Access) ||
+      record.values[1] >= launch.manifest.objects.size())
+    return std::nullopt;
+  const Conflict conflict = read_conflict(launch, record);
+  const Site &first = *conflict.first.site;
+  const Site &second = *conflict.second.site;
+  // The shadow keeps an atomic load among the plain reads.
+  if (is_atomic(first) && is_atomic(second))
+    return std::nullopt;
+
+  const Verdict verdict = judge(launch, record, conflict);
+  Finding finding =
+      finding_at(verdict.kind, launch.manifest, launch.kernel, launch.chain(conflict.first.number));
+  finding.severity = finding.kind == "data-race" ? Severity::Error : Severity::Warning;
+  finding.message = fmt::format("{}: {}", verdict.headline, describe_both(conflict));
+  finding.cause = cause_of(launch.manifest, conflict);
+  finding.depends_on_launch =
+      first.depends_on.arguments || second.depends_on.arguments || !conflict.pair.same_group;
+  add_second_access(finding, launch, conflict);
+  finding.notes.insert(finding.notes.end(), verdict.notes.begin(), verdict.notes.end());
+  finding.facts = {{"object", launch.manifest.objects[conflict.object].name},
+                   {"space", space_name(conflict.pair.space)},
+                   {"offset", conflict.offset},
+                   {"access", access_noun(first)},
+                   {"work_item", conflict.first.item},
+                   {"work_group", conflict.first.group},
+                   {"other_access", access_noun(second)},
+                   {"other_work_item", conflict.second.item},
+                   {"other_work_group", conflict.second.group}};
+  return Draft{finding};
+}
+
+} // namespace kcheck

@@ -1,0 +1,40 @@
+// A kernel's sites in the order that they run, with every call inlined.
+#pragma once
+
+#include "runtime/model/manifest.h"
+
+#include <map>
+
+namespace kcheck {
+
+class SiteOrder {
+public:
+  struct Loop {
+    unsigned site = 0;
+    unsigned first = 0;
+    unsigned last = 0;
+    [[nodiscard]] bool holds(unsigned number) const { return first <= number && number <= last; }
+  };
+
+  SiteOrder(const Manifest &manifest, const Kernel &kernel);
+
+  // Sites have the device's numbers, 1 to size().
+  [[nodiscard]] unsigned size() const { return static_cast<unsigned>(sites_.size()); }
+  [[nodiscard]] const Site &at(unsigned number) const { return *sites_.at(number - 1); }
+  [[nodiscard]] bool has(Site::Kind kind) const;
+  [[nodiscard]] const Loop *innermost_loop_around(unsigned one, unsigned other) const;
+
+  // The sites that can run next, or that can have run last. Branches count as taken.
+  [[nodiscard]] std::vector<unsigned> after(unsigned number) const;
+  [[nodiscard]] std::vector<unsigned> before(unsigned number) const;
+
+private:
+  void inline_function(const Manifest &manifest, const Function &function);
+
+  std::vector<const Site *> sites_;
+  std::vector<Loop> loops_;
+  std::multimap<unsigned, unsigned> first_by_last_;
+  std::multimap<unsigned, unsigned> last_by_first_;
+};
+
+} // namespace kcheck
