@@ -10,6 +10,7 @@ project(kcheck VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A sanitizer for GPU kernels that runs on the real device")
 
 option(KCHECK_WERROR "Treat compiler warnings as errors" OFF)
+set(KCHECK_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined or thread")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -19,6 +20,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${KCHECK_WERROR})
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(KCHECK_SANITIZE)
+  add_compile_options(-fsanitize=${KCHECK_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${KCHECK_SANITIZE})
+endif()
 add_compile_definitions(CL_TARGET_OPENCL_VERSION=300)
 include_directories(${PROJECT_SOURCE_DIR})
 

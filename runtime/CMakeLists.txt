@@ -1,5 +1,6 @@
 add_subdirectory(findings)
 add_subdirectory(launch)
+add_subdirectory(layer)
 add_subdirectory(model)
 add_subdirectory(report)
 add_subdirectory(rewriting)

@@ -1,2 +1,2 @@
-add_library(kcheck_rewriting STATIC build_options.cpp rewriter.cpp)
+add_library(kcheck_rewriting STATIC build_options.cpp disk_cache.cpp probe.cpp rewriter.cpp)
 target_link_libraries(kcheck_rewriting PUBLIC kcheck_model kcheck_support)

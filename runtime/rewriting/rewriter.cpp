@@ -1,12 +1,37 @@
 #include "runtime/rewriting/rewriter.h"
 
+#include "runtime/support/files.h"
 #include "runtime/support/installation.h"
 #include "runtime/support/process.h"
 #include "runtime/support/strings.h"
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace kcheck {
+namespace {
+
+std::string rewriter_identity() {
+  const std::filesystem::path path = rewriter_path();
+  std::error_code missing;
+  return fmt::format("{} {} {}", path.native(), file_size(path, missing),
+                     last_write_time(path, missing).time_since_epoch().count());
+}
+
+bool includes_are_unchanged(const RewriteResult &result) {
+  const auto is_unchanged = [](const SourceFile &file) {
+    return try_read_file(file.name) == file.text;
+  };
+  const auto has_appeared = [](const std::string &path) {
+    std::error_code missing;
+    return std::filesystem::is_regular_file(path, missing);
+  };
+  return std::ranges::all_of(result.included, is_unchanged) &&
+         std::ranges::none_of(result.not_found, has_appeared);
+}
+
+} // namespace
 
 RewriteResult run_rewriter(const RewriteRequest &request) {
   const FilterResult run = run_filter(rewriter_path(), encode(request));
@@ -19,6 +44,16 @@ RewriteResult run_rewriter(const RewriteRequest &request) {
                     run.status.value_or(0) != 0 ? describe_status(*run.status) : "gave no result",
                     said.empty() ? "" : ": ", said));
   }
+}
+
+RewriteResult run_rewriter(const RewriteRequest &request, DiskCache &cache) {
+  const std::string key = fmt::format("rewrite {} {}", rewriter_identity(), encode(request));
+  if (const auto saved = cache.get(key))
+    if (RewriteResult result = decode_result(*saved); includes_are_unchanged(result))
+      return result;
+  RewriteResult result = run_rewriter(request);
+  cache.put(key, encode(result));
+  return result;
 }
 
 } // namespace kcheck

@@ -1,11 +1,15 @@
 #pragma once
 
 #include "runtime/model/rewrite.h"
+#include "runtime/rewriting/disk_cache.h"
 
 namespace kcheck {
 
 // Runs kcheck-rewrite; needs no device. Throws a std::exception that says what happened where it
 // cannot start or crashes.
 RewriteResult run_rewriter(const RewriteRequest &request);
+
+// The same, from `cache` while the request, the rewriter and every included file are unchanged.
+RewriteResult run_rewriter(const RewriteRequest &request, DiskCache &cache);
 
 } // namespace kcheck

@@ -1,0 +1,16 @@
+find_library(DW_LIBRARY dw REQUIRED)
+
+add_library(kcheck_layer SHARED
+  debugger.cpp driver.cpp entry.cpp file_host.cpp host_stack.cpp progress.cpp reporter.cpp
+  launches/checked_launch.cpp launches/events.cpp launches/extensions.cpp launches/in_flight.cpp
+  launches/kernels.cpp launches/launches.cpp launches/memory.cpp launches/waits.cpp
+  launches/workspace.cpp
+  programs/binaries.cpp programs/builds.cpp programs/compiler.cpp programs/device_macros.cpp
+  programs/programs.cpp programs/source_names.cpp programs/twin.cpp)
+target_link_libraries(kcheck_layer PRIVATE
+  kcheck_findings kcheck_launch kcheck_report kcheck_rewriting kcheck_settings ${DW_LIBRARY})
+# It stays loaded, because drivers hold its callbacks.
+target_link_options(kcheck_layer PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
+set_target_properties(kcheck_layer PROPERTIES OUTPUT_NAME kcheck
+                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,0 +1,41 @@
+#include "runtime/layer/file_host.h"
+
+#include "runtime/layer/intercept.h"
+#include "runtime/layer/programs/programs.h"
+#include "runtime/layer/progress.h"
+#include "runtime/layer/session.h"
+
+namespace kcheck {
+namespace {
+
+BuiltFile build_file(cl_context context, cl_device_id device, const SourceUnit &unit) {
+  const Progress progress("building " + unit.source.name);
+  const Recipe recipe{.units = {unit}};
+  const std::shared_ptr<Twin> twin = build_twin(context, device, recipe);
+  BuiltFile built{.program = twin->program.get(), .rewrite = twin->rewrite};
+  if (built.program == nullptr) {
+    const bool refused = built.rewrite.outcome == RewriteResult::Outcome::DoesNotCompile;
+    built.failure = refused ? built.rewrite.message : twin->failure;
+    return built;
+  }
+  driver.clRetainProgram(built.program);
+  const std::shared_ptr<Program> program = add_program(built.program, context);
+  program->is_own_twin = true;
+  program->set_build(device, {.recipe = recipe, .twin = twin});
+  session().reporter.record(Programs{});
+  return built;
+}
+
+cl_int get_context_info(cl_context context, cl_context_info name, size_t room, void *out,
+                        size_t *size_out) {
+  if (name != build_file_query)
+    return driver.clGetContextInfo(context, name, room, out, size_out);
+  const BuildFile function = build_file;
+  return answer_query(static_cast<const void *>(&function), sizeof function, room, out, size_out);
+}
+
+} // namespace
+
+void intercept_file_host(cl_icd_dispatch &layer) { layer.clGetContextInfo = get_context_info; }
+
+} // namespace kcheck

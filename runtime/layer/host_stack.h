@@ -1,0 +1,22 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+namespace kcheck {
+
+// The calls that led to a launch: cheap to capture, and named only for a finding.
+class HostStack {
+public:
+  static HostStack capture();
+
+  // The application's frames, innermost first: "main (app.c:12)", "run (libblas.so+0x1f2e)".
+  [[nodiscard]] std::vector<std::string> describe() const;
+
+private:
+  std::array<void *, 20> frames_{};
+  int depth_ = 0;
+};
+
+} // namespace kcheck

@@ -1,0 +1,18 @@
+// Each part of the layer enters the calls that it intercepts into the layer's table.
+#pragma once
+
+#include "runtime/layer/driver.h"
+
+namespace kcheck {
+
+void intercept_builds(cl_icd_dispatch &layer);
+void intercept_events(cl_icd_dispatch &layer);
+void intercept_extensions(cl_icd_dispatch &layer);
+void intercept_file_host(cl_icd_dispatch &layer);
+void intercept_kernels(cl_icd_dispatch &layer);
+void intercept_launches(cl_icd_dispatch &layer);
+void intercept_memory(cl_icd_dispatch &layer);
+void intercept_programs(cl_icd_dispatch &layer);
+void intercept_waits(cl_icd_dispatch &layer);
+
+} // namespace kcheck

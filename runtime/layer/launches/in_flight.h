@@ -1,0 +1,52 @@
+// Launches between their enqueueing and their report.
+//
+// Each is followed in its queue by a read of its state buffer. A callback on that read reports it
+// as soon as it is over; whatever tells the application of its end reports it first, if that comes
+// sooner. No lock here is held across a call to the driver.
+#pragma once
+
+#include "runtime/layer/host_stack.h"
+#include "runtime/layer/programs/twin.h"
+#include "runtime/layer/progress.h"
+
+namespace kcheck {
+
+enum class LaunchEnd : std::uint8_t { NotYet, StateIsZero, StateIsDirty };
+
+struct LaunchInFlight {
+  std::uint64_t number = 0;
+  cl_command_queue queue = nullptr;
+  bool in_order = true;
+  std::vector<cl_event> prerequisites; // Only compared, never used.
+  OwnedEvent kernel_done;
+  OwnedEvent read_done;
+
+  std::shared_ptr<Twin> twin;
+  const Kernel *kernel = nullptr;
+  bool selected = true; // Else only its prints matter.
+  bool counted_as_unchecked = false;
+  LaunchRange range;
+  LaunchPlan plan;
+  HostStack stack;
+  // Left untouched until the read, so that a launch that waits takes hardly any memory.
+  std::unique_ptr<std::byte[]> state; // NOLINT(*-avoid-c-arrays)
+  std::optional<Progress> progress;
+
+  std::shared_ptr<std::atomic<LaunchEnd>> end = std::make_shared<std::atomic<LaunchEnd>>();
+  std::atomic<bool> overdue = false; // It was waited for in vain.
+};
+
+void watch_launch(const std::shared_ptr<LaunchInFlight> &launch);
+
+// Reports every launch whose kernel has ended, waiting for reads that are still under way.
+void settle_launches();
+
+// The same for a driver's thread, which must not wait nor ask about `ended`, the event that it is
+// calling back for. Returns a launch up to `last_number` whose read is under way, if there is one.
+std::shared_ptr<LaunchInFlight> settle_without_waiting(cl_event ended, std::uint64_t last_number);
+std::uint64_t last_watched_launch();
+
+// At exit: counts what never ended as unchecked. Makes no OpenCL call.
+void abandon_launches_in_flight();
+
+} // namespace kcheck

@@ -1,0 +1,223 @@
+#include "runtime/layer/launches/kernels.h"
+
+#include "runtime/layer/intercept.h"
+#include "runtime/layer/launches/memory.h"
+#include "runtime/layer/session.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace kcheck {
+namespace {
+
+constexpr cl_uint hidden_arguments = 3;
+
+cl_uint argument_count(cl_kernel handle) {
+  return query<cl_uint>(driver.clGetKernelInfo, handle, CL_KERNEL_NUM_ARGS);
+}
+
+// Some drivers rename a kernel that is called like a built-in function.
+const Kernel *find_kernel(const Manifest &manifest, std::string_view name) {
+  constexpr std::string_view prefix = "_cl_";
+  const Kernel *found = manifest.find_kernel(name);
+  return found == nullptr && name.starts_with(prefix)
+             ? manifest.find_kernel(name.substr(prefix.size()))
+             : found;
+}
+
+TwinKernel create_twin_kernel(const ApplicationKernel &original, cl_device_id device,
+                              const std::shared_ptr<Twin> &twin) {
+  TwinKernel created{.device = device, .twin = twin, .failure = twin->failure};
+  if (!twin->program)
+    return created;
+  const Kernel *kernel = find_kernel(twin->rewrite.manifest, original.name);
+  OwnedKernel handle(driver.clCreateKernel(twin->program.get(), original.name.c_str(), nullptr));
+  const std::size_t parameters =
+      original.arguments.size() - (original.program->is_own_twin ? hidden_arguments : 0);
+  if (!handle || kernel == nullptr || kernel->parameters.size() != parameters) {
+    created.failure = "the driver and Clang disagree about the kernel's signature";
+    return created;
+  }
+  created.kernel = kernel;
+  created.handle = std::move(handle);
+  return created;
+}
+
+void add_kernel(cl_kernel handle) {
+  auto kernel = std::make_shared<ApplicationKernel>(handle);
+  if (kernel->program)
+    for (const auto &[device, twin] : kernel->program->twins())
+      kernel->twins.push_back(create_twin_kernel(*kernel, device, twin));
+  kernels().add(handle, std::move(kernel));
+}
+
+cl_kernel create_kernel(cl_program program, const char *name, cl_int *status) {
+  cl_kernel handle = driver.clCreateKernel(program, name, status);
+  if (handle != nullptr)
+    add_kernel(handle);
+  return handle;
+}
+
+cl_int create_kernels_in_program(cl_program program, cl_uint room, cl_kernel *handles,
+                                 cl_uint *count_out) {
+  cl_uint count = 0;
+  const cl_int status = driver.clCreateKernelsInProgram(program, room, handles, &count);
+  if (status != CL_SUCCESS)
+    return status;
+  if (count_out != nullptr)
+    *count_out = count;
+  if (handles != nullptr)
+    std::for_each_n(handles, std::min(count, room), add_kernel);
+  return status;
+}
+
+cl_kernel clone_kernel(cl_kernel original_handle, cl_int *status) {
+  cl_kernel handle = driver.clCloneKernel(original_handle, status);
+  const auto original = kernels().find(original_handle);
+  if (handle == nullptr || !original)
+    return handle;
+  auto clone = std::make_shared<ApplicationKernel>(handle);
+  const std::lock_guard lock(original->mutex);
+  clone->arguments = original->arguments;
+  clone->obstacles = original->obstacles;
+  clone->reaches_shared_memory = original->reaches_shared_memory;
+  for (const TwinKernel &twin : original->twins)
+    clone->twins.push_back(
+        {twin.device, twin.twin,
+         OwnedKernel(twin.handle ? driver.clCloneKernel(twin.handle.get(), nullptr) : nullptr),
+         twin.kernel,
+         twin.handle ? "the driver could not clone the checked kernel" : twin.failure});
+  kernels().add(handle, std::move(clone));
+  return handle;
+}
+
+cl_int retain_kernel(cl_kernel handle) {
+  kernels().retain(handle);
+  return driver.clRetainKernel(handle);
+}
+
+cl_int release_kernel(cl_kernel handle) {
+  kernels().release(handle);
+  return driver.clReleaseKernel(handle);
+}
+
+ArgumentMemory memory_given(const ApplicationKernel &kernel, cl_uint index, size_t size,
+                            const void *value) {
+  const auto twin = std::ranges::find_if(kernel.twins, &TwinKernel::kernel);
+  if (twin == kernel.twins.end() || index >= twin->kernel->parameters.size())
+    return {};
+  const Parameter &parameter = twin->kernel->parameters[index];
+  if (parameter.kind != Parameter::Kind::Pointer)
+    return {};
+  if (parameter.space == Space::Local)
+    return {.size = size};
+  cl_mem buffer = nullptr;
+  if (value != nullptr && size == sizeof(void *))
+    std::memcpy(static_cast<void *>(&buffer), value, size);
+  return memory_of(buffer);
+}
+
+cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void *value) {
+  const auto set = [&](cl_kernel on) { return driver.clSetKernelArg(on, index, size, value); };
+  const cl_int status = set(handle);
+  if (const auto kernel = kernels().find(handle); kernel && status == CL_SUCCESS)
+    kernel->set_argument(index, memory_given(*kernel, index, size, value), std::ref(set));
+  return status;
+}
+
+cl_int set_svm_argument(cl_kernel handle, cl_uint index, const void *pointer) {
+  const auto set = [&](cl_kernel on) {
+    return driver.clSetKernelArgSVMPointer(on, index, pointer);
+  };
+  const cl_int status = set(handle);
+  if (const auto kernel = kernels().find(handle); kernel && status == CL_SUCCESS)
+    kernel->set_argument(index, shared_memory_at(pointer), std::ref(set));
+  return status;
+}
+
+cl_int set_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void *value) {
+  const cl_int status = driver.clSetKernelExecInfo(handle, name, size, value);
+  if (const auto kernel = kernels().find(handle); kernel && status == CL_SUCCESS) {
+    const std::lock_guard lock(kernel->mutex);
+    kernel->reaches_shared_memory = true;
+    for (const TwinKernel &twin : kernel->twins)
+      if (twin.handle)
+        driver.clSetKernelExecInfo(twin.handle.get(), name, size, value);
+  }
+  return status;
+}
+
+// Checks take registers, so on a GPU the twin may allow only smaller groups than the original.
+cl_int get_work_group_info(cl_kernel handle, cl_device_id device, cl_kernel_work_group_info name,
+                           size_t room, void *out, size_t *size_out) {
+  const cl_int status = driver.clGetKernelWorkGroupInfo(handle, device, name, room, out, size_out);
+  if (status != CL_SUCCESS || name != CL_KERNEL_WORK_GROUP_SIZE || out == nullptr)
+    return status;
+  const auto kernel = kernels().find(handle);
+  const TwinKernel *twin = kernel && kernel->selected ? kernel->twin_on(device) : nullptr;
+  if (twin != nullptr && twin->handle) {
+    auto &size = *static_cast<size_t *>(out);
+    if (const auto allowed =
+            query<size_t>(driver.clGetKernelWorkGroupInfo, twin->handle.get(), twin->device, name))
+      size = std::min(size, allowed);
+  }
+  return status;
+}
+
+} // namespace
+
+ApplicationKernel::ApplicationKernel(cl_kernel handle)
+    : name(query_text(driver.clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME)),
+      selected(session().settings.selects_kernel(name)),
+      program_handle(query<cl_program>(driver.clGetKernelInfo, handle, CL_KERNEL_PROGRAM)),
+      program(programs().find(program_handle)), arguments(argument_count(handle)) {
+  if (program)
+    programs().retain(program_handle);
+}
+
+ApplicationKernel::~ApplicationKernel() {
+  if (program)
+    programs().release(program_handle);
+}
+
+const TwinKernel *ApplicationKernel::twin_on(cl_device_id device) const {
+  if (device == nullptr)
+    return twins.empty() ? nullptr : &twins.front();
+  for (; device != nullptr;
+       device = query<cl_device_id>(driver.clGetDeviceInfo, device, CL_DEVICE_PARENT_DEVICE))
+    if (const auto twin = std::ranges::find(twins, device, &TwinKernel::device);
+        twin != twins.end())
+      return &*twin;
+  return nullptr;
+}
+
+void ApplicationKernel::set_argument(cl_uint index, const std::optional<ArgumentMemory> &memory,
+                                     const std::function<cl_int(cl_kernel)> &set) {
+  const std::lock_guard lock(mutex);
+  obstacles.erase(index);
+  if (!memory)
+    obstacles[index] = "an argument points into memory whose extent kcheck does not know";
+  else if (index < arguments.size())
+    arguments[index] = *memory;
+  for (const TwinKernel &twin : twins)
+    if (twin.handle && set(twin.handle.get()) != CL_SUCCESS)
+      obstacles[index] = "the driver refused an argument for the checked kernel";
+}
+
+HandleTable<cl_kernel, ApplicationKernel> &kernels() {
+  return immortal<HandleTable<cl_kernel, ApplicationKernel>>();
+}
+
+void intercept_kernels(cl_icd_dispatch &layer) {
+  layer.clCreateKernel = create_kernel;
+  layer.clCreateKernelsInProgram = create_kernels_in_program;
+  layer.clCloneKernel = clone_kernel;
+  layer.clRetainKernel = retain_kernel;
+  layer.clReleaseKernel = release_kernel;
+  layer.clSetKernelArg = set_argument;
+  layer.clSetKernelArgSVMPointer = set_svm_argument;
+  layer.clSetKernelExecInfo = set_exec_info;
+  layer.clGetKernelWorkGroupInfo = get_work_group_info;
+}
+
+} // namespace kcheck

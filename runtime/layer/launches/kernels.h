@@ -1,0 +1,47 @@
+// The application's kernels. Whatever is set on one is set on its twins too.
+#pragma once
+
+#include "runtime/layer/programs/programs.h"
+
+#include <functional>
+
+namespace kcheck {
+
+struct TwinKernel {
+  cl_device_id device = nullptr;
+  std::shared_ptr<Twin> twin;
+  OwnedKernel handle;
+  const Kernel *kernel = nullptr; // In the twin's manifest.
+  std::string failure;            // Why there is no handle.
+};
+
+struct ApplicationKernel {
+  explicit ApplicationKernel(cl_kernel handle);
+  ApplicationKernel(const ApplicationKernel &) = delete;
+  ApplicationKernel &operator=(const ApplicationKernel &) = delete;
+  ~ApplicationKernel();
+
+  // Null where there is none for the device, nor for one that it was partitioned from.
+  [[nodiscard]] const TwinKernel *twin_on(cl_device_id device) const;
+  // Passes on an argument that the driver has accepted; `memory` is none if kcheck does not know
+  // it.
+  void set_argument(cl_uint index, const std::optional<ArgumentMemory> &memory,
+                    const std::function<cl_int(cl_kernel)> &set);
+
+  std::string name;
+  bool selected; // By the user's filters.
+  cl_program program_handle;
+  std::shared_ptr<Program> program; // Null if an extension made it.
+  std::vector<TwinKernel> twins;
+
+  // Guards what follows, and the twins' arguments. A driver may run a callback that launches the
+  // kernel again from inside a launch.
+  std::recursive_mutex mutex;
+  std::vector<ArgumentMemory> arguments;
+  std::map<cl_uint, const char *> obstacles; // Arguments that the twins lack, and why.
+  bool reaches_shared_memory = false;
+};
+
+HandleTable<cl_kernel, ApplicationKernel> &kernels();
+
+} // namespace kcheck

@@ -1,0 +1,129 @@
+// Decides for each launch whether the twin or the original runs, and accounts for it either way.
+#include "runtime/layer/debugger.h"
+#include "runtime/layer/intercept.h"
+#include "runtime/layer/launches/checked_launch.h"
+#include "runtime/layer/launches/events.h"
+#include "runtime/layer/session.h"
+
+#include <algorithm>
+
+namespace kcheck {
+namespace {
+
+// Counts from 1. A launch that the driver refuses gives its number back if it still can.
+class Counter {
+public:
+  std::uint64_t next() { return ++last_; }
+  void give_back(std::uint64_t number) { last_.compare_exchange_strong(number, number - 1); }
+
+private:
+  std::atomic<std::uint64_t> last_ = 0;
+};
+
+Counter all_launches;
+Counter launches_of_selected_kernels;
+
+// Anything else is the driver's to refuse, or runs no work-item.
+bool runs_work_items(const LaunchCall &call) {
+  return call.queue != nullptr && call.dimensions >= 1 && call.dimensions <= 3 &&
+         call.global != nullptr && std::count(call.global, call.global + call.dimensions, 0) == 0 &&
+         (call.wait_count == 0) == (call.waits == nullptr);
+}
+
+cl_int launch_original(const LaunchCall &call, const std::string &name, bool selected,
+                       std::string reason) {
+  const cl_int status = call.enqueue();
+  if (status != CL_SUCCESS)
+    return status;
+  session().reporter.record(Launches{});
+  if (selected)
+    session().reporter.record(Unchecked{.kernel = name, .reason = std::move(reason)});
+  else
+    session().reporter.record(SkippedLaunches{});
+  return status;
+}
+
+std::string obstacle_to(const ApplicationKernel &kernel, const TwinKernel *twin) {
+  if (twin == nullptr) {
+    const auto builds = kernel.program ? kernel.program->builds() : std::map<cl_device_id, Build>();
+    const std::string known = builds.empty() ? "" : builds.begin()->second.recipe.obstacle;
+    return known.empty() ? "kcheck did not see the program being built from source" : known;
+  }
+  if (!twin->handle)
+    return twin->failure;
+  return kernel.obstacles.empty() ? "" : kernel.obstacles.begin()->second;
+}
+
+// A debugger is to stop in this call, so the call waits for the launch wherever that is safe.
+void wait_for_debugger(const LaunchInFlight &launch) {
+  cl_event read = launch.read_done.get();
+  if (read == nullptr || !traps_into_debugger() || any_open_user_event() || is_inside_callback())
+    return;
+  driver.clWaitForEvents(1, &read);
+  catch_up();
+}
+
+cl_int launch_either(const LaunchCall &call, ApplicationKernel &kernel, std::uint64_t number,
+                     bool selected) {
+  const TwinKernel *twin = kernel.twin_on(
+      query<cl_device_id>(driver.clGetCommandQueueInfo, call.queue, CL_QUEUE_DEVICE));
+  const bool has_original = twin == nullptr || !kernel.program->is_own_twin;
+  if (!selected && has_original && (twin == nullptr || !twin->twin->has_variables))
+    return launch_original(call, kernel.name, selected, "");
+
+  std::unique_lock lock(kernel.mutex);
+  std::string obstacle = obstacle_to(kernel, twin);
+  try {
+    if (obstacle.empty()) {
+      const auto launch = launch_twin(call, kernel, *twin, number, selected);
+      lock.unlock();
+      wait_for_debugger(*launch);
+      return CL_SUCCESS;
+    }
+  } catch (const DriverError &error) {
+    if (!has_original)
+      return error.code;
+    obstacle = error.what();
+  } catch (const std::exception &error) {
+    obstacle = error.what();
+  }
+  return launch_original(call, kernel.name, selected, std::move(obstacle));
+}
+
+cl_int launch(const LaunchCall &call) {
+  const auto kernel = kernels().find(call.kernel);
+  if (!kernel || !runs_work_items(call))
+    return call.enqueue();
+  const std::uint64_t number = all_launches.next();
+  const std::uint64_t ordinal = kernel->selected ? launches_of_selected_kernels.next() : 0;
+  const cl_int status = launch_either(
+      call, *kernel, number, kernel->selected && session().settings.selects_launch(ordinal));
+  if (status != CL_SUCCESS) {
+    all_launches.give_back(number);
+    if (kernel->selected)
+      launches_of_selected_kernels.give_back(ordinal);
+  }
+  return status;
+}
+
+cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                     const size_t *offset, const size_t *global, const size_t *local,
+                     cl_uint wait_count, const cl_event *waits, cl_event *event) {
+  return launch(
+      {queue, kernel, false, dimensions, offset, global, local, wait_count, waits, event});
+}
+
+cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
+                    const cl_event *waits, cl_event *event) {
+  const size_t one = 1;
+  return launch({queue, kernel, true, 1, nullptr, &one, &one, wait_count, waits, event});
+}
+
+} // namespace
+
+void intercept_launches(cl_icd_dispatch &layer) {
+  layer.clEnqueueNDRangeKernel = enqueue_range;
+  layer.clEnqueueTask = enqueue_task;
+}
+
+} // namespace kcheck

@@ -1,0 +1,182 @@
+// clBuildProgram, clCompileProgram and clLinkProgram. The driver always works without a callback,
+// so that the twin is there by the time that the application hears of the build.
+#include "runtime/layer/intercept.h"
+#include "runtime/layer/programs/programs.h"
+#include "runtime/layer/progress.h"
+#include "runtime/layer/session.h"
+#include "runtime/rewriting/build_options.h"
+#include "runtime/support/strings.h"
+
+#include <algorithm>
+
+namespace kcheck {
+namespace {
+
+using Notify = void(CL_CALLBACK *)(cl_program, void *);
+using Builds = std::map<cl_device_id, Build>;
+
+bool is_well_formed(cl_uint count, const void *list) { return (count == 0) == (list == nullptr); }
+
+std::vector<cl_device_id> chosen_devices(cl_program handle, cl_uint count,
+                                         const cl_device_id *list) {
+  if (count == 0)
+    return query_list<cl_device_id>(driver.clGetProgramInfo, handle, CL_PROGRAM_DEVICES);
+  return {list, list + count};
+}
+
+Builds plan_builds(const Program &program, std::span<const cl_device_id> devices,
+                   const char *options, const std::vector<SourceFile> &headers = {}) {
+  Builds earlier = program.source ? Builds() : program.builds();
+  Builds builds;
+  for (cl_device_id device : devices)
+    if (program.source)
+      builds[device].recipe.units = {
+          {*program.source, headers, split_build_options(options != nullptr ? options : "")}};
+    else if (earlier.contains(device))
+      builds[device].recipe = earlier[device].recipe;
+  return builds;
+}
+
+void add_twins(Builds &builds, cl_context context) {
+  for (auto &[device, build] : builds) {
+    const auto &units = build.recipe.units;
+    const Progress progress("building the checked form of " +
+                            (units.empty() ? "a program" : units.front().source.name));
+    build.twin = build_twin(context, device, build.recipe);
+  }
+}
+
+bool has_selected_kernel(cl_program handle) {
+  const Settings &settings = session().settings;
+  if (settings.kernels.empty() && settings.excluded_kernels.empty())
+    return true;
+  const std::string names = query_text(driver.clGetProgramInfo, handle, CL_PROGRAM_KERNEL_NAMES);
+  return std::ranges::any_of(split(names, ";"), [&](std::string_view name) {
+    return settings.selects_kernel(std::string(name));
+  });
+}
+
+void commit(Program &program, Builds &builds) {
+  for (auto &[device, build] : builds)
+    program.set_build(device, std::move(build));
+}
+
+// kcheck provides assert(), so a source that uses it must build even though the driver lacks it.
+cl_int build_providing_assert(cl_program handle, const Builds &builds, const char *options,
+                              const auto &build) {
+  const cl_int status = build(options);
+  if (status != CL_BUILD_PROGRAM_FAILURE && status != CL_COMPILE_PROGRAM_FAILURE)
+    return status;
+  const bool misses_assert = std::ranges::any_of(builds, [&](const auto &entry) {
+    return query_text(driver.clGetProgramBuildInfo, handle, entry.first, CL_PROGRAM_BUILD_LOG)
+               .find("'assert'") != std::string::npos;
+  });
+  if (!misses_assert)
+    return status;
+  return build(std::string(options != nullptr ? options : "").append(assert_option).c_str());
+}
+
+void notify_if_attempted(cl_int status, Notify notify, cl_program handle, void *data) {
+  if (notify != nullptr && handle != nullptr &&
+      (status == CL_SUCCESS || status == CL_BUILD_PROGRAM_FAILURE ||
+       status == CL_COMPILE_PROGRAM_FAILURE || status == CL_LINK_PROGRAM_FAILURE))
+    notify(handle, data);
+}
+
+cl_int build_program(cl_program handle, cl_uint count, const cl_device_id *list,
+                     const char *options, Notify notify, void *data) {
+  const auto program = programs().find(handle);
+  if (!program || !is_well_formed(count, list) || (notify == nullptr && data != nullptr))
+    return driver.clBuildProgram(handle, count, list, options, notify, data);
+
+  Builds builds = plan_builds(*program, chosen_devices(handle, count, list), options);
+  const cl_int status = build_providing_assert(handle, builds, options, [&](const char *given) {
+    return driver.clBuildProgram(handle, count, list, given, nullptr, nullptr);
+  });
+  if (status == CL_SUCCESS) {
+    session().reporter.record(Programs{});
+    if (has_selected_kernel(handle))
+      add_twins(builds, query<cl_context>(driver.clGetProgramInfo, handle, CL_PROGRAM_CONTEXT));
+    commit(*program, builds);
+  }
+  notify_if_attempted(status, notify, handle, data);
+  return status;
+}
+
+std::vector<SourceFile> header_files(cl_uint count, const cl_program *headers, const char **names) {
+  std::vector<SourceFile> files;
+  for (cl_uint index = 0; index < count; ++index)
+    if (const auto header = programs().find(headers[index]); header && header->source)
+      files.push_back({names[index], header->source->text});
+  return files;
+}
+
+cl_int compile_program(cl_program handle, cl_uint count, const cl_device_id *list,
+                       const char *options, cl_uint header_count, const cl_program *headers,
+                       const char **names, Notify notify, void *data) {
+  const auto program = programs().find(handle);
+  if (!program || !is_well_formed(count, list) || !is_well_formed(header_count, headers) ||
+      !is_well_formed(header_count, names) || (notify == nullptr && data != nullptr))
+    return driver.clCompileProgram(handle, count, list, options, header_count, headers, names,
+                                   notify, data);
+
+  Builds builds = plan_builds(*program, chosen_devices(handle, count, list), options,
+                              header_files(header_count, headers, names));
+  const cl_int status = build_providing_assert(handle, builds, options, [&](const char *given) {
+    return driver.clCompileProgram(handle, count, list, given, header_count, headers, names,
+                                   nullptr, nullptr);
+  });
+  if (status == CL_SUCCESS)
+    commit(*program, builds);
+  notify_if_attempted(status, notify, handle, data);
+  return status;
+}
+
+Recipe join_recipes(std::span<const cl_program> inputs, cl_device_id device) {
+  Recipe joined;
+  for (cl_program input : inputs) {
+    const auto program = programs().find(input);
+    const Recipe part = program ? program->builds()[device].recipe : Recipe();
+    if (part.units.empty())
+      return {.obstacle = part.obstacle.empty() ? "kcheck has not seen all of the program's source"
+                                                : part.obstacle};
+    joined.units.insert(joined.units.end(), part.units.begin(), part.units.end());
+  }
+  return joined;
+}
+
+cl_program link_program(cl_context context, cl_uint count, const cl_device_id *list,
+                        const char *options, cl_uint input_count, const cl_program *inputs,
+                        Notify notify, void *data, cl_int *status_out) {
+  cl_int status = CL_SUCCESS;
+  cl_program handle = driver.clLinkProgram(context, count, list, options, input_count, inputs,
+                                           nullptr, notify != nullptr ? nullptr : data, &status);
+  if (status_out != nullptr)
+    *status_out = status;
+  if (status == CL_SUCCESS) {
+    const auto words = split_build_options(options != nullptr ? options : "");
+    Builds builds;
+    for (cl_device_id device : chosen_devices(handle, count, list)) {
+      builds[device].recipe = join_recipes({inputs, input_count}, device);
+      builds[device].recipe.link_options = code_generation_options(words);
+    }
+    if (std::ranges::count(words, "-create-library") == 0) {
+      session().reporter.record(Programs{});
+      if (has_selected_kernel(handle))
+        add_twins(builds, context);
+    }
+    commit(*add_program(handle, context), builds);
+  }
+  notify_if_attempted(status, notify, handle, data);
+  return handle;
+}
+
+} // namespace
+
+void intercept_builds(cl_icd_dispatch &layer) {
+  layer.clBuildProgram = build_program;
+  layer.clCompileProgram = compile_program;
+  layer.clLinkProgram = link_program;
+}
+
+} // namespace kcheck

@@ -1,0 +1,58 @@
+#include "runtime/layer/programs/compiler.h"
+
+#include "runtime/support/strings.h"
+
+namespace kcheck {
+namespace {
+
+OwnedProgram create(cl_context context, std::string_view source) {
+  const char *text = source.empty() ? "\n" : source.data();
+  const std::size_t length = source.size();
+  cl_int status = CL_SUCCESS;
+  OwnedProgram program(driver.clCreateProgramWithSource(context, 1, &text, &length, &status));
+  require(status, "clCreateProgramWithSource");
+  return program;
+}
+
+void require_built(cl_int status, const char *call, cl_program program, cl_device_id device) {
+  if (status != CL_SUCCESS && program != nullptr) {
+    const std::string log =
+        query_text(driver.clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG);
+    if (!trim(log).empty())
+      throw BuildError(log);
+  }
+  require(status, call);
+}
+
+std::string without_warnings(const std::string &options) {
+  return options.empty() ? "-w" : options + " -w";
+}
+
+} // namespace
+
+OwnedProgram Compiler::build(const Input &input) const {
+  OwnedProgram program = create(context, input.source);
+  const cl_int status = driver.clBuildProgram(
+      program.get(), 1, &device, without_warnings(input.options).c_str(), nullptr, nullptr);
+  require_built(status, "clBuildProgram", program.get(), device);
+  return program;
+}
+
+OwnedProgram Compiler::link(std::span<const Input> inputs, const std::string &options) const {
+  std::vector<OwnedProgram> owned;
+  std::vector<cl_program> objects;
+  for (const Input &input : inputs) {
+    objects.push_back(owned.emplace_back(create(context, input.source)).get());
+    const cl_int status =
+        driver.clCompileProgram(objects.back(), 1, &device, without_warnings(input.options).c_str(),
+                                0, nullptr, nullptr, nullptr, nullptr);
+    require_built(status, "clCompileProgram", objects.back(), device);
+  }
+  cl_int status = CL_SUCCESS;
+  OwnedProgram program(driver.clLinkProgram(context, 1, &device, options.c_str(), objects.size(),
+                                            objects.data(), nullptr, nullptr, &status));
+  require_built(status, "clLinkProgram", program.get(), device);
+  return program;
+}
+
+} // namespace kcheck

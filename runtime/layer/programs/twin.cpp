@@ -1,0 +1,130 @@
+#include "runtime/layer/programs/twin.h"
+
+#include "runtime/layer/programs/device_macros.h"
+#include "runtime/layer/programs/source_names.h"
+#include "runtime/layer/session.h"
+#include "runtime/rewriting/build_options.h"
+#include "runtime/rewriting/probe.h"
+#include "runtime/rewriting/rewriter.h"
+#include "runtime/support/digest.h"
+#include "runtime/support/strings.h"
+
+#include <algorithm>
+
+namespace kcheck {
+namespace {
+
+using Outcome = RewriteResult::Outcome;
+
+// Each round settles one more level of nested conditionals.
+constexpr int most_rounds = 32;
+
+std::string first_error(std::string_view log) {
+  for (const std::string_view line : split(log, "\r\n"))
+    if (line.find("error") != std::string_view::npos)
+      return std::string(trim(line));
+  return std::string(first_lines(log, 3));
+}
+
+OwnedProgram build_checked(const Compiler &compiler, const Recipe &recipe,
+                           const RewriteResult &rewrite) {
+  std::vector<Compiler::Input> inputs;
+  for (std::size_t index = 0; index < recipe.units.size(); ++index)
+    inputs.push_back(
+        {rewrite.checked_sources.at(index), code_generation_options(recipe.units[index].options)});
+  return inputs.size() == 1 && recipe.link_options.empty()
+             ? compiler.build(inputs.front())
+             : compiler.link(inputs, recipe.link_options);
+}
+
+// Gives the twin either its program or its failure.
+void try_to_build(Twin &twin, const Compiler &compiler, const Recipe &recipe) {
+  if (twin.rewrite.outcome == Outcome::DoesNotCompile) {
+    twin.failure = "Clang does not accept the source: " + first_error(twin.rewrite.message);
+  } else if (twin.rewrite.outcome == Outcome::Unsupported) {
+    twin.failure = trim(twin.rewrite.message);
+  } else if (recipe.included_digest && recipe.included_digest != digest_of_includes(twin.rewrite)) {
+    twin.failure = "the program came as a binary, and a file that its source includes has changed";
+  } else {
+    try {
+      twin.program = build_checked(compiler, recipe, twin.rewrite);
+      twin.failure.clear();
+    } catch (const BuildError &error) {
+      twin.failure = "the driver does not accept the checked source: " + first_error(error.what());
+    }
+  }
+}
+
+// The checked source verifies what the rewriter assumed about the device, so the device is asked
+// only after a failure.
+void rewrite_and_build(Twin &twin, const Compiler &compiler, const Recipe &recipe) {
+  DeviceMacros macros(compiler, code_generation_options(recipe.units.at(0).options));
+  RewriteRequest request{.units = recipe.units,
+                         .checks = session().settings.checks,
+                         .address_bits = query<cl_uint>(driver.clGetDeviceInfo, compiler.device,
+                                                        CL_DEVICE_ADDRESS_BITS),
+                         .device_macros = macros.base()};
+  const StandInNames names(request.units);
+  const auto correct_request = [&] {
+    return merge_macros(request.device_macros,
+                        contradictions(twin.rewrite.assumptions, macros.known()));
+  };
+  for (int round = 0; round < most_rounds; ++round) {
+    twin.rewrite = run_rewriter(request, session().cache);
+    names.restore(twin.rewrite);
+    if (correct_request())
+      continue;
+    try_to_build(twin, compiler, recipe);
+    if (twin.program)
+      return;
+    macros.ask(twin.rewrite.assumptions);
+    if (!correct_request())
+      return;
+  }
+  twin.failure = "the source's conditionals on the device's macros are nested too deeply";
+}
+
+LaunchLimits limits_on(cl_device_id device) {
+  const Settings &settings = session().settings;
+  const auto type = query<cl_device_type>(driver.clGetDeviceInfo, device, CL_DEVICE_TYPE);
+  const std::uint64_t groups_per_unit = (type & CL_DEVICE_TYPE_CPU) != 0 ? 2 : 64;
+  return {.loop_cap = settings.loop_cap,
+          .print_bytes = settings.print_bytes,
+          .printing_item = settings.item,
+          .shadow_bytes =
+              query<cl_ulong>(driver.clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+          .resident_groups = groups_per_unit * query<cl_uint>(driver.clGetDeviceInfo, device,
+                                                              CL_DEVICE_MAX_COMPUTE_UNITS)};
+}
+
+} // namespace
+
+std::shared_ptr<Twin> build_twin(cl_context context, cl_device_id device, const Recipe &recipe) {
+  auto twin = std::make_shared<Twin>();
+  twin->failure = recipe.obstacle;
+  try {
+    if (recipe.obstacle.empty())
+      rewrite_and_build(*twin, {context, device}, recipe);
+  } catch (const BuildError &error) {
+    if (twin->failure.empty())
+      twin->failure = "the driver does not accept kcheck's probe: " + first_error(error.what());
+  } catch (const std::exception &error) {
+    twin->failure = error.what();
+  }
+  const Manifest &manifest = twin->rewrite.manifest;
+  twin->limits = limits_on(device);
+  twin->has_variables = std::ranges::any_of(manifest.objects, [](const Object &object) {
+    return object.space == Space::Global && !object.is_argument;
+  });
+  twin->launched = std::vector<std::atomic<bool>>(manifest.kernels.size());
+  return twin;
+}
+
+std::string digest_of_includes(const RewriteResult &rewrite) {
+  std::string all;
+  for (const SourceFile &file : rewrite.included)
+    all += digest({file.text});
+  return digest({all});
+}
+
+} // namespace kcheck

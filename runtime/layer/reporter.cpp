@@ -1,0 +1,98 @@
+#include "runtime/layer/reporter.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+namespace kcheck {
+namespace {
+
+void write_if_open(int descriptor, std::string_view text) {
+  try {
+    write_all(descriptor, text, "write");
+  } catch (const std::system_error &) {
+    return; // The application closed the stream, which is no reason to stop it.
+  }
+}
+
+std::vector<std::string> names_of(const Checks &checks) {
+  std::vector<std::string> names;
+  for (const auto &[on, name] :
+       {std::pair{checks.bounds, "bounds"}, {checks.loops, "loops"}, {checks.races, "races"}})
+    if (on)
+      names.emplace_back(name);
+  return names;
+}
+
+} // namespace
+
+Reporter::Reporter(const Settings &settings)
+    : settings_(settings), style_{.colour = suits_colour(STDERR_FILENO), .names_launch = true} {
+  try {
+    if (!settings.journal_dir.empty()) {
+      journal_.emplace(settings.journal_dir);
+    } else if (!settings.log_file.empty()) {
+      // Appended to, because an application's child processes share it.
+      log_.emplace(open(settings.log_file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666),
+                   "cannot write '" + settings.log_file.native() + "'");
+      style_.colour = false;
+    }
+  } catch (const std::system_error &error) {
+    show(render_message(Level::Warning, error.what(), {}, style_));
+  }
+}
+
+void Reporter::show(std::string_view text) {
+  write_if_open(log_ ? log_->number() : STDERR_FILENO, text);
+}
+
+void Reporter::record(const Event &event) {
+  const std::lock_guard lock(mutex_);
+  try {
+    if (journal_)
+      return journal_->record(event);
+  } catch (const std::system_error &error) {
+    journal_.reset();
+    show(render_message(Level::Warning, error.what(), {}, style_));
+  }
+  if (report_.add(event))
+    show(render_event(event, style_));
+}
+
+bool Reporter::is_new(const Finding &finding) {
+  return causes_.emplace(identity(finding), finding.severity).second;
+}
+
+void Reporter::record(LaunchResults results, std::uint64_t launch, const HostStack &stack) {
+  const std::lock_guard lock(mutex_);
+  write_if_open(STDOUT_FILENO, results.printed);
+  bool has_new_error = false;
+  for (Finding &finding : results.findings) {
+    finding.launch = launch;
+    if (is_new(finding)) {
+      finding.host_stack = stack.describe();
+      has_new_error |= finding.severity == Severity::Error;
+    }
+    record(std::move(finding));
+  }
+  for (Unchecked &unchecked : results.unchecked)
+    record(std::move(unchecked));
+  if (!has_new_error)
+    return;
+  new_error_ = true;
+  if (settings_.stop_on_error) {
+    close();
+    if (ftrylockfile(stdout) == 0)
+      std::fflush(stdout);
+    _exit(1); // Exit handlers would run while the application's threads and the driver's still do.
+  }
+}
+
+void Reporter::close() {
+  const std::lock_guard lock(mutex_);
+  if (!journal_)
+    show(render_closing(report_, names_of(settings_.checks), style_));
+}
+
+} // namespace kcheck

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "runtime/layer/immortal.h"
+#include "runtime/layer/reporter.h"
+#include "runtime/rewriting/disk_cache.h"
+
+namespace kcheck {
+
+// What every part of the layer shares. Its first use throws SettingError on a bad variable.
+struct Session {
+  const Settings settings = settings_from_environment();
+  Reporter reporter{settings};
+  DiskCache cache{settings.cache_dir.empty() ? user_cache_folder()
+                                             : std::filesystem::absolute(settings.cache_dir),
+                  settings.cache_bytes};
+};
+
+inline Session &session() { return immortal<Session>(); }
+
+} // namespace kcheck

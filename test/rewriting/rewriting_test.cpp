@@ -1,0 +1,117 @@
+#include "runtime/rewriting/build_options.h"
+#include "runtime/rewriting/disk_cache.h"
+#include "runtime/rewriting/probe.h"
+#include "runtime/support/files.h"
+#include "runtime/support/process.h"
+
+#include <gmock/gmock.h>
+
+#include <csignal>
+#include <thread>
+
+namespace kcheck {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::ElementsAre;
+
+TEST(BuildOptions, AreSplitAsDriversSplitThem) {
+  EXPECT_THAT(split_build_options("  -D A=1\t-DB -I \"my dir\"\n-cl-mad-enable -DS=\\\"x\\\""),
+              ElementsAre("-DA=1", "-DB", "-Imy dir", "-cl-mad-enable", "-DS=\"x\""));
+  EXPECT_EQ(code_generation_options(split_build_options("-DA -Werror -cl-std=CL2.0 -I.")),
+            "-cl-std=CL2.0");
+}
+
+TEST(Probe, OnlyAnAnswerThatDiffersContradicts) {
+  const std::vector<DeviceMacro> assumed{{"A", false}, {"B", true, 1}, {"C", true}, {"D", true}};
+  const std::vector<DeviceMacro> answers{{"A", true}, {"B", true, 2}, {"C", true, 5}};
+  EXPECT_THAT(contradictions(assumed, answers), ElementsAre(answers[0], answers[1]));
+}
+
+TEST(Probe, AnAnswerWithoutAValueKeepsTheKnownOne) {
+  std::vector<DeviceMacro> known{{"A", true, 3}};
+  EXPECT_FALSE(merge_macros(known, {{{"A", true}}}));
+  EXPECT_TRUE(merge_macros(known, {{{"A", false}}}));
+  EXPECT_THAT(known, ElementsAre(DeviceMacro{"A", false}));
+}
+
+TEST(Filter, CarriesMuchInputWhileChildrenAreIgnored) {
+  const std::string input(3 << 20, 'x');
+  const auto before = std::signal(SIGCHLD, SIG_IGN);
+  const FilterResult result = run_filter("/bin/cat", input);
+  std::signal(SIGCHLD, before);
+  EXPECT_TRUE(result.output == input);
+}
+
+TEST(Filter, ReportsACrashAndHidesTheEnvironment) {
+  setenv("SEEN", "yes", 1);
+  const FilterResult result = run_filter("/bin/sh", "echo \"[$SEEN]\" >&2; kill -KILL $$");
+  EXPECT_EQ(result.errors, "[]\n");
+  EXPECT_EQ(describe_status(result.status.value_or(0)), "was ended by SIGKILL (Killed)");
+  EXPECT_THROW(run_filter("/no/such/program", ""), std::system_error);
+}
+
+class DiskCacheTest : public testing::Test {
+protected:
+  void TearDown() override { fs::remove_all(folder); }
+
+  [[nodiscard]] std::uintmax_t bytes_on_disk() const {
+    std::uintmax_t total = 0;
+    for (const auto &file : fs::directory_iterator(folder))
+      total += file.file_size();
+    return total;
+  }
+
+  const fs::path folder = fs::path(testing::TempDir()) / ("cache-" + std::to_string(getpid()));
+};
+
+TEST_F(DiskCacheTest, DamageIsAMiss) {
+  DiskCache cache(folder, 1 << 20);
+  cache.put("key", "value");
+  EXPECT_EQ(DiskCache(folder, 1 << 20).get("key"), "value");
+  const fs::path entry = fs::directory_iterator(folder)->path();
+  const std::string whole = read_file(entry);
+  for (std::size_t at = 0; at < whole.size(); ++at) {
+    replace_file(entry, whole.substr(0, at));
+    EXPECT_EQ(cache.get("key"), std::nullopt);
+    replace_file(entry, std::string(whole).replace(at, 1, "~"));
+    EXPECT_EQ(cache.get("key"), std::nullopt);
+  }
+}
+
+TEST_F(DiskCacheTest, StaysWithinItsSizeAndSparesOtherFiles) {
+  fs::create_directories(folder);
+  replace_file(folder / "notes.txt", "");
+  DiskCache cache(folder, 20'000);
+  for (int key = 0; key < 200; ++key) {
+    cache.put(std::to_string(key), std::string(1000, 'x'));
+    ASSERT_LE(bytes_on_disk(), 20'000U);
+  }
+  EXPECT_EQ(cache.get("0"), std::nullopt);
+  EXPECT_TRUE(fs::exists(folder / "notes.txt"));
+}
+
+TEST_F(DiskCacheTest, ReadersNeverSeeAPartOfAValue) {
+  DiskCache(folder, 1 << 24).put("key", std::string(50'000, 'a'));
+  std::vector<std::jthread> writers;
+  for (const char fill : {'a', 'b', 'c'})
+    writers.emplace_back([this, fill] {
+      DiskCache cache(folder, 1 << 24);
+      for (int round = 0; round < 100; ++round) {
+        cache.put("key", std::string(50'000, fill));
+        const std::string value = cache.get("key").value_or("?");
+        ASSERT_TRUE(value == std::string(50'000, value.front()));
+      }
+    });
+}
+
+TEST_F(DiskCacheTest, KeepsNothingWhenOffOrUnwritable) {
+  DiskCache(folder, 0).put("key", "value");
+  EXPECT_FALSE(fs::exists(folder));
+  DiskCache unwritable("/dev/null/cache", 1 << 20);
+  unwritable.put("key", "value");
+  EXPECT_EQ(unwritable.get("key"), std::nullopt);
+}
+
+} // namespace
+} // namespace kcheck
