@@ -169,7 +169,7 @@ private:
       access.origin = settled;
     }
     if (has_directory_ && operation.form == Operation::Form::Modify &&
-        target.type->isPointerType() && !function_.is_tracked(variable_named(*target.whole)))
+        target.type->isPointerType())
       follow_stored_pointer(access);
   }
 

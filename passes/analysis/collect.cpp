@@ -286,6 +286,10 @@ private:
 
 void collect_sites(Program &program, Function &function) {
   Collector(program, function).walk(function.declaration.getBody());
+  // Only now is it known which pointer variables live in memory.
+  std::erase_if(function.operations, [&](const Operation &operation) {
+    return function.is_tracked(operation.accesses.front().target.variable);
+  });
 }
 
 llvm::SmallVector<const clang::Stmt *, 4> evaluated_children(const clang::Stmt &node) {

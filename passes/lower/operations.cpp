@@ -125,7 +125,7 @@ private:
     for (const Access &access : operation_.accesses)
       if (!access.guards.empty())
         parts.push_back(llvm::join(access.guards, " && "));
-    return parts.size() > 1 ? "(" + llvm::join(parts, ") & (") + ")" : llvm::join(parts, "");
+    return parts.size() > 1 ? "((" + llvm::join(parts, ") & (") + "))" : llvm::join(parts, "");
   }
 
   [[nodiscard]] Code chosen(const Code &action, const std::string &otherwise) const {
