@@ -172,7 +172,7 @@ private:
     const Subscript subscript{lane,
                               vector.getType()->castAs<clang::VectorType>()->getNumElements()};
     function_.operations.push_back(
-        {.form = Form::Lane,
+        {.form = Form::Index,
          .expression = lane,
          .accesses = {make_access(*lane, {.subscripts = {subscript}}, AccessKind::Read)}});
   }
@@ -189,9 +189,11 @@ private:
     if (as_loose_lane(lvalue) != nullptr)
       return;
     Lvalue target = describe_lvalue(lvalue, source_.ast);
+    // Clang gives a compound literal or a call's result no address space, so no pointer fits it.
+    const bool has_address = target.temporary_array == nullptr || target.type.hasAddressSpace();
     if (can_go_wrong(target, form))
       function_.operations.push_back(
-          {.form = form,
+          {.form = has_address ? form : Form::Index,
            .expression = &expression,
            .accesses = {make_access(*lvalue.IgnoreParens(), std::move(target), kind)}});
   }

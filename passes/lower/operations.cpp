@@ -64,7 +64,7 @@ public:
     case Form::Builtin:
       lower_builtin(*cast<clang::CallExpr>(operation_.expression));
       break;
-    case Form::Lane:
+    case Form::Index:
       return;
     }
     source_.edits.replace(range(*operation_.expression), Layer::Value, Code("(", code_, ")"));
@@ -86,8 +86,8 @@ private:
       const TokenRange index = range(*subscript.expression->getIdx());
       function_.declare("long " + name);
       Code kept("(", name, " = (", index, ")");
-      if (operation_.form == Form::Lane)
-        kept.append(", ", condition(), " ? ", name, " : 0");
+      if (operation_.form == Form::Index)
+        kept.append(", ", access.guards[number], " ? ", name, " : 0");
       source_.edits.replace(index, Layer::Outside, kept.append(")"));
     }
   }
