@@ -11,6 +11,7 @@ from typing import Any
 import pytest
 
 BUILD = Path(os.environ.get("TEST_BUILD_DIR", Path(__file__).parent.parent / "build")).resolve()
+HOST = Path(__file__).resolve().with_name("host.py")
 
 
 @dataclass
@@ -40,14 +41,22 @@ class Kcheck:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.environment = {**os.environ, "XDG_CACHE_HOME": str(BUILD / "test" / "cache")}
+        self.environment = {
+            "OCL_ICD_VENDORS": "pocl.icd",
+            **os.environ,
+            "XDG_CACHE_HOME": str(BUILD / "test" / "cache"),
+        }
 
     def __call__(self, *arguments: str | Path) -> Outcome:
         """Exactly these arguments. The report is read if they ask for `--json report.json`."""
+        return self.bare([self.path, *arguments])
+
+    def bare(self, command: list[str | Path]) -> Outcome:
+        """Any command, in the same folder and environment."""
         saved = self.folder / "report.json"
         saved.unlink(missing_ok=True)
         done = subprocess.run(
-            [self.path, *arguments],
+            command,
             cwd=self.folder,
             env=self.environment,
             stdin=subprocess.DEVNULL,
