@@ -1,0 +1,186 @@
+#include "tool/cli/arguments.h"
+
+#include "runtime/support/strings.h"
+#include "tool/failure.h"
+
+#include <fmt/format.h>
+#include <getopt.h>
+
+#include <algorithm>
+
+namespace kcheck {
+namespace {
+
+constexpr std::array<std::string_view, 3> lacking_commands{"debug", "profile", "report"};
+constexpr std::array<std::string_view, 3> lacking_options{"--watch", "--sarif", "--html"};
+
+// What getopt_long returns for an option of the table is this plus its index.
+constexpr int first_in_table = 256;
+
+// By index into command_options().
+using GivenValues = std::map<std::size_t, std::vector<std::string>>;
+
+[[noreturn]] void fail_usage(const std::string &message, Command command) {
+  throw Failure(fmt::format("{}; see '{} --help'", message,
+                            command == Command::Check ? "kcheck" : command_name(command)));
+}
+
+Command take_command(std::vector<std::string> &words) {
+  const std::string first = words.empty() ? "" : words.front();
+  if (std::ranges::count(lacking_commands, first) != 0)
+    throw Failure(fmt::format("this version lacks 'kcheck {}'", first));
+  for (const Command command : {Command::Run, Command::Instrument, Command::Devices})
+    if ("kcheck " + first == command_name(command)) {
+      words.erase(words.begin());
+      return command;
+    }
+  return Command::Check;
+}
+
+std::vector<option> long_options() {
+  std::vector<option> list{{"help", no_argument, nullptr, 'h'},
+                           {"version", no_argument, nullptr, 'V'}};
+  int code = first_in_table;
+  for (const CommandOption &each : command_options())
+    list.push_back(
+        {each.name, *each.value_name == 0 ? no_argument : required_argument, nullptr, code++});
+  list.push_back({});
+  return list;
+}
+
+[[noreturn]] void fail_unknown(std::string_view word, Command command) {
+  const std::string_view name = word.substr(0, word.find('='));
+  if (optopt >= first_in_table)
+    fail_usage(fmt::format("{} takes no value", name), command);
+  if (optopt != 0)
+    fail_usage(fmt::format("there is no option -{:c}", optopt), command);
+  if (std::ranges::count(lacking_options, name) != 0)
+    throw Failure(fmt::format("this version lacks {}", name));
+  fail_usage(fmt::format("there is no option {}", name), command);
+}
+
+void add_value(GivenValues &given, std::size_t index, std::string value, Command command) {
+  const CommandOption &option = command_options().at(index);
+  if (command == Command::Run && option.name == std::string_view("timeout")) {
+    if (value != "0")
+      throw Failure("this version lacks --timeout for applications; --loop-cap ends endless loops");
+  } else if (!option.applies_to(command)) {
+    fail_usage(fmt::format("'{}' takes no --{}", command_name(command), option.name), command);
+  } else if (value.empty()) {
+    fail_usage(fmt::format("--{} needs a value", option.name), command);
+  } else {
+    given[index].push_back(std::move(value));
+  }
+}
+
+// To getopt, `-cl-std=CL2.0` is the option `c` with the value `l-std=CL2.0`.
+void add_build_option(Invocation &invocation, const std::string &option) {
+  if (option.starts_with("-c") && !option.starts_with("-cl-"))
+    fail_usage(fmt::format("there is no option {}", option), invocation.command);
+  if (invocation.command == Command::Run || invocation.command == Command::Devices)
+    fail_usage(fmt::format("'{}' takes no build options, such as {}",
+                           command_name(invocation.command), option),
+               invocation.command);
+  invocation.build_options.push_back(option);
+}
+
+std::size_t index_of(std::string_view name) {
+  const auto &table = command_options();
+  return std::ranges::find(table, name, &CommandOption::name) - table.begin();
+}
+
+GivenValues read_words(std::vector<std::string> &words, Invocation &invocation) {
+  std::string program = "kcheck";
+  std::vector<char *> argv{program.data()};
+  for (std::string &word : words)
+    argv.push_back(word.data());
+  const int argc = static_cast<int>(argv.size());
+  const Command command = invocation.command;
+  const std::vector<option> list = long_options();
+  // An application's own options start at its name.
+  const char *letters = command == Command::Run ? "+:hD:U:I:c:o:" : ":hD:U:I:c:o:";
+
+  GivenValues given;
+  optind = 0;
+  for (int code = 0; (code = getopt_long(argc, argv.data(), letters, list.data(), nullptr)) != -1;)
+    if (code == 'h')
+      invocation.wants_help = true;
+    else if (code == 'V')
+      invocation.wants_version = true;
+    else if (code == ':')
+      fail_usage(fmt::format("{} needs a value", argv[optind - 1]), command);
+    else if (code == '?')
+      fail_unknown(argv[optind - 1], command);
+    else if (code == 'o')
+      add_value(given, index_of("output"), optarg, command);
+    else if (code < first_in_table)
+      add_build_option(invocation, fmt::format("-{:c}{}", code, optarg));
+    else
+      add_value(given, code - first_in_table, optarg != nullptr ? optarg : "1", command);
+  invocation.operands.assign(argv.begin() + optind, argv.end());
+  return given;
+}
+
+void apply(const CommandOption &option, const std::vector<std::string> &given,
+           Invocation &invocation) {
+  if (option.setting != nullptr) {
+    if (!given.empty())
+      export_option(*option.setting, given);
+    return;
+  }
+  std::vector<std::string_view> values(given.begin(), given.end());
+  if (const char *variable = std::getenv(option.variable); variable != nullptr && given.empty())
+    values = split(variable, option.separators);
+  try {
+    for (const std::string_view value : values)
+      option.parse(invocation, value);
+  } catch (const SettingError &error) {
+    throw Failure(given.empty() ? fmt::format("{}: {}", option.variable, error.what())
+                                : fmt::format("--{}: {}", option.name, error.what()));
+  }
+}
+
+void check_operands(const Invocation &invocation) {
+  const std::size_t count = invocation.operands.size();
+  const Command command = invocation.command;
+  if (command == Command::Check && count == 0)
+    fail_usage("no file to check", command);
+  if (command == Command::Run && count == 0)
+    fail_usage("no application to run", command);
+  if (command == Command::Instrument && count != 1)
+    fail_usage(fmt::format("'kcheck instrument' takes one file, not {}", count), command);
+  if (command == Command::Instrument && invocation.output.empty())
+    fail_usage("no place for the checked source: give -o OUT, or -o - to print it", command);
+  if (command == Command::Devices && count != 0)
+    fail_usage(fmt::format("'kcheck devices' takes no '{}'", invocation.operands[0]), command);
+}
+
+} // namespace
+
+Invocation parse_arguments(std::vector<std::string> words) {
+  Invocation invocation{.words = words};
+  invocation.command = take_command(words);
+  GivenValues given = read_words(words, invocation);
+  if (invocation.wants_help || invocation.wants_version)
+    return invocation;
+
+  const std::vector<std::string> lone_options = std::exchange(invocation.build_options, {});
+  for (std::size_t index = 0; index < command_options().size(); ++index) {
+    const CommandOption &option = command_options()[index];
+    if (option.applies_to(invocation.command))
+      apply(option, given[index], invocation);
+    else if (option.setting != nullptr)
+      unsetenv(option.variable);
+  }
+  std::ranges::copy(lone_options, std::back_inserter(invocation.build_options));
+  invocation.settings = settings_from_environment();
+  check_operands(invocation);
+  return invocation;
+}
+
+TextStyle style_for(const Invocation &invocation, int descriptor) {
+  return {.colour = invocation.colour.value_or(suits_colour(descriptor)),
+          .names_launch = invocation.command == Command::Run};
+}
+
+} // namespace kcheck

@@ -1,0 +1,73 @@
+#include "runtime/support/strings.h"
+#include "tool/cli/arguments.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace kcheck {
+namespace {
+
+constexpr std::string_view check_usage = R"(usage: kcheck [OPTIONS] FILE...
+       kcheck run [OPTIONS] -- APP [ARGS...]
+       kcheck instrument [OPTIONS] FILE -o OUT
+       kcheck devices
+
+Runs the OpenCL kernels in each FILE on a real device, and reports overflows, races and endless
+loops. A comment in the file says how to launch a kernel; without one, kcheck picks a launch:
+
+  // kcheck-launch: blur global=64,64 local=8,8 out=[4096] in=[4096]:rand width=64
+
+Each of the other commands has a --help of its own.
+Exit status: 0 nothing found, 1 an error found, 2 could not check.
+)";
+
+constexpr std::string_view run_usage = R"(usage: kcheck run [OPTIONS] -- APP [ARGS...]
+
+Checks every kernel launch of an unmodified application and of its child processes.
+Exit status: the application's if that is not 0; otherwise 0 nothing found, 1 an error found,
+2 could not check.
+)";
+
+constexpr std::string_view instrument_usage = R"(usage: kcheck instrument [OPTIONS] FILE -o OUT
+
+Writes the checked form of FILE, and runs nothing. It needs no device; with --device, each #if
+goes as it does on that device.
+)";
+
+constexpr std::string_view devices_usage = R"(usage: kcheck devices
+
+Lists the OpenCL devices, and what kcheck can and cannot do on each.
+)";
+
+std::string row(std::string_view option, std::string_view help) {
+  constexpr std::size_t indent = 26;
+  constexpr std::size_t width = 100;
+  std::string text;
+  std::string line = fmt::format("  {:{}}", option, indent - 2);
+  for (const std::string_view word : split(help, " ")) {
+    if (line.size() + 1 + word.size() > width)
+      text += std::exchange(line, std::string(indent, ' ')) + '\n';
+    line += fmt::format(" {}", word);
+  }
+  return text + line + '\n';
+}
+
+} // namespace
+
+std::string help_text(Command command) {
+  std::string text(command == Command::Run          ? run_usage
+                   : command == Command::Instrument ? instrument_usage
+                   : command == Command::Devices    ? devices_usage
+                                                    : check_usage);
+  text += "\noptions:\n";
+  if (command == Command::Check || command == Command::Instrument)
+    text += row("-D, -U, -I, -cl-*", "As for clBuildProgram");
+  for (const CommandOption &option : command_options())
+    if (option.applies_to(command))
+      text += row(fmt::format("--{} {}", option.name, option.value_name),
+                  fmt::format("{} [{}]", option.help, option.variable));
+  return text + row("-h, --help", "Show this") + row("--version", "Show the version");
+}
+
+} // namespace kcheck

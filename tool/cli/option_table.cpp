@@ -1,0 +1,110 @@
+#include "tool/cli/option_table.h"
+
+#include "runtime/rewriting/build_options.h"
+#include "runtime/settings/values.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+
+namespace kcheck {
+namespace {
+
+using Text = std::string_view;
+
+constexpr auto check = static_cast<unsigned>(Command::Check);
+constexpr auto run = static_cast<unsigned>(Command::Run);
+constexpr auto instrument = static_cast<unsigned>(Command::Instrument);
+constexpr auto devices = static_cast<unsigned>(Command::Devices);
+
+void parse_timeout(Invocation &invocation, Text value) {
+  double seconds = 0;
+  const auto [end, error] = std::from_chars(value.begin(), value.end(), seconds);
+  if (error != std::errc() || end != value.end() || !std::isfinite(seconds) || seconds < 0)
+    throw SettingError(fmt::format("'{}' is not a number of seconds, such as 10 or 0.5", value));
+  invocation.timeout = seconds;
+}
+
+void parse_colour(Invocation &invocation, Text value) {
+  if (value != "auto" && value != "always" && value != "never")
+    throw SettingError(fmt::format("'{}' is none of auto, always and never", value));
+  invocation.colour = value == "auto" ? std::nullopt : std::optional(value == "always");
+}
+
+void parse_dump(Invocation &invocation, Text value) {
+  if (value.starts_with('=') || (value.find('=') != Text::npos && !value.ends_with(".npy")))
+    throw SettingError(fmt::format("'{}' is neither NAME nor NAME=FILE.npy", value));
+  if (value.find('=') != Text::npos && value.find_first_of("*?[") < value.find('='))
+    throw SettingError(fmt::format("'{}': a file holds one buffer, so name just one", value));
+  invocation.dumps.emplace_back(value);
+}
+
+void parse_build_options(Invocation &invocation, Text value) {
+  for (std::string &option : split_build_options(value))
+    invocation.build_options.push_back(std::move(option));
+}
+
+constexpr auto own_options = std::to_array<CommandOption>({
+    {"output", "KCHECK_OUTPUT", "OUT", "", instrument,
+     "Also -o. Where the checked source goes; - prints it",
+     [](Invocation &i, Text value) { i.output = value; }},
+    {"build-options", "KCHECK_BUILD_OPTIONS", "TEXT", "\n", check | instrument,
+     "Several of -D, -U, -I and -cl-* in one string", parse_build_options},
+    {"device", "KCHECK_DEVICE", "TEXT", "", check | instrument,
+     "The device whose name, or whose platform's, holds TEXT",
+     [](Invocation &i, Text value) { i.device = value; }},
+    {"launch", "KCHECK_LAUNCH", "'LINE'", ";\n", check,
+     "A launch line, in place of the file's own; repeatable",
+     [](Invocation &i, Text value) { i.launches.emplace_back(value); }},
+    {"dump", "KCHECK_DUMP", "NAME[=FILE.npy]", ";\n", check,
+     "Show or save an argument's buffer after each launch; NAME may be a glob; repeatable",
+     parse_dump},
+    {"timeout", "KCHECK_TIMEOUT", "SECONDS", "", check,
+     "Time allowed to a launch (default: 10, or 60 if it has a capped loop; 0: no limit)",
+     parse_timeout},
+    {"json", "KCHECK_JSON", "FILE", "", check | run, "Also write the report there; - prints it",
+     [](Invocation &i, Text value) { i.json = value; }},
+    {"strict", "KCHECK_STRICT", "", "", check | run,
+     "Warnings, and anything left unchecked, count as errors",
+     [](Invocation &i, Text value) { i.strict = parse_flag(value); }},
+    {"color", "KCHECK_COLOR", "WHEN", "", check | run | instrument | devices,
+     "auto (default: on a terminal, unless NO_COLOR is set), always or never", parse_colour},
+});
+
+CommandOption from_setting(const Option &setting) {
+  const unsigned commands = setting.scope == Option::Scope::Rewriting   ? run | check | instrument
+                            : setting.scope == Option::Scope::Launching ? run | check
+                                                                        : run;
+  return {setting.name, setting.variable, setting.value_name, "", commands, setting.help,
+          nullptr,      &setting};
+}
+
+} // namespace
+
+const std::vector<CommandOption> &command_options() {
+  static const std::vector<CommandOption> all = [] {
+    std::vector<CommandOption> table(own_options.begin(), own_options.end());
+    for (const Option &setting : options())
+      if (setting.scope != Option::Scope::Internal)
+        table.push_back(from_setting(setting));
+    return table;
+  }();
+  return all;
+}
+
+const char *command_name(Command command) {
+  switch (command) {
+  case Command::Run:
+    return "kcheck run";
+  case Command::Instrument:
+    return "kcheck instrument";
+  case Command::Devices:
+    return "kcheck devices";
+  case Command::Check:
+    break;
+  }
+  return "kcheck FILE";
+}
+
+} // namespace kcheck

@@ -1,0 +1,49 @@
+// Every option of the command: its own, and those that it hands to the runtime.
+#pragma once
+
+#include "runtime/settings/settings.h"
+
+namespace kcheck {
+
+enum class Command : std::uint8_t { Check = 1, Run = 2, Instrument = 4, Devices = 8 };
+
+struct Invocation {
+  Command command = Command::Check;
+  bool wants_help = false;
+  bool wants_version = false;
+  std::vector<std::string> words;    // The whole command line, after the program's name.
+  std::vector<std::string> operands; // Files, or an application and its arguments.
+
+  Settings settings;
+  std::vector<std::string> build_options;
+  std::string device;
+  std::vector<std::string> launches;
+  std::vector<std::string> dumps;
+  std::optional<double> timeout;
+  std::string json;
+  std::string output;
+  bool strict = false;
+  std::optional<bool> colour;
+};
+
+struct CommandOption {
+  const char *name;
+  const char *variable;
+  const char *value_name; // Empty for a flag.
+  const char *separators; // Between several values in the variable; empty if not repeatable.
+  unsigned commands;      // The bits of those that take it.
+  const char *help;
+  void (*parse)(Invocation &invocation, std::string_view value); // Throws SettingError.
+  const Option *setting = nullptr;                               // In place of `parse`.
+
+  [[nodiscard]] bool applies_to(Command command) const {
+    return (commands & static_cast<unsigned>(command)) != 0;
+  }
+};
+
+const std::vector<CommandOption> &command_options();
+
+// `kcheck FILE`, `kcheck run`
+const char *command_name(Command command);
+
+} // namespace kcheck

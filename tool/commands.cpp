@@ -1,0 +1,100 @@
+#include "tool/commands.h"
+
+#include "runtime/findings/decode.h"
+#include "runtime/rewriting/rewriter.h"
+#include "runtime/settings/application_caches.h"
+#include "runtime/support/process.h"
+#include "tool/failure.h"
+#include "tool/files.h"
+#include "tool/supervise/child.h"
+#include "tool/supervise/host_process.h"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace kcheck {
+namespace {
+
+// For the commands that need a driver but launch nothing.
+int ask_host(const Invocation &invocation, const std::string &operand) {
+  Monitor monitor(invocation);
+  return run_host(invocation, operand, monitor).exit_status().value_or(NothingFound);
+}
+
+int await_application(const Invocation &invocation, Monitor &monitor) {
+  Child application(invocation.operands);
+  for (;;) {
+    // A terminal that hangs up tells only its session's leader.
+    const auto signal = application.wait();
+    if (signal && (!signal->from_terminal || (signal->number == SIGHUP && getsid(0) == getpid())))
+      application.send(signal->number);
+    monitor.poll();
+    if (const auto status = application.status())
+      return *status;
+  }
+}
+
+void show_unchecked(const Manifest &manifest, const Console &console) {
+  Report report;
+  for (const Kernel &kernel : manifest.kernels)
+    for (const Unchecked &unchecked : inspect_kernel(manifest, kernel).unchecked)
+      if (report.add(unchecked))
+        console.write(render_event(unchecked, console.style()));
+}
+
+} // namespace
+
+int check_files(const Invocation &invocation) {
+  Monitor monitor(invocation);
+  std::optional<int> status;
+  for (const std::string &path : invocation.operands) {
+    const HostOutcome outcome = run_host(invocation, path, monitor);
+    if (outcome.exit_status())
+      status = outcome.exit_status();
+    if (outcome.interrupted_by != 0)
+      break;
+  }
+  if (!status && monitor.summary().launches == 0) {
+    monitor.console().say(Level::Error, "no kernel was launched");
+    status = CouldNotCheck;
+  }
+  const bool found_error = monitor.close();
+  return status.value_or(found_error ? ErrorFound : NothingFound);
+}
+
+int run_application(const Invocation &invocation) {
+  Monitor monitor(invocation);
+  hide_binary_caches();
+  const int status = await_application(invocation, monitor);
+  if (WIFSIGNALED(status))
+    monitor.console().say(Level::Note,
+                          fmt::format("'{}' {}", invocation.operands[0], describe_status(status)));
+  if (monitor.summary().processes == 0)
+    monitor.console().say(Level::Warning,
+                          "kcheck's layer never started: the application did not use OpenCL, or "
+                          "cleared its environment, or has a loader without layers (ocl-icd before "
+                          "2.3)");
+  const bool found_error = monitor.close();
+  if (status != 0)
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  return found_error ? ErrorFound : NothingFound;
+}
+
+int instrument_file(const Invocation &invocation) {
+  const std::string &path = invocation.operands.at(0);
+  check_output_path(invocation.output, invocation.operands);
+  if (!invocation.device.empty())
+    return ask_host(invocation, path);
+
+  const RewriteResult result =
+      run_rewriter({{read_kernel_file(path, invocation).unit}, invocation.settings.checks});
+  require_rewritten(result, path);
+  write_output(invocation.output, result.checked_sources.at(0));
+  show_unchecked(result.manifest, Console(invocation));
+  return NothingFound;
+}
+
+int list_devices(const Invocation &invocation) { return ask_host(invocation, ""); }
+
+} // namespace kcheck

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "runtime/report/finding.h"
+
+#include <stdexcept>
+#include <utility>
+
+namespace kcheck {
+
+enum ExitStatus : std::uint8_t { NothingFound = 0, ErrorFound = 1, CouldNotCheck = 2 };
+
+// Why the command cannot go on, in the user's terms.
+struct Failure : std::runtime_error {
+  explicit Failure(const std::string &message, Location at = {}, std::string details = {})
+      : std::runtime_error(message), at(std::move(at)), details(std::move(details)) {}
+
+  Location at;
+  std::string details; // Another program's words, such as a compiler's diagnostics.
+};
+
+} // namespace kcheck

@@ -1,0 +1,117 @@
+#include "tool/files.h"
+
+#include "runtime/rewriting/build_options.h"
+#include "runtime/support/files.h"
+#include "tool/failure.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace kcheck {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t most_source_mebibytes = 32;
+
+void require_text(const std::string &path, std::string_view text) {
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    throw Failure(fmt::format("'{}' is in UTF-16, which OpenCL compilers do not read; save it as "
+                              "UTF-8",
+                              path));
+  if (const std::size_t at = text.find('\0'); at != std::string_view::npos)
+    throw Failure(fmt::format(
+        "'{}' is not OpenCL C source: it has a zero byte at offset {}{}", path, at,
+        access(path.c_str(), X_OK) == 0 ? "; to check an application, use 'kcheck run -- APP'"
+                                        : ""));
+}
+
+// Block by block, since a pipe or a device has no size to ask for and may never end.
+std::string read_source(const std::string &path) {
+  const std::string what = fmt::format("cannot read '{}'", path);
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC), what);
+  std::string text;
+  std::array<char, 65536> block{};
+  while (const auto count = TEMP_FAILURE_RETRY(read(file.number(), block.data(), block.size()))) {
+    if (count < 0)
+      throw std::system_error(errno, std::generic_category(), what);
+    text.append(block.data(), count);
+    if (text.size() > most_source_mebibytes << 20)
+      throw Failure(fmt::format("'{}' is larger than the limit of {} MiB for a source", path,
+                                most_source_mebibytes));
+  }
+  require_text(path, text);
+  return text;
+}
+
+// A relative -I is tried beside the file, then in the current folder.
+std::vector<std::string> options_in(const Directives &directives, const fs::path &folder) {
+  std::vector<std::string> options;
+  for (const Location &line : directives.options)
+    for (const std::string &option : split_build_options(text_at(line))) {
+      if (option == "//")
+        break;
+      if (!option.starts_with('-') || option == "-D" || option == "-U" || option == "-I")
+        throw Failure(fmt::format("'{}' is no build option, such as -DTILE=16", option), line);
+      if (option.starts_with("--"))
+        throw Failure(
+            fmt::format("this line takes build options only; give {} on the command line", option),
+            line);
+      if (option.starts_with("-I") && !folder.empty())
+        options.push_back("-I" + (folder / option.substr(2)).string());
+      options.push_back(option);
+    }
+  return options;
+}
+
+bool is_stream(const std::string &path) {
+  return path == "-" || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
+         fs::is_other(path);
+}
+
+} // namespace
+
+KernelFile read_kernel_file(const std::string &path, const Invocation &invocation) {
+  KernelFile file{.unit = {.source = {path, read_source(path)}}};
+  file.directives = find_directives(file.unit.source);
+  file.unit.options = options_in(file.directives, fs::path(path).parent_path());
+  std::ranges::copy(invocation.build_options, std::back_inserter(file.unit.options));
+  return file;
+}
+
+void require_rewritten(const RewriteResult &result, const std::string &path) {
+  if (result.outcome == RewriteResult::Outcome::DoesNotCompile)
+    throw Failure(fmt::format("'{}' does not compile", path), {}, result.message);
+  if (result.outcome == RewriteResult::Outcome::Unsupported)
+    throw Failure(fmt::format("cannot check '{}': {}", path, result.message));
+}
+
+void check_output_path(const std::string &path, std::span<const std::string> inputs) {
+  if (is_stream(path))
+    return;
+  std::error_code ignored;
+  for (const std::string &input : inputs)
+    if (fs::equivalent(path, input, ignored))
+      throw Failure(fmt::format("will not write over '{}', which is an input", path));
+  if (fs::is_directory(path))
+    throw Failure(fmt::format("cannot write '{}': it is a folder", path));
+  if (access(fs::absolute(path).parent_path().c_str(), W_OK) != 0)
+    throw Failure(fmt::format("cannot write '{}': {}", path, std::strerror(errno)));
+}
+
+void write_output(const std::string &path, std::string_view bytes) {
+  const std::string what = fmt::format("cannot write '{}'", path);
+  if (path == "-")
+    write_all(STDOUT_FILENO, bytes, "cannot write to the standard output");
+  else if (is_stream(path))
+    write_all(Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), what).number(), bytes,
+              what);
+  else
+    replace_file(fs::is_symlink(path) ? fs::weakly_canonical(path) : fs::path(path), bytes);
+}
+
+} // namespace kcheck

@@ -1,0 +1,27 @@
+// The files that the user names.
+#pragma once
+
+#include "runtime/model/rewrite.h"
+#include "tool/cli/option_table.h"
+#include "tool/launch/directives.h"
+
+namespace kcheck {
+
+struct KernelFile {
+  SourceUnit unit; // With the file's own build options, then the command line's.
+  Directives directives;
+};
+
+// Throws Failure for what is unreadable, too large or no text.
+KernelFile read_kernel_file(const std::string &path, const Invocation &invocation);
+
+// Throws Failure unless the source was rewritten.
+void require_rewritten(const RewriteResult &result, const std::string &path);
+
+// Fails before the work what would fail after it, and keeps a slip from replacing an input.
+void check_output_path(const std::string &path, std::span<const std::string> inputs);
+
+// A regular file is written whole or not at all. `-` is the standard output.
+void write_output(const std::string &path, std::string_view bytes);
+
+} // namespace kcheck

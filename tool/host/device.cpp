@@ -1,0 +1,153 @@
+#include "tool/host/device.h"
+
+#include "runtime/layer/file_host.h"
+#include "runtime/support/strings.h"
+#include "tool/failure.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace kcheck {
+namespace {
+
+template <typename Query, typename Object>
+std::string query_text(Query query, Object object, cl_uint question) {
+  std::size_t size = 0;
+  query(object, question, 0, nullptr, &size);
+  std::vector<char> text(size + 1);
+  query(object, question, size, text.data(), nullptr);
+  return std::string(trim(text.data()));
+}
+
+bool is_pocl(const Device &device) { return device.platform == "Portable Computing Language"; }
+
+bool is_named(const Device &device, const std::string &text) {
+  const std::string names =
+      fmt::format("{}\n{}\n{}", device.name, device.platform, is_pocl(device) ? "PoCL" : "");
+  return strcasestr(names.c_str(), text.c_str()) != nullptr;
+}
+
+int preference(const Device &device) {
+  if (!device.obstacle().empty())
+    return 0;
+  return device.is(CL_DEVICE_TYPE_GPU) ? 3 : is_pocl(device) ? 2 : 1;
+}
+
+std::string abilities(const Device &device) {
+  if (const std::string obstacle = device.obstacle(); !obstacle.empty())
+    return fmt::format("  cannot check: {}\n", obstacle);
+  try {
+    if (find_build_file(device.create_context().get()) == nullptr)
+      return fmt::format("  cannot check: {}\n", loader_lacks_layers);
+  } catch (const Failure &failure) {
+    return fmt::format("  cannot check: {}\n", failure.what());
+  }
+
+  std::string text = "  checks: bounds, loops, races; carries printf and assert\n"
+                     "  cannot: stop a running kernel; --timeout ends the process of a file\n";
+  if (device.ask<cl_bool>(CL_DEVICE_IMAGE_SUPPORT) == CL_FALSE)
+    text += "  cannot: launch kernels that take images\n";
+  if (device.ask<cl_device_fp_config>(CL_DEVICE_DOUBLE_FP_CONFIG) == 0)
+    text += "  cannot: build kernels that use double\n";
+  if (device.name.starts_with("llvmpipe"))
+    text += "  cannot: see a loop reach the cap; the driver silently ends a work-item's loops "
+            "after 65535 iterations in all\n";
+  return text;
+}
+
+} // namespace
+
+std::string Device::ask_text(cl_device_info question) const {
+  return query_text(clGetDeviceInfo, id, question);
+}
+
+bool Device::is(cl_device_type type) const {
+  return (ask<cl_device_type>(CL_DEVICE_TYPE) & type) != 0;
+}
+
+std::string Device::obstacle() const {
+  if (ask<cl_bool>(CL_DEVICE_AVAILABLE) == CL_FALSE)
+    return "the driver says that it is not available";
+  if (ask<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE)
+    return "its driver has no compiler";
+  if (ask<cl_bool>(CL_DEVICE_ENDIAN_LITTLE) == CL_FALSE)
+    return "it is big-endian";
+  if (ask_text(CL_DEVICE_PROFILE) == "EMBEDDED_PROFILE" &&
+      ask_text(CL_DEVICE_EXTENSIONS).find("cles_khr_int64") == std::string::npos)
+    return "it has no 64-bit integers";
+  return "";
+}
+
+Owned<cl_context> Device::create_context() const {
+  const std::array<cl_context_properties, 3> properties{
+      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform_id), 0};
+  return create(fmt::format("open '{}'", name), clReleaseContext, clCreateContext,
+                properties.data(), 1, &id, nullptr, nullptr);
+}
+
+std::vector<Device> find_devices() {
+  cl_uint count = 0;
+  clGetPlatformIDs(0, nullptr, &count);
+  std::vector<cl_platform_id> platforms(count);
+  if (count != 0)
+    require(clGetPlatformIDs(count, platforms.data(), nullptr), "list its platforms");
+
+  std::vector<Device> devices;
+  for (cl_platform_id platform : platforms) {
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS ||
+        count == 0)
+      continue;
+    std::vector<cl_device_id> ids(count);
+    require(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr),
+            "list its devices");
+    for (cl_device_id id : ids)
+      devices.push_back({id, platform, query_text(clGetDeviceInfo, id, CL_DEVICE_NAME),
+                         query_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME)});
+  }
+  if (devices.empty())
+    throw Failure("there is no OpenCL device; install your GPU's OpenCL driver, or PoCL to use "
+                  "the CPU (on Debian, pocl-opencl-icd)");
+  return devices;
+}
+
+const Device &choose_device(const std::vector<Device> &devices, const std::string &text) {
+  const Device *chosen = nullptr;
+  std::vector<std::string> names;
+  for (const Device &device : devices) {
+    names.push_back(fmt::format("'{}' on '{}'", device.name, device.platform));
+    if (is_named(device, text) && (chosen == nullptr || preference(device) > preference(*chosen)))
+      chosen = &device;
+  }
+  if (chosen == nullptr)
+    throw Failure(fmt::format("no device or platform has '{}' in its name; there {} {}", text,
+                              names.size() == 1 ? "is only" : "are", fmt::join(names, ", ")));
+  if (const std::string obstacle = chosen->obstacle(); !obstacle.empty())
+    throw Failure(fmt::format("cannot check on '{}': {}", chosen->name, obstacle));
+  return *chosen;
+}
+
+std::string describe_devices(const std::vector<Device> &devices) {
+  const Device &usual = *std::ranges::max_element(devices, {}, preference);
+  std::string text;
+  for (const Device &device : devices) {
+    const char *type = device.is(CL_DEVICE_TYPE_GPU)   ? "GPU"
+                       : device.is(CL_DEVICE_TYPE_CPU) ? "CPU"
+                                                       : "accelerator";
+    text += fmt::format("{}{}{}\n", text.empty() ? "" : "\n", device.name,
+                        &device == &usual ? " (default)" : "");
+    text += fmt::format("  platform: {}, driver {}\n", device.platform,
+                        device.ask_text(CL_DRIVER_VERSION));
+    text += fmt::format("  device: {}, {}\n", type, device.ask_text(CL_DEVICE_OPENCL_C_VERSION));
+    text += fmt::format("  limits: {} work-items in a group, {} KiB of local memory, {} MiB in a "
+                        "buffer\n",
+                        device.ask<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE),
+                        device.ask<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE) >> 10,
+                        device.ask<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE) >> 20);
+    text += abilities(device);
+  }
+  return text;
+}
+
+} // namespace kcheck

@@ -1,0 +1,157 @@
+#include "tool/host/host.h"
+
+#include "runtime/layer/file_host.h"
+#include "tool/cli/arguments.h"
+#include "tool/failure.h"
+#include "tool/host/dump.h"
+#include "tool/host/launcher.h"
+#include "tool/host/limits.h"
+#include "tool/host/schedule.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/prctl.h>
+
+#include <algorithm>
+#include <csignal>
+
+namespace kcheck {
+namespace {
+
+constexpr double usual_seconds = 10;
+// A timeout loses what the launch found, so a loop gets time to reach its cap on a busy machine.
+constexpr double capped_loop_seconds = 60;
+
+struct Program {
+  Device device;
+  Owned<cl_context> context{nullptr, clReleaseContext};
+  Owned<cl_program> program{nullptr, clReleaseProgram};
+  RewriteResult rewrite;
+};
+
+Program build(const SourceUnit &unit, const Invocation &invocation, const Channel &channel) {
+  channel.announce("looking for devices");
+  Program built{choose_device(find_devices(), invocation.device)};
+  built.context = built.device.create_context();
+  const BuildFile build_file = find_build_file(built.context.get());
+  if (build_file == nullptr)
+    throw Failure(loader_lacks_layers);
+
+  const std::string &path = unit.source.name;
+  channel.announce(fmt::format("building '{}'", path));
+  BuiltFile file = build_file(built.context.get(), built.device.id, unit);
+  require_rewritten(file.rewrite, path);
+  if (file.program == nullptr)
+    throw Failure(fmt::format("cannot build '{}' for '{}'", path, built.device.name), {},
+                  file.failure);
+  built.program.reset(file.program);
+  built.rewrite = std::move(file.rewrite);
+  return built;
+}
+
+bool has_capped_loop(const Manifest &manifest, const Kernel &kernel) {
+  std::vector<unsigned> pending{kernel.function};
+  std::vector<bool> seen(manifest.functions.size());
+  while (!pending.empty()) {
+    const Function &function = manifest.functions.at(pending.back());
+    pending.pop_back();
+    for (const Site &site : function.sites) {
+      if (site.kind == Site::Kind::Loop)
+        return true;
+      if (site.kind == Site::Kind::Call && !seen.at(site.callee)) {
+        seen[site.callee] = true;
+        pending.push_back(site.callee);
+      }
+    }
+  }
+  return false;
+}
+
+double time_limit(const Manifest &manifest, const Kernel &kernel, const Invocation &invocation) {
+  const bool is_capped = invocation.settings.loop_cap != 0 && has_capped_loop(manifest, kernel);
+  return invocation.timeout.value_or(is_capped ? capped_loop_seconds : usual_seconds);
+}
+
+void check_dumps(const std::vector<Launch> &launches, const std::string &path,
+                 const Invocation &invocation, const Channel &channel) {
+  for (const std::string &request : invocation.dumps) {
+    const std::size_t equals = request.find('=');
+    if (equals != std::string::npos)
+      check_output_path(request.substr(equals + 1), {});
+    if (std::ranges::any_of(launches,
+                            [&](const Launch &one) { return dump_applies(request, one); }))
+      continue;
+    const std::string message = fmt::format("--dump: no launch of '{}' has a buffer named '{}'",
+                                            path, request.substr(0, equals));
+    if (invocation.operands.size() == 1)
+      throw Failure(message);
+    channel.say(Level::Note, message);
+  }
+}
+
+void check_file(const std::string &path, const Invocation &invocation, const Channel &channel) {
+  const KernelFile file = read_kernel_file(path, invocation);
+  for (const Location &at : file.directives.misspelt)
+    channel.say(Level::Warning,
+                "this comment is ignored; kcheck reads 'kcheck-launch:' and 'kcheck-options:'", at);
+  const std::vector<LaunchLine> lines = read_launch_lines(file, invocation);
+  const Program built = build(file.unit, invocation, channel);
+  const Manifest &manifest = built.rewrite.manifest;
+
+  channel.announce(fmt::format("reading the launch lines of '{}'", path));
+  const std::vector<Launch> launches =
+      schedule_launches(lines, path, manifest, built.device, invocation, channel);
+  check_limits(built.device, manifest, launches);
+  check_dumps(launches, path, invocation, channel);
+
+  Launcher launcher(built.device, built.context.get(), built.program.get(), channel);
+  for (const Launch &launch : launches) {
+    const Kernel &kernel = *launch.kernel;
+    if (launch.is_guessed)
+      channel.send(
+          {.kind = Message::Kind::Guessed, .text = launch.at.source_line, .kernel = kernel.name});
+    launcher.run(launch, time_limit(manifest, kernel, invocation),
+                 declaration_of(manifest, kernel));
+    for (const std::string &request : invocation.dumps)
+      dump(request, launch, manifest.types, launcher.memory());
+    if (launch.is_guessed)
+      launcher.memory().release_all();
+  }
+}
+
+void work(const std::string &operand, const Invocation &invocation, const Channel &channel) {
+  if (invocation.command == Command::Devices) {
+    channel.announce("looking for devices");
+    write_output("-", describe_devices(find_devices()));
+  } else if (invocation.command == Command::Instrument) {
+    const Program built = build(read_kernel_file(operand, invocation).unit, invocation, channel);
+    write_output(invocation.output, built.rewrite.checked_sources.at(0));
+  } else {
+    check_file(operand, invocation, channel);
+  }
+}
+
+} // namespace
+
+void host_main(const std::vector<std::string> &words) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL); // An endless kernel must not outlive a killed command.
+  std::signal(SIGPIPE, SIG_IGN);
+  const int socket = std::stoi(words.at(0));
+  fcntl(socket, F_SETFD, FD_CLOEXEC);
+  const std::string &operand = words.at(1);
+  const Channel channel(socket);
+  try {
+    work(operand, parse_arguments({words.begin() + 2, words.end()}), channel);
+  } catch (const Failure &failure) {
+    channel.send({Message::Kind::Say, failure.what(), failure.at, Level::Error, failure.details});
+  } catch (const std::bad_alloc &) {
+    channel.say(Level::Error, fmt::format("there is not enough memory to check '{}'", operand));
+  } catch (const std::exception &error) {
+    channel.say(Level::Error, error.what());
+  }
+  std::fflush(nullptr);
+  channel.send({Message::Kind::Finished});
+  std::_Exit(0); // Drivers' exit handlers can hang or crash, and have nothing left to do.
+}
+
+} // namespace kcheck

@@ -1,0 +1,106 @@
+#include "tool/host/launcher.h"
+
+#include "tool/failure.h"
+#include "tool/host/limits.h"
+
+#include <fmt/format.h>
+
+#include <chrono>
+#include <thread>
+
+namespace kcheck {
+namespace {
+
+// A driver may compile a kernel in its first launch, before it reports CL_RUNNING, and some never
+// report that. CPU drivers can take minutes over it; GPU drivers do most of it in the build.
+constexpr double cpu_start_seconds = 300;
+constexpr double gpu_start_seconds = 20;
+
+cl_int status_of(cl_event event) {
+  cl_int status = CL_COMPLETE;
+  clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+  return status;
+}
+
+} // namespace
+
+Launcher::Launcher(const Device &device, cl_context context, cl_program program,
+                   const Channel &channel)
+    : device_(device), context_(context), program_(program), channel_(channel),
+      queue_(create("make a queue", clReleaseCommandQueue, clCreateCommandQueue, context, device.id,
+                    0)),
+      memory_(context, queue_.get()) {}
+
+void Launcher::run(const Launch &launch, double time_limit, const Location &declared) {
+  const std::string &name = launch.kernel->name;
+  channel_.announce(fmt::format("preparing the launch of '{}'", name), launch.at);
+  const auto kernel = create(fmt::format("load kernel '{}'", name), clReleaseKernel, clCreateKernel,
+                             program_, name.c_str());
+  for (cl_uint index = 0; index < launch.arguments.size(); ++index) {
+    try {
+      set_argument(kernel.get(), index, launch.arguments[index]);
+    } catch (const Failure &failure) {
+      throw Failure(failure.what(), locate(launch.at, launch.arguments[index].span));
+    }
+  }
+
+  channel_.send(
+      {.kind = Message::Kind::Launching,
+       .text = fmt::format("running the launch of '{}'", name),
+       .at = launch.at,
+       .kernel = name,
+       .declared = declared,
+       .is_guessed = launch.is_guessed,
+       .time_limit = time_limit,
+       .start_limit = device_.is(CL_DEVICE_TYPE_CPU) ? cpu_start_seconds : gpu_start_seconds});
+  if (const cl_int code = await(enqueue(kernel.get(), launch).get()); code != CL_SUCCESS)
+    throw Failure(
+        fmt::format("the launch of '{}' failed on the device: {}", name, error_name(code)),
+        launch.at);
+  channel_.announce(fmt::format("finishing the launch of '{}'", name), launch.at);
+}
+
+void Launcher::set_argument(cl_kernel kernel, cl_uint index, const Argument &argument) {
+  const auto set = [&](std::size_t size, const void *value) {
+    require(clSetKernelArg(kernel, index, size, value), "take this argument");
+  };
+  if (const auto *bytes = std::get_if<std::string>(&argument.value)) {
+    set(bytes->size(), bytes->data());
+  } else if (const auto *room = std::get_if<LocalRoom>(&argument.value)) {
+    set(room->size, nullptr);
+  } else if (const auto *sampler = std::get_if<Sampler>(&argument.value)) {
+    samplers_.push_back(create("make this sampler", clReleaseSampler, clCreateSampler, context_,
+                               sampler->normalized, sampler->addressing, sampler->filter));
+    cl_sampler handle = samplers_.back().get();
+    set(sizeof(cl_sampler), static_cast<const void *>(&handle));
+  } else {
+    const auto &memory = std::get<std::shared_ptr<const Memory>>(argument.value);
+    cl_mem handle = memory ? memory_.object_for(*memory) : nullptr;
+    set(sizeof(cl_mem), static_cast<const void *>(&handle));
+  }
+}
+
+Owned<cl_event> Launcher::enqueue(cl_kernel kernel, const Launch &launch) {
+  const LaunchRange &range = launch.range;
+  cl_event event = nullptr;
+  const cl_int code = clEnqueueNDRangeKernel(
+      queue_.get(), kernel, range.dimensions, range.offset.data(), range.global.data(),
+      range.local ? range.local->data() : nullptr, 0, nullptr, &event);
+  if (code != CL_SUCCESS)
+    throw Failure(explain_refusal(code, device_, kernel, launch),
+                  locate(launch.at, launch.range_span));
+  return {event, clReleaseEvent};
+}
+
+// A thread watches the event, since some drivers do nothing until the host waits.
+cl_int Launcher::await(cl_event event) {
+  std::jthread watcher([&](const std::stop_token &stop) {
+    while (!stop.stop_requested() && status_of(event) > CL_RUNNING)
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    channel_.send({Message::Kind::Running});
+  });
+  const cl_int code = clFinish(queue_.get());
+  return std::min(code, std::min<cl_int>(status_of(event), CL_SUCCESS));
+}
+
+} // namespace kcheck

@@ -1,0 +1,133 @@
+#include "tool/host/schedule.h"
+
+#include "tool/failure.h"
+#include "tool/launch/guess.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+namespace kcheck {
+namespace {
+
+// A line that stands in no file.
+Location loose_line(std::string origin, unsigned number, const std::string &text) {
+  return {std::move(origin), number, 1, static_cast<unsigned>(text.size()), text};
+}
+
+std::vector<const Memory *> memory_of(const Launch &launch) {
+  std::vector<const Memory *> all;
+  for (const Argument &argument : launch.arguments)
+    if (const auto *memory = std::get_if<std::shared_ptr<const Memory>>(&argument.value))
+      if (*memory)
+        all.push_back(memory->get());
+  return all;
+}
+
+// Lines that are left out are bound too, so that the others get the same buffers and numbers.
+std::vector<Launch> bind_selected(const std::vector<LaunchLine> &lines, LaunchBinder binder,
+                                  const Settings &settings, const Channel &channel) {
+  std::vector<Launch> launches;
+  std::vector<Launch> left_out;
+  std::map<const Memory *, std::string> unprepared;
+  for (const LaunchLine &line : lines) {
+    Launch launch = binder.bind(line);
+    const bool is_selected = settings.selects_kernel(launch.kernel->name);
+    for (const Memory *memory : memory_of(launch))
+      if (!is_selected)
+        unprepared[memory] = launch.kernel->name;
+      else if (const auto earlier = unprepared.extract(memory))
+        channel.say(Level::Warning,
+                    fmt::format("this launch shares a buffer with an earlier one of '{}', which is "
+                                "not selected and does not run",
+                                earlier.mapped()),
+                    locate(line.at, line.kernel.span));
+    (is_selected ? launches : left_out).push_back(std::move(launch));
+  }
+  return launches;
+}
+
+std::optional<Launch> guess(const Manifest &manifest, const Kernel &kernel, const Device &device,
+                            const Channel &channel) {
+  const std::string text =
+      guess_launch(manifest, kernel, device.ask<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE));
+  try {
+    Launch launch = LaunchBinder(manifest, {}, device.ask<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE))
+                        .bind(parse_launch_line(loose_line("<picked launch>", 1, text)));
+    launch.is_guessed = true;
+    return launch;
+  } catch (const Failure &failure) {
+    channel.say(Level::Error,
+                fmt::format("cannot pick a launch for '{}': {}", kernel.name, failure.what()),
+                declaration_of(manifest, kernel));
+    return std::nullopt;
+  }
+}
+
+void require_a_kernel(const std::string &path, const Manifest &manifest,
+                      const Invocation &invocation, const Channel &channel) {
+  if (manifest.kernels.empty())
+    throw Failure(fmt::format("'{}' has no kernel", path));
+  const auto is_selected = [&](const Kernel &kernel) {
+    return invocation.settings.selects_kernel(kernel.name);
+  };
+  // Among several files, the kernel that was asked for may be in another.
+  if (std::ranges::none_of(manifest.kernels, is_selected))
+    channel.say(invocation.operands.size() == 1 ? Level::Error : Level::Note,
+                fmt::format("no kernel of '{}' is selected by --kernel and --exclude-kernel; {}",
+                            path, list_kernels(manifest)));
+}
+
+} // namespace
+
+Location declaration_of(const Manifest &manifest, const Kernel &kernel) {
+  const Position &at = kernel.declared;
+  return {at.file, at.line, at.column, at.length, std::string(manifest.line_at(at))};
+}
+
+std::vector<LaunchLine> read_launch_lines(const KernelFile &file, const Invocation &invocation) {
+  std::vector<Location> places;
+  for (const std::string &text : invocation.launches) {
+    // A line that was copied whole from a file keeps its comment's start.
+    const Directives pasted = find_directives({"", text});
+    places.push_back(
+        loose_line("<--launch>", places.size() + 1,
+                   pasted.launches.size() == 1 ? std::string(text_at(pasted.launches[0])) : text));
+  }
+  std::vector<LaunchLine> lines;
+  for (const Location &place : places.empty() ? file.directives.launches : places)
+    lines.push_back(parse_launch_line(place));
+  return lines;
+}
+
+std::vector<Launch> schedule_launches(const std::vector<LaunchLine> &lines, const std::string &path,
+                                      const Manifest &manifest, const Device &device,
+                                      const Invocation &invocation, const Channel &channel) {
+  const Settings &settings = invocation.settings;
+  std::vector<Launch> launches = bind_selected(lines,
+                                               {manifest, std::filesystem::path(path).parent_path(),
+                                                device.ask<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE)},
+                                               settings, channel);
+  require_a_kernel(path, manifest, invocation, channel);
+
+  std::set<std::string> has_line;
+  for (const LaunchLine &line : lines)
+    has_line.insert(line.kernel.text);
+  std::vector<std::string> idle;
+  for (const Kernel &kernel : manifest.kernels) {
+    if (has_line.contains(kernel.name) || !settings.selects_kernel(kernel.name))
+      continue;
+    if (!lines.empty() && settings.kernels.empty())
+      idle.push_back(kernel.name);
+    else if (auto launch = guess(manifest, kernel, device, channel))
+      launches.push_back(std::move(*launch));
+  }
+  if (!idle.empty() && invocation.launches.empty())
+    channel.say(Level::Note,
+                fmt::format("'{}' has no launch line for {}; --kernel NAME picks a launch", path,
+                            fmt::join(idle, ", ")));
+  return launches;
+}
+
+} // namespace kcheck

@@ -1,0 +1,21 @@
+// The `// kcheck-launch:` and `// kcheck-options:` comments of a source file.
+#pragma once
+
+#include "runtime/model/manifest.h"
+#include "runtime/report/finding.h"
+
+namespace kcheck {
+
+struct Directives {
+  // Each covers the text after its colon.
+  std::vector<Location> launches;
+  std::vector<Location> options;
+  std::vector<Location> misspelt; // Comments that start with `kcheck-` and are neither.
+};
+
+Directives find_directives(const SourceFile &file);
+
+// The text that a location underlines.
+std::string_view text_at(const Location &at);
+
+} // namespace kcheck

@@ -1,0 +1,28 @@
+// Where the text report and the command's own messages go.
+#pragma once
+
+#include "runtime/report/text.h"
+#include "runtime/support/files.h"
+#include "tool/cli/option_table.h"
+
+namespace kcheck {
+
+class Console {
+public:
+  // The standard error, or the log file if the invocation names one.
+  explicit Console(const Invocation &invocation);
+
+  [[nodiscard]] const TextStyle &style() const { return style_; }
+
+  // Text that cannot be written is dropped, so that the JSON report and the status still come.
+  void write(std::string_view text) const;
+  void say(Level level, std::string_view message, const Location &at = {}) const;
+  // An error, after any details that a Failure carries.
+  void say(const std::exception &error) const;
+
+private:
+  Descriptor output_;
+  TextStyle style_;
+};
+
+} // namespace kcheck

@@ -1,0 +1,106 @@
+#include "tool/supervise/monitor.h"
+
+#include "runtime/report/json.h"
+#include "runtime/support/installation.h"
+#include "runtime/support/strings.h"
+#include "tool/failure.h"
+#include "tool/files.h"
+
+#include <fmt/format.h>
+
+namespace kcheck {
+namespace {
+
+namespace fs = std::filesystem;
+
+const Invocation &with_writable_report(const Invocation &invocation) {
+  // In `kcheck --json a.cl b.cl`, the report's name was forgotten.
+  if (invocation.json.ends_with(".cl"))
+    throw Failure(fmt::format("--json: will not write a report to '{}', which is named like a "
+                              "kernel file",
+                              invocation.json));
+  if (!invocation.json.empty())
+    check_output_path(
+        invocation.json,
+        std::span(invocation.operands)
+            .first(invocation.command == Command::Check ? invocation.operands.size() : 1));
+  return invocation;
+}
+
+// Last in the list is nearest to the application, so other layers see what the driver sees.
+void add_layer() {
+  const fs::path layer = layer_path();
+  if (!fs::exists(layer))
+    throw Failure(fmt::format("the installation lacks '{}'", layer.string()));
+  if (layer.native().find(':') != std::string::npos)
+    throw Failure(fmt::format("OpenCL loaders cannot load '{}', since its path holds a colon",
+                              layer.string()));
+  const char *others = std::getenv("OPENCL_LAYERS");
+  std::string layers;
+  for (const std::string_view other : split(others != nullptr ? others : "", ":"))
+    if (fs::path(other).filename() != layer.filename())
+      layers += fmt::format("{}:", other);
+  setenv("OPENCL_LAYERS", (layers + layer.string()).c_str(), 1);
+}
+
+fs::path prepare_children() {
+  add_layer();
+  const char *base = std::getenv("TMPDIR");
+  const fs::path parent = fs::absolute(base != nullptr && *base != 0 ? base : "/tmp");
+  std::string folder = parent / "kcheck-XXXXXX";
+  if (mkdtemp(folder.data()) == nullptr)
+    throw std::system_error(errno, std::generic_category(),
+                            fmt::format("cannot make a temporary folder in '{}'", parent.string()));
+  setenv(journal_variable, folder.c_str(), 1);
+  return folder;
+}
+
+std::vector<std::string> names_of(const Checks &checks) {
+  std::vector<std::string> names;
+  for (const auto &[name, is_on] :
+       {std::pair{"bounds", checks.bounds}, {"loops", checks.loops}, {"races", checks.races}})
+    if (is_on)
+      names.emplace_back(name);
+  return names;
+}
+
+void demote_if_guessed(Finding &finding) {
+  if (!finding.depends_on_launch || finding.severity != Severity::Error)
+    return;
+  finding.severity = Severity::Warning;
+  finding.notes.push_back({"this is only a warning, since it may come from the sizes and values "
+                           "that kcheck picked; a launch line settles it"});
+}
+
+} // namespace
+
+Monitor::Monitor(const Invocation &invocation)
+    : invocation_(with_writable_report(invocation)), console_(invocation),
+      folder_(prepare_children()), journal_(folder_) {}
+
+Monitor::~Monitor() {
+  std::error_code ignored;
+  fs::remove_all(folder_, ignored);
+}
+
+void Monitor::poll() {
+  for (Event &event : journal_.poll())
+    add(std::move(event));
+}
+
+void Monitor::add(Event event) {
+  if (auto *finding = std::get_if<Finding>(&event); finding != nullptr && guessed_)
+    demote_if_guessed(*finding);
+  if (report_.add(event))
+    console_.write(render_event(event, console_.style()));
+}
+
+bool Monitor::close() {
+  poll();
+  console_.write(render_closing(report_, names_of(invocation_.settings.checks), console_.style()));
+  if (!invocation_.json.empty())
+    write_output(invocation_.json, render_json(report_));
+  return report_.fails(invocation_.strict);
+}
+
+} // namespace kcheck
