@@ -55,7 +55,7 @@ Language opencl_language(const RewriteRequest &request, const SourceUnit &unit, 
   const std::vector<std::string> options = reading_options(unit.options);
   Language language;
   std::int64_t version = 120;
-  std::string extensions = "-cl-ext=-all";
+  std::string extensions = "-cl-ext=-all,+__cl_clang_variadic_functions";
   for (const DeviceMacro &macro : request.device_macros) {
     if (macro.name == "__OPENCL_C_VERSION__")
       version = macro.value.value_or(version);
