@@ -25,7 +25,7 @@ bool includes_are_unchanged(const RewriteResult &result) {
   };
   const auto has_appeared = [](const std::string &path) {
     std::error_code missing;
-    return std::filesystem::is_regular_file(path, missing);
+    return std::filesystem::exists(path, missing);
   };
   return std::ranges::all_of(result.included, is_unchanged) &&
          std::ranges::none_of(result.not_found, has_appeared);

@@ -138,7 +138,7 @@ def test_the_debugger_stops_in_the_faulty_launch(kcheck, app):
     script = ["-ex", "run", "-ex", "backtrace", "-ex", "print items", "-ex", "continue"]
     command = app("build kernel.cl add=4 add=7 add=4 show")
     outcome = kcheck.run(["gdb", "-nx", "-batch", *script, "--args", *command], "--trap")
-    for expected in ["SIGTRAP", "clEnqueueNDRangeKernel", "$1 = 7", "3 3 3 3", "exited normally"]:
+    for expected in ["SIGTRAP", " in launch (", "$1 = 7", "3 3 3 3", "exited normally"]:
         assert expected in outcome.stdout
     assert kcheck.run(command, "--trap").stdout == "3 3 3 3\n"
 
