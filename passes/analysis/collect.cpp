@@ -31,6 +31,19 @@ bool discards(const clang::Stmt &parent, const clang::Stmt &child, bool parent_i
   return isa<clang::CompoundStmt, clang::LabelStmt, clang::SwitchCase>(parent);
 }
 
+// Clang marks nearly every read with a conversion; the operand of `as_float` is an exception.
+bool reads_without_conversion(const clang::Stmt &parent, const clang::Stmt &child) {
+  const auto *operand = dyn_cast<clang::Expr>(&child);
+  if (operand == nullptr || !operand->isLValue() || operand->getType()->isArrayType() ||
+      operand->getType()->isIncompleteType())
+    return false;
+  if (const auto *binary = dyn_cast<clang::BinaryOperator>(&parent))
+    return !binary->isAssignmentOp() || operand == binary->getRHS();
+  return !isa<clang::CastExpr, clang::ParenExpr, clang::MemberExpr, clang::ArraySubscriptExpr,
+              clang::ExtVectorElementExpr, clang::UnaryOperator, clang::GenericSelectionExpr,
+              clang::ChooseExpr, clang::AsmStmt>(parent);
+}
+
 class Collector {
 public:
   Collector(Program &program, Function &function)
@@ -52,8 +65,11 @@ public:
     } else {
       if (const auto *label = dyn_cast<clang::LabelStmt>(node))
         labels_[label->getDecl()] = function_.sites.size();
-      for (const clang::Stmt *child : evaluated_children(*node))
+      for (const clang::Stmt *child : evaluated_children(*node)) {
         walk(child, discards(*node, *child, is_discarded));
+        if (reads_without_conversion(*node, *child))
+          add_load(*cast<clang::Expr>(child));
+      }
       note(*node, is_discarded);
     }
   }
@@ -74,6 +90,8 @@ private:
       note_goto(*jump);
     else if (const auto *exit = dyn_cast<clang::ReturnStmt>(&node))
       add_flow({.kind = PointerFlow::Kind::Return, .value = exit->getRetValue()});
+    else if (const auto *swizzle = dyn_cast<clang::ExtVectorElementExpr>(&node))
+      note_swizzle(*swizzle);
     else if (isa<clang::ArraySubscriptExpr>(node))
       note_lane(cast<clang::Expr>(node));
     else if (isa<clang::InitListExpr, clang::AsTypeExpr>(node))
@@ -139,7 +157,7 @@ private:
 
   void note_cast(const clang::CastExpr &conversion) {
     if (conversion.getCastKind() == clang::CK_LValueToRValue)
-      add_operation(Form::Load, conversion, *conversion.getSubExpr(), AccessKind::Read);
+      add_load(*conversion.getSubExpr());
     else if (conversion.getCastKind() == clang::CK_PointerToIntegral ||
              conversion.getCastKind() == clang::CK_ToUnion)
       add_flow({.value = conversion.getSubExpr()});
@@ -160,6 +178,16 @@ private:
       add_operation(Form::Modify, unary, *unary.getSubExpr(), AccessKind::Update);
     else if (unary.getOpcode() == clang::UO_AddrOf)
       function_.address_taken.insert(describe_lvalue(*unary.getSubExpr(), source_.ast).variable);
+  }
+
+  // With a lane named twice, as in `v.xx`, it is a value at once.
+  void note_swizzle(const clang::ExtVectorElementExpr &swizzle) {
+    if (!swizzle.isLValue() && (swizzle.isArrow() || swizzle.getBase()->isLValue()))
+      add_load(swizzle);
+  }
+
+  void add_load(const clang::Expr &lvalue) {
+    add_operation(Form::Load, *lvalue.IgnoreParens(), lvalue, AccessKind::Read);
   }
 
   void note_lane(const clang::Expr &expression) {

@@ -87,6 +87,13 @@ private:
       if (site.access != AccessKind::Read)
         written_.insert(site.objects.begin(), site.objects.end());
     };
+    const auto number = [](const Operation &operation) {
+      return operation.accesses.front().site->number;
+    };
+    const std::vector<Operation> &operations = function_.operations;
+    for (auto operation = std::ranges::lower_bound(operations, loop_.site->loop_first, {}, number);
+         operation != operations.end() && number(*operation) <= loop_.site->loop_last; ++operation)
+      accesses_[operation->expression] = operation->accesses.front().site;
     for (std::size_t index = loop_.first_site; index < loop_.end_site; ++index) {
       const Site &site = function_.sites[index];
       note(site);
@@ -148,28 +155,22 @@ private:
     if (const auto *call = dyn_cast<clang::CallExpr>(&node);
         call != nullptr && !is_repeatable(*call))
       return false;
-    if (const auto *load = dyn_cast<clang::CastExpr>(&node);
-        load != nullptr && load->getCastKind() == clang::CK_LValueToRValue &&
-        !is_invariant_load(*load, may_load))
+    if (const auto *expression = dyn_cast<clang::Expr>(&node);
+        expression != nullptr && may_change(*expression, may_load))
       return false;
     return llvm::all_of(evaluated_children(node),
                         [&](const clang::Stmt *child) { return is_invariant(*child, may_load); });
   }
 
-  [[nodiscard]] bool is_invariant_load(const clang::CastExpr &load, bool may_load) const {
-    const Lvalue source = describe_lvalue(*load.getSubExpr(), ast_);
-    if (source.type.isVolatileQualified())
-      return false;
-    if (source.variable != nullptr &&
-        (changes_.contains(source.variable) ||
-         written_.contains(program_.object_of(function_.source, *source.variable))))
-      return false;
-    const auto operation = llvm::find_if(
-        function_.operations, [&](const Operation &other) { return other.expression == &load; });
-    if (operation == function_.operations.end())
+  [[nodiscard]] bool may_change(const clang::Expr &expression, bool may_load) const {
+    const auto is_written = [&](unsigned object) { return written_.contains(object); };
+    if (expression.getType().isVolatileQualified())
       return true;
-    return may_load && llvm::none_of(operation->accesses.front().site->objects,
-                                     [&](unsigned object) { return written_.contains(object); });
+    if (const Site *load = accesses_.lookup(&expression))
+      return !may_load || llvm::any_of(load->objects, is_written);
+    const clang::VarDecl *variable = variable_named(expression);
+    return variable != nullptr && (changes_.contains(variable) ||
+                                   is_written(program_.object_of(function_.source, *variable)));
   }
 
   // The variable that `side` follows at a fixed distance: `i`, `i++`, `i + 4`.
@@ -303,6 +304,7 @@ private:
   const Loop &loop_;
   llvm::DenseMap<const clang::VarDecl *, std::vector<const clang::Stmt *>> changes_;
   llvm::DenseSet<unsigned> written_; // Objects.
+  llvm::DenseMap<const clang::Expr *, const Site *> accesses_;
   llvm::DenseSet<const clang::Stmt *> certain_;
   std::vector<Test> tests_;
   bool may_skip_part_of_body_ = false;

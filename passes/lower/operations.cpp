@@ -25,9 +25,12 @@ struct Product {
 
 Product as_product(const clang::Expr &operand) {
   const clang::Expr *expression = operand.IgnoreParens();
-  if (const auto *conversion = dyn_cast<clang::CastExpr>(expression))
-    return conversion->getCastKind() == clang::CK_NoOp ? as_product(*conversion->getSubExpr())
-                                                       : Product{};
+  if (const auto *conversion = dyn_cast<clang::CastExpr>(expression)) {
+    const clang::Expr &converted = *conversion->getSubExpr();
+    const bool keeps_type = conversion->getType()->getCanonicalTypeUnqualified() ==
+                            converted.getType()->getCanonicalTypeUnqualified();
+    return keeps_type ? as_product(converted) : Product{};
+  }
   if (const auto *unary = dyn_cast<clang::UnaryOperator>(expression);
       unary != nullptr && unary->isArithmeticOp() && unary->getOpcode() != clang::UO_LNot) {
     Product product = as_product(*unary->getSubExpr());
@@ -45,7 +48,8 @@ class OperationLowerer {
 public:
   OperationLowerer(Function &function, const Operation &operation)
       : function_(function), source_(function.source), operation_(operation),
-        access_(operation.accesses.front()), type_(operation.expression->getType()) {}
+        access_(operation.accesses.front()),
+        type_(source_.types.value_type(operation.expression->getType())) {}
 
   void lower() {
     for (const Access &access : operation_.accesses)
@@ -105,8 +109,10 @@ private:
     }
     function_.declare(source_.ast.getPointerType(target.type), pointer_name(access_), core);
     code_.append(pointer_name(access_), target.whole != nullptr ? " = &" : " = ",
-                 range(target.whole != nullptr ? *target.whole : *target.pointer), ", ",
-                 in_sequence(access_.preparations));
+                 range(target.whole != nullptr ? *target.whole : *target.pointer), ", ");
+    if (target.lane_is_subscript)
+      code_.append(range(*target.subscripts.back().expression->getIdx()), ", ");
+    code_.append(in_sequence(access_.preparations));
   }
 
   [[nodiscard]] std::string target() const {

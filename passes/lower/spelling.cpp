@@ -16,7 +16,8 @@ void keep_reinterpretation(Source &source, const clang::AsTypeExpr &expression) 
   const auto &operand = *cast<clang::ParenExpr>(expression.getSrcExpr()->IgnoreImpCasts());
   const llvm::StringRef name =
       clang::Lexer::getImmediateMacroName(start, sources, source.ast.getLangOpts());
-  source.edits.replace(range, Layer::Name, Code(name, source.tokens.range_of(operand)));
+  source.edits.replace(range, Layer::Name,
+                       Code(name, "(", source.tokens.range_of(*operand.getSubExpr()), ")"));
 }
 
 // An edit puts parentheses round an operand, and after `(float4)` those would start a vector.

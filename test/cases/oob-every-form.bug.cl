@@ -20,6 +20,9 @@ kernel void forms(global float *f, global int *n, global Pair *pairs, global flo
     x += sincos(x, f + 4 * i); // expect: out-of-bounds
     x += frexp(x, &scalar + i); // expect: out-of-bounds
     float2 two = x;
+    x += as_float(n[i]); // expect: out-of-bounds
+    two = v[i].xx; // expect: out-of-bounds
+    x += v[0][2 * i]; // expect: out-of-bounds
     x += two[i]; // expect: out-of-bounds
     x += (two + 1)[i]; // expect: out-of-bounds
     x += "a"[i]; // expect: out-of-bounds
