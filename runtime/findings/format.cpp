@@ -125,13 +125,13 @@ Format parse_format(std::string_view text) {
       format.pieces.push_back({"%"});
     } else if (text.empty() || !is_letter(text.front())) {
       format.has_lone_percent = true;
-      format.pieces.push_back({std::string(start.data(), text.data())});
+      format.pieces.push_back({std::string(start.begin(), text.begin())});
     } else {
       specifier.conversion = text.front();
       text.remove_prefix(1);
       format.arguments += specifier.stars + 1;
       format.pieces.push_back(
-          {std::string(start.data(), text.data()), specifier, format.arguments - 1});
+          {std::string(start.begin(), text.begin()), specifier, format.arguments - 1});
     }
   }
   return format;

@@ -107,7 +107,7 @@ public:
     PrintedValue value;
     if (shape.kind == Kind::String)
       value.text = string();
-    else if (shape.kind != Kind::Unprintable)
+    else
       std::generate_n(std::back_inserter(value.lanes), std::max(shape.lanes, 1U),
                       [this] { return number(); });
     return value;

@@ -35,4 +35,5 @@ def test_an_overflow_that_piglit_does_not_notice_is_found(kcheck):
     outcome = kcheck.run([TESTER, EXECUTE / "bswap.cl"])
     assert 'PIGLIT: {"result": "pass" }' in outcome.stdout
     assert outcome.status == 1
-    assert ("out-of-bounds", "v_bswap_v2u16") in {(f["kind"], f["kernel"]) for f in outcome.findings}
+    found = {(finding["kind"], finding["kernel"]) for finding in outcome.findings}
+    assert ("out-of-bounds", "v_bswap_v2u16") in found
