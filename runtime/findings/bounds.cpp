@@ -46,7 +46,7 @@ std::string describe_target(const Manifest &manifest, const Stray &stray, bool &
   const auto element = static_cast<std::uint64_t>(stray.element);
   if (element != 0 && stray.offset % stray.element == 0 && stray.bytes % element == 0) {
     const auto last = static_cast<std::int64_t>(stray.offset + stray.bytes - element);
-    return fmt::format("{} to {}",
+    return fmt::format("{} through {}",
                        quoted_code(name_part(manifest, stray.object, stray.offset, element).text),
                        quoted_code(name_part(manifest, stray.object, last, element).text));
   }
@@ -69,23 +69,27 @@ std::string describe_distance(const Stray &stray, bool in_elements) {
   return amount(offset - stray.size + 1) + " past the end";
 }
 
-// The two mistakes that an index gives away.
-void add_hint(Finding &finding, const LaunchContext &launch, const kc_record &record,
-              const Stray &stray) {
+// The mistake that an index gives away, if any.
+std::string guess_mistake(const LaunchContext &launch, const kc_record &record,
+                          const Stray &stray) {
   if (stray.element == 0 || stray.offset < 0)
-    return;
+    return {};
   const auto index = static_cast<std::uint64_t>(stray.offset / stray.element);
   const std::uint64_t wrap = std::uint64_t{1} << 32;
-  const std::uint64_t elements = stray.size / stray.element;
-  const std::uint64_t items = launch.range.global[0];
   if (index < wrap && wrap - index <= 65536)
-    finding.notes.push_back(
-        {fmt::format("{} is what -{} becomes in unsigned 32-bit arithmetic", index, wrap - index)});
-  else if (index == launch.work_item(record.item)[0] && items > elements &&
-           stray.object.is_argument && stray.object.space != Space::Local)
-    finding.notes.push_back(
-        {fmt::format("the launch has {} for {}; those left over must skip this access",
-                     counted(items, "work-item"), counted(elements, "element"))});
+    return fmt::format("{} is what -{} becomes in unsigned 32-bit arithmetic", index, wrap - index);
+
+  const bool is_global_id = index == launch.work_item(record.item)[0] &&
+                            stray.bytes <= static_cast<std::uint64_t>(stray.element);
+  if (!is_global_id || !stray.object.is_argument || stray.object.space == Space::Local)
+    return {};
+  const std::uint64_t elements = stray.size / stray.element;
+  if (launch.range.global[0] > elements)
+    return fmt::format("the launch has {} for {}; if the rest are padding, guard the access with "
+                       "a test such as `if (i < count)`",
+                       counted(launch.range.global[0], "work-item"), counted(elements, "element"));
+  return fmt::format("`get_global_id(0)` starts at the launch's global offset, {}",
+                     launch.range.offset[0]);
 }
 
 std::string describe_outside(Finding &finding, const LaunchContext &launch, const kc_record &record,
@@ -96,7 +100,8 @@ std::string describe_outside(Finding &finding, const LaunchContext &launch, cons
   finding.facts["offset"] = stray.offset;
   finding.facts["bytes"] = static_cast<std::int64_t>(stray.bytes);
   finding.facts["size"] = static_cast<std::int64_t>(stray.size);
-  add_hint(finding, launch, record, stray);
+  if (std::string mistake = guess_mistake(launch, record, stray); !mistake.empty())
+    finding.notes.push_back({std::move(mistake)});
   bool in_elements = false;
   const std::string target = describe_target(launch.manifest, stray, in_elements);
   return fmt::format("{}, {} of {} ({})", target, describe_distance(stray, in_elements),
@@ -193,7 +198,6 @@ std::optional<Draft> decode_bounds(const LaunchContext &launch, const kc_record 
   const WorkItem item = launch.work_item(record.item);
   const std::string actor = site.by_whole_group ? "work-group " + coordinates(launch.group_of(item))
                                                 : "work-item " + coordinates(item);
-  draft.counts_work_items &= !site.by_whole_group;
   finding.message =
       fmt::format("{} {}, by {}", access_phrase(site), describe(finding, launch, record), actor);
   return draft;

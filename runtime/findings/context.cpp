@@ -130,6 +130,10 @@ WorkItem LaunchContext::group_of(const WorkItem &item) const {
   return group;
 }
 
+std::uint64_t LaunchContext::group_size() const {
+  return std::max<std::uint64_t>(local_size_[0] * local_size_[1] * local_size_[2], 1);
+}
+
 Draft draft_at(std::string kind, const LaunchContext &launch, const kc_record &record) {
   Draft draft{
       finding_at(std::move(kind), launch.manifest, launch.kernel, launch.chain(record.site)),

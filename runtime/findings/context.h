@@ -48,6 +48,7 @@ public:
   [[nodiscard]] WorkItem work_item(std::uint64_t linear) const;
   [[nodiscard]] WorkItem work_item(std::uint64_t group, std::uint64_t local) const;
   [[nodiscard]] WorkItem group_of(const WorkItem &item) const;
+  [[nodiscard]] std::uint64_t group_size() const;
   [[nodiscard]] bool has_several_groups() const { return range.global != local_size_; }
 
 private:

@@ -73,7 +73,7 @@ public:
       if (finding.count > 1)
         finding.message += counts_work_items
                                ? fmt::format(" and {} more", grouped(finding.count - 1))
-                               : fmt::format(" ({} times in this launch)", grouped(finding.count));
+                               : fmt::format("; seen {} times", grouped(finding.count));
       findings.push_back(std::move(finding));
     }
     return findings;
@@ -103,7 +103,10 @@ void decode_records(const LaunchContext &launch, std::vector<kc_record> records,
                          "the pointer leads to memory whose extent kcheck does not know"));
       results.unchecked.back().count = count_of(record);
     } else if (std::optional<Draft> draft = decode_record(launch, record)) {
-      draft->finding.count = std::max<std::uint64_t>(count_of(record), 1);
+      // Every work-item of a group takes part in an async copy, and counts its fault.
+      const bool by_group = record.kind < KC_RACE && launch.order.at(record.site).by_whole_group;
+      draft->finding.count =
+          std::max<std::uint64_t>(count_of(record) / (by_group ? launch.group_size() : 1), 1);
       drafts.add(std::move(*draft));
     }
   }

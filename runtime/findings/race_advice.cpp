@@ -34,8 +34,11 @@ public:
     return one.access == AccessKind::Update || one.access != other.access || reads_first(one);
   }
 
-  [[nodiscard]] bool is_shared_write() const {
-    return first_ == second_ && !site(first_).by_whole_group;
+  [[nodiscard]] bool are_plain_writes() const {
+    const auto is_plain_write = [](const Site &site) {
+      return site.access == AccessKind::Write && !site.by_whole_group;
+    };
+    return is_plain_write(site(first_)) && is_plain_write(site(second_));
   }
 
   [[nodiscard]] Note between_groups() const {
@@ -53,12 +56,7 @@ public:
       return missing_fence(site(passed_barrier));
     if (const unsigned barrier = barrier_between())
       return barrier_not_passed(site(barrier));
-    if (is_one_statement())
-      return {fmt::format("there is no barrier between the two; finish the first (keep what it "
-                          "reads in a private variable), then call {}",
-                          barrier_call())};
-    return {fmt::format("there is no barrier between {}; {} there would order them", both_lines(),
-                        barrier_call())};
+    return no_barrier();
   }
 
 private:
@@ -91,6 +89,23 @@ private:
       if (site(number).kind == Site::Kind::Barrier && fences(site(number), space_))
         return number;
     return 0;
+  }
+
+  [[nodiscard]] Note no_barrier() const {
+    const SiteOrder::Loop *loop = launch_.order.innermost_loop_around(first_, second_);
+    if (!is_one_statement())
+      return {
+          fmt::format("there is no barrier between {}; {} there would order them{}", both_lines(),
+                      barrier_call(),
+                      loop != nullptr ? ", and the loop needs one between iterations too" : "")};
+    if (loop == nullptr)
+      return {fmt::format("there is no barrier between the two; read into a private variable, call "
+                          "{}, and only then write",
+                          barrier_call())};
+    return {fmt::format("work-items do not go through this loop in step; end its body with {}, and "
+                        "if they clash within one iteration, put another between read and write",
+                        barrier_call()),
+            locate(launch_.manifest, site(loop->site).place.at)};
   }
 
   [[nodiscard]] Note missing_fence(const Site &barrier) const {
@@ -133,12 +148,12 @@ std::vector<Note> advise(const LaunchContext &launch, const AccessPair &pair,
     return {{"when several work-items update one place, some updates get lost; use an atomic "
              "function such as `atomic_add`, or give each work-item a place of its own"}};
   std::vector<Note> notes;
-  if (passed_barrier == 0 && adviser.is_shared_write())
+  if (passed_barrier == 0 && adviser.are_plain_writes())
     notes.push_back({"which value stays is left to chance; give each work-item a place of its own, "
                      "or let only one of them write"});
   if (!pair.same_group)
     notes.push_back(adviser.between_groups());
-  if (!notes.empty())
+  if (!pair.same_group || (!notes.empty() && adviser.is_one_statement()))
     return notes;
   notes.push_back(adviser.within_group(passed_barrier));
   if (pair.space != Space::Local && launch.has_several_groups())

@@ -97,8 +97,8 @@ Verdict judge(const LaunchContext &launch, const kc_record &record, const Confli
   const std::string target = name_target(launch, conflict, record.kind == KC_NEIGHBOURING_LANE);
   if (record.kind == KC_SAME_VALUE)
     return {"same-value-write",
-            "the same value is written twice to " + target,
-            {{"this usually works, but OpenCL leaves unordered writes undefined; let only one "
+            "unordered writes of the same value to " + target,
+            {{"this usually works, but OpenCL leaves it undefined; let only one "
               "work-item write, or use an atomic function"}}};
   if (record.kind == KC_NEIGHBOURING_LANE)
     return {
@@ -119,12 +119,16 @@ Verdict judge(const LaunchContext &launch, const kc_record &record, const Confli
   return {"data-race", "race on " + target, advise(launch, conflict.pair, record.values[3])};
 }
 
-// A pair of lines, in either order, and the object unless the two know it by different names.
+// A pair of lines, in either order, and the objects that both can reach. Which of those it was
+// does not count: buffers that swap roles in a loop have one fault.
 std::string cause_of(const Manifest &manifest, const Conflict &conflict) {
   const std::string one = line_key(manifest, *conflict.first.site);
   const std::string other = line_key(manifest, *conflict.second.site);
-  return fmt::format("{} {} {}", std::min(one, other), std::max(one, other),
-                     conflict.is_aliased() ? "" : manifest.objects[conflict.object].name);
+  std::string cause = std::min(one, other) + ' ' + std::max(one, other);
+  for (unsigned id = 0; id < manifest.objects.size(); ++id)
+    if (conflict.first.may_touch(id) && conflict.second.may_touch(id))
+      cause += ' ' + manifest.objects[id].name;
+  return cause;
 }
 
 void add_second_access(Finding &finding, const LaunchContext &launch, const Conflict &conflict) {
