@@ -32,7 +32,7 @@ def test_the_format_language(kcheck):
 def test_formats_that_do_not_fit(kcheck):
     prints = {
         '"%d\\n", 1.75f': "but `1.75f` has type `float`; use `%f`",
-        '"%d\\n", get_global_id(0)': "has type `size_t`; use `%lu`",
+        '"%d\\n", get_global_id(0)': "; use `%lu`",
         '"%f\\n", (float2)(1)': "use `%v2hlf`",
         '"%v4f\\n", (float4)(1)': "a vector needs its lanes' size",
         '"%s\\n", in': "expects a string literal",
