@@ -122,7 +122,7 @@ private:
     const Header header(source.tokens, declared);
     const bool is_private =
         program_.sources.size() == 1 && declared.getLexicalDeclContext()->isFileContext();
-    const Code signature(is_private ? "KC_STATIC void " : "void ", body_name(kernel),
+    const Code signature(is_private ? "KC_INLINE void " : "void ", body_name(kernel),
                          header.parameters_and(hidden_parameters(kernel)));
     if (!declared.doesThisDeclarationHaveABody()) {
       source.edits.replace({header.begin, header.end}, Layer::Value, signature);
@@ -243,9 +243,8 @@ private:
         object.source == &home && local_tag_in(type) == nullptr
             ? home.types.declare(type, name)
             : fmt::format("__local uchar {}[{}]", name, ast.getTypeSizeInChars(type).getQuantity());
-    return fmt::format(
-        "{0} __attribute__((aligned({1})));\n    __local void *{2} = (__local void *)&{3};",
-        declared, ast.getDeclAlign(object.declaration).getQuantity(), storage_name(object), name);
+    return fmt::format("{} __attribute__((aligned({})));", declared,
+                       ast.getDeclAlign(object.declaration).getQuantity());
   }
 
   void add_entry(const Entry &entry) {
@@ -257,6 +256,9 @@ private:
     lines.insert(lines.end(),
                  {"kc_work_item kc_this_item;", "kc_context kc = &kc_this_item;",
                   "kc_start(kc, kc_launch_buffer, kc_state_buffer, kc_shadow_buffer);"});
+    for (const unsigned object : local_objects(program_, body))
+      lines.push_back(fmt::format("__local void *{0} = kc_local_room(kc, &{0}_room);",
+                                  storage_name(program_.objects[object])));
     llvm::append_range(lines, entry.setup);
     for (const auto [binding, origin] : llvm::zip(entry.description.bindings, entry.origins))
       if (const ObjectSource &object = program_.objects[binding.object]; !origin.empty())

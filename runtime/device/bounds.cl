@@ -1,7 +1,7 @@
 // Bounds. Each of these says whether the access may go ahead.
 
-KC_SHARED void kc_report_outside(kc_context kc, uint site, uint tag, ulong size, ulong offset,
-                                 ulong bytes) {
+KC_COLD void kc_report_outside(kc_context kc, uint site, uint tag, ulong size, ulong offset,
+                               ulong bytes) {
   // No buffer is empty, so an argument of no size is null.
   bool is_null = size == 0 && kc_id(tag) != KC_OBJECT_UNSET && kc_id(tag) != KC_OBJECT_UNKNOWN;
   kc_report(kc, site, is_null ? KC_NULL_POINTER : KC_OUT_OF_BOUNDS, kc_id(tag), offset, bytes, size,

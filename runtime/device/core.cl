@@ -8,6 +8,7 @@
 #define KC_INLINE KC_STATIC __attribute__((always_inline))
 // Out of line, to keep builds short. These never ask for an id: PoCL would inline them for it.
 #define KC_SHARED KC_STATIC __attribute__((noinline))
+#define KC_COLD KC_STATIC __attribute__((noinline, cold))
 #define KC_LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 typedef volatile __global uint *kc_words;
@@ -94,8 +95,8 @@ KC_INLINE uint kc_mix(uint bits) {
   return bits ^ bits >> 16;
 }
 
-KC_SHARED void kc_write_record(kc_context kc, uint site, uint kind, uint detail, ulong a, ulong b,
-                               ulong c, ulong d) {
+KC_COLD void kc_write_record(kc_context kc, uint site, uint kind, uint detail, ulong a, ulong b,
+                             ulong c, ulong d) {
   uint slots = kc->launch->record_slots;
   uint key = kc_mix(kc_mix(site << 4 | kind) + detail);
   key += key == 0;
@@ -131,8 +132,8 @@ KC_SHARED void kc_write_record(kc_context kc, uint site, uint kind, uint detail,
 }
 
 // Once a loop has been cut, values are wrong and so would the findings be.
-KC_SHARED void kc_report(kc_context kc, uint site, uint kind, uint detail, ulong a, ulong b,
-                         ulong c, ulong d) {
+KC_COLD void kc_report(kc_context kc, uint site, uint kind, uint detail, ulong a, ulong b, ulong c,
+                       ulong d) {
   if (!kc->status->stopped)
     kc_write_record(kc, site, kind, detail, a, b, c, d);
 }
@@ -144,6 +145,12 @@ KC_INLINE kc_object kc_variable(uint id, uint space, ulong base, ulong size) {
   object.cells = 0;
   object.tag = space << 20 | id;
   return object;
+}
+
+// PoCL gives a variable in local memory its place only within the kernel itself, so its address
+// must not be a constant that the compiler can carry into a helper.
+KC_INLINE __local void *kc_local_room(kc_context kc, volatile __local const void *variable) {
+  return (__local char *)variable + kc->launch->zero;
 }
 
 KC_INLINE kc_object kc_nothing(uint id) { return kc_variable(id, KC_PRIVATE, 0, 0); }

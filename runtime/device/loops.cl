@@ -31,13 +31,13 @@ KC_SHARED void kc_count_votes(kc_context kc) {
     kc->stopped = kc->group_stopped = 1;
 }
 
-KC_SHARED void kc_cap(kc_context kc, uint site) {
+KC_COLD void kc_cap(kc_context kc, uint site) {
   if (atomic_xchg(&kc->status->stopped, 1u) == 0)
     kc_write_record(kc, site, KC_LOOP_CAP, 0, 0, 0, 0, 0);
   kc->stopped = 1;
 }
 
-KC_SHARED bool kc_may_go_on(kc_context kc, uint site, ulong left) {
+KC_COLD bool kc_may_go_on(kc_context kc, uint site, ulong left) {
   if (left == 0)
     kc_cap(kc, site);
   kc->stopped |= kc->status->stopped;
@@ -73,7 +73,7 @@ KC_INLINE bool kc_group_poll(kc_context kc, uint site, __private ulong *left, bo
 enum { KC_UP_TO, KC_THROUGH, KC_EXACTLY_TO };
 
 // Whether a counter covers `distance` within 2^32 steps, and within the `room` left in its type.
-KC_SHARED bool kc_arrives(ulong distance, long step, ulong room, uint goal) {
+KC_COLD bool kc_arrives(ulong distance, long step, ulong room, uint goal) {
   if (step <= 0 || (goal == KC_EXACTLY_TO && distance % step != 0))
     return false;
   ulong whole_steps = distance / step;

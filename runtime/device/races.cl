@@ -119,8 +119,8 @@ KC_INLINE uint kc_await_note(kc_words slot, uint witness) {
 }
 
 // `kind` is KC_SAME_VALUE for two plain writes, and becomes KC_RACE unless the values agree.
-KC_SHARED void kc_report_conflict(kc_context kc, uint site, uint tag, ulong offset, kc_words slot,
-                                  uint witness, uint kind, kc_words cell, uint value) {
+KC_COLD void kc_report_conflict(kc_context kc, uint site, uint tag, ulong offset, kc_words slot,
+                                uint witness, uint kind, kc_words cell, uint value) {
   kc_visit visit = kc_visit_to(kc, site, tag, false);
   uint note = kc_await_note(slot, witness);
   bool other_group = (witness ^ visit.actor) & visit.group_mask;

@@ -22,6 +22,7 @@ struct kc_launch {
   kc_u64 groups_at;     // In the shadow: KC_GROUP_WORDS for each work-group.
   kc_u64 pool_at;       // In the shadow: the slots that running groups borrow for local memory.
   kc_u64 pool_slot_words;
+  kc_u64 zero; // For hiding an address from the compiler.
   kc_u32 pool_slots;
   kc_u32 record_slots; // A power of two.
   kc_u32 print_words;
