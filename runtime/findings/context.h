@@ -55,10 +55,17 @@ private:
   Triple local_size_{};
 };
 
+// Where one barrier would mend a race: just ahead of any site from `first` to `last`.
+struct BarrierGap {
+  unsigned first = 0;
+  unsigned last = 0;
+};
+
 // One record's finding, before those with its cause are merged and their count is put in words.
 struct Draft {
   Finding finding; // Unless it is a race, the message ends with the work-item.
   bool counts_work_items = false;
+  std::optional<BarrierGap> gap;
 };
 
 // The draft for a record that names one site and one work-item.

@@ -1,9 +1,7 @@
 #include "runtime/findings/decode.h"
 
 #include "runtime/findings/checks.h"
-#include "runtime/report/words.h"
-
-#include <fmt/core.h>
+#include "runtime/findings/merge.h"
 
 #include <algorithm>
 #include <set>
@@ -46,44 +44,6 @@ std::optional<Draft> decode_record(const LaunchContext &launch, const kc_record 
   }
 }
 
-// The drafts of one launch, one for each cause, in the order that they were added.
-class Drafts {
-public:
-  void add(Draft draft) {
-    const auto [found, is_new] =
-        indices_.try_emplace({draft.finding.kind, draft.finding.cause}, drafts_.size());
-    if (is_new) {
-      drafts_.push_back(std::move(draft));
-      return;
-    }
-    Draft &kept = drafts_[found->second];
-    const std::uint64_t count = kept.finding.count + draft.finding.count;
-    if (kept.finding.depends_on_launch && !draft.finding.depends_on_launch)
-      kept = std::move(draft);
-    kept.finding.count = count;
-    kept.counts_work_items = false;
-  }
-
-  std::vector<Finding> finish() && {
-    std::vector<Finding> findings;
-    for (auto &[finding, counts_work_items] : drafts_) {
-      // A warning about a pair of places adds nothing to an error about it.
-      if (finding.severity == Severity::Warning && indices_.contains({"data-race", finding.cause}))
-        continue;
-      if (finding.count > 1)
-        finding.message += counts_work_items
-                               ? fmt::format(" and {} more", grouped(finding.count - 1))
-                               : fmt::format("; seen {} times", grouped(finding.count));
-      findings.push_back(std::move(finding));
-    }
-    return findings;
-  }
-
-private:
-  std::vector<Draft> drafts_;
-  std::map<std::pair<std::string, std::string>, std::size_t> indices_;
-};
-
 Unchecked unchecked_site(const Manifest &manifest, const Kernel &kernel, const Site &site,
                          std::string reason) {
   return {Unchecked::Scope::Site, kernel.name, std::move(reason), locate(manifest, site.place.at)};
@@ -95,7 +55,7 @@ void decode_records(const LaunchContext &launch, std::vector<kc_record> records,
   std::ranges::sort(records, {}, [](const kc_record &record) {
     return std::tuple(record.site, record.kind, record.detail);
   });
-  Drafts drafts;
+  std::vector<Draft> drafts;
   for (const kc_record &record : records) {
     if (record.kind == KC_UNKNOWN_MEMORY && launch.is_site(record.site, Site::Kind::Access)) {
       results.unchecked.push_back(
@@ -107,10 +67,10 @@ void decode_records(const LaunchContext &launch, std::vector<kc_record> records,
       const bool by_group = record.kind < KC_RACE && launch.order.at(record.site).by_whole_group;
       draft->finding.count =
           std::max<std::uint64_t>(count_of(record) / (by_group ? launch.group_size() : 1), 1);
-      drafts.add(std::move(*draft));
+      drafts.push_back(std::move(*draft));
     }
   }
-  results.findings = std::move(drafts).finish();
+  results.findings = merge_drafts(std::move(drafts));
 }
 
 void add_gaps(const Kernel &kernel, const kc_status &status, LaunchResults &results) {

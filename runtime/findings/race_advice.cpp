@@ -59,6 +59,21 @@ public:
     return no_barrier();
   }
 
+  [[nodiscard]] std::optional<BarrierGap> gap(std::uint64_t passed_barrier) const {
+    if (site(first_).by_whole_group || site(second_).by_whole_group)
+      return std::nullopt;
+    if (launch_.is_site(passed_barrier, Site::Kind::Barrier))
+      return BarrierGap{static_cast<unsigned>(passed_barrier),
+                        static_cast<unsigned>(passed_barrier)};
+    if (are_plain_writes() || is_one_statement())
+      return std::nullopt;
+    if (barrier_between() == 0)
+      return BarrierGap{first_ + 1, second_};
+    const SiteOrder::Loop *loop = launch_.order.innermost_loop_around(first_, second_);
+    return loop != nullptr ? std::optional(BarrierGap{loop->last + 1, loop->last + 1})
+                           : std::nullopt;
+  }
+
 private:
   [[nodiscard]] const Site &site(std::uint64_t number) const { return launch_.order.at(number); }
 
@@ -141,12 +156,11 @@ private:
 
 } // namespace
 
-std::vector<Note> advise(const LaunchContext &launch, const AccessPair &pair,
-                         std::uint64_t passed_barrier) {
+Advice advise(const LaunchContext &launch, const AccessPair &pair, std::uint64_t passed_barrier) {
   const Adviser adviser(launch, pair);
   if (passed_barrier == 0 && adviser.is_shared_update())
-    return {{"when several work-items update one place, some updates get lost; use an atomic "
-             "function such as `atomic_add`, or give each work-item a place of its own"}};
+    return {{{"when several work-items update one place, some updates get lost; use an atomic "
+              "function such as `atomic_add`, or give each work-item a place of its own"}}};
   std::vector<Note> notes;
   if (passed_barrier == 0 && adviser.are_plain_writes())
     notes.push_back({"which value stays is left to chance; give each work-item a place of its own, "
@@ -154,12 +168,12 @@ std::vector<Note> advise(const LaunchContext &launch, const AccessPair &pair,
   if (!pair.same_group)
     notes.push_back(adviser.between_groups());
   if (!pair.same_group || (!notes.empty() && adviser.is_one_statement()))
-    return notes;
+    return {notes};
   notes.push_back(adviser.within_group(passed_barrier));
   if (pair.space != Space::Local && launch.has_several_groups())
     notes.push_back({"a barrier orders only the work-items of one group; if other groups use this "
                      "memory too, write to a second buffer or split the kernel into two launches"});
-  return notes;
+  return {notes, adviser.gap(passed_barrier)};
 }
 
 std::string name_line(const Site &site, const Site &from) {

@@ -91,6 +91,7 @@ struct Verdict {
   const char *kind;
   std::string headline;
   std::vector<Note> notes;
+  std::optional<BarrierGap> gap;
 };
 
 Verdict judge(const LaunchContext &launch, const kc_record &record, const Conflict &conflict) {
@@ -116,7 +117,8 @@ Verdict judge(const LaunchContext &launch, const kc_record &record, const Confli
             "possible race on " + target,
             {{"no work-group barrier orders them; a sub-group barrier does only if both work-items "
               "are in one sub-group"}}};
-  return {"data-race", "race on " + target, advise(launch, conflict.pair, record.values[3])};
+  const Advice advice = advise(launch, conflict.pair, record.values[3]);
+  return {"data-race", "race on " + target, advice.notes, advice.gap};
 }
 
 // A pair of lines, in either order, and the objects that both can reach. Which of those it was
@@ -179,7 +181,7 @@ std::optional<Draft> decode_race(const LaunchContext &launch, const kc_record &r
                    {"other_access", access_noun(second)},
                    {"other_work_item", conflict.second.item},
                    {"other_work_group", conflict.second.group}};
-  return Draft{finding};
+  return Draft{.finding = finding, .gap = verdict.gap};
 }
 
 } // namespace kcheck

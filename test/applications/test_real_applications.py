@@ -18,5 +18,5 @@ def test_clfft_has_its_known_race(kcheck):
     outcome = kcheck.run(["clFFT-client", "-c", "-x", "1024", "-p", "1"])
     assert_wholly_checked(outcome)
     assert "*****PASS*****" in outcome.stdout
-    assert {(f["kind"], f["kernel"]) for f in outcome.findings} == {("data-race", "fft_fwd")}
+    assert [(f["kind"], f["kernel"]) for f in outcome.findings] == [("data-race", "fft_fwd")]
     assert "lacks `CLK_GLOBAL_MEM_FENCE`" in outcome.stderr

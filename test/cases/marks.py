@@ -44,7 +44,7 @@ class Case:
             if kind in self.allowed or (errors and kind in WARNINGS):
                 continue
             assert lines <= self.expected.get(kind, set()), outcome.stderr
-            assert kind != "data-race" or len(finding["locations"]) == 2
+            assert kind != "data-race" or len(finding["locations"]) >= 2
             found.setdefault(kind, set()).update(lines)
         assert found.keys() == self.expected.keys(), outcome.stderr
         # One endless loop ends the launch and one race may hide another; no bad access is hidden.

@@ -85,6 +85,22 @@ kernel void k(global int *a, global int *b, global int *c, global int *sum, glob
 }
 """
 
+UNROLLED = """
+// kcheck-launch: k global=4 local=4 out=[4]
+kernel void k(global int *out) {
+    local int a[12], b[8];
+    int i = get_local_id(0), x = 0;
+    a[i] = i; //: between lines 5 and 8 //: mends the races at lines 6 and 9
+    a[i + 4] = i;
+    b[i] = i; //: race on `b[
+    x += a[3 - i];
+    x += a[7 - i];
+    x += b[3 - i];
+    a[i + 8] = x; //: between lines 11 and 12
+    out[i] = a[11 - i];
+}
+"""
+
 HAND_OFFS = """
 // kcheck-launch: k global=4 local=1 lock=[1] guarded=[1] ticket=[1] parts=[4] out=[1]
 kernel void k(volatile global int *lock, volatile global int *guarded, global int *ticket,
@@ -100,7 +116,9 @@ kernel void k(volatile global int *lock, volatile global int *guarded, global in
 """
 
 
-@pytest.mark.parametrize("source", [BOUNDS, RACES, HAND_OFFS], ids=["bounds", "races", "hand-offs"])
+@pytest.mark.parametrize(
+    "source", [BOUNDS, RACES, UNROLLED, HAND_OFFS], ids=["bounds", "races", "unrolled", "hand-offs"]
+)
 def test_findings_say_what_happened_and_what_to_do(kcheck, source):
     assert_says(kcheck.check(source, "--loop-cap", "0"), source)
 

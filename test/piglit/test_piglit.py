@@ -12,7 +12,7 @@ SAMPLE = [
     "program-scope-arrays.cl",
     "atomic_cmpxchg-local.cl",
     "store-float4-local.program_test",
-    "cl-api-get-kernel-info",
+    "cl-api-create-kernels-in-program",
     "cl-api-link-program",
     "cl-api-set-kernel-arg",
 ]
