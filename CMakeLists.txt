@@ -20,6 +20,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${KCHECK_WERROR})
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# GCC 12 sees overlapping copies inside std::string where there are none.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 if(KCHECK_SANITIZE)
   add_compile_options(-fsanitize=${KCHECK_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${KCHECK_SANITIZE})
