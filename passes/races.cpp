@@ -10,6 +10,11 @@ bool is_shared(Space space) {
   return space == Space::Global || space == Space::Local || space == Space::Generic;
 }
 
+// Each access that is watched in place costs its kernel's build about as much as a dozen others.
+constexpr unsigned most_sites_for_watching_in_place = 24;
+
+enum class Watch : std::uint8_t { IfAliased, ByCall, InPlace };
+
 // Bytes that lie side by side both in memory and in the value stored.
 struct Run {
   std::string offset; // An expression.
@@ -39,17 +44,23 @@ public:
     return stores ? size_of(target_.type) * llvm::PowerOf2Ceil(use_.elements) : 0;
   }
 
-  void watch() {
+  void watch(Watch how) {
     if (use_.count_argument) {
       watch_copy(*use_.count_argument);
       return;
     }
     if (stored_bytes() > 0)
       access_.observers.push_back(staged_value());
-    constexpr std::array visits{"kc_read", "kc_write", "kc_update", "kc_read", "kc_atomic"};
-    for (const Run &run : runs())
-      observe(visits.at(static_cast<std::size_t>(access_.site->access)), run.offset,
-              fmt::format("{}, {}", run.bytes, run.stored_at));
+    constexpr std::array kinds{"KC_READ", "KC_WRITE", "KC_UPDATE", "KC_READ", "KC_ATOMIC"};
+    for (const Run &run : runs()) {
+      if (how == Watch::IfAliased)
+        observe("kc_watch_aliased", run.offset, run.bytes);
+      else
+        observe(how == Watch::InPlace ? "kc_watch_here" : "kc_watch", run.offset,
+                fmt::format("{}, {}, {}", run.bytes,
+                            kinds.at(static_cast<std::size_t>(access_.site->access)),
+                            run.stored_at));
+    }
     if (selects_lanes() && access_.site->access != AccessKind::Read)
       observe("kc_write_beside", "", fmt::format("{}, {}", lane_bytes_, other_lanes()));
   }
@@ -181,21 +192,47 @@ void prepare_entry(Program &program, Entry &entry) {
   }
 }
 
+// The objects that some kernel changes.
+llvm::BitVector changed_objects(const Program &program) {
+  llvm::BitVector changed(program.objects.size());
+  for (const Entry &entry : program.entries)
+    for (const Binding &binding : entry.description.bindings)
+      if (binding.written || binding.atomic)
+        changed.set(binding.object);
+  return changed;
+}
+
+void watch_accesses(Program &program) {
+  const llvm::BitVector changed = changed_objects(program);
+  llvm::BitVector in_large_kernel(program.functions.size());
+  for (const Entry &entry : program.entries)
+    if (entry.body->span > most_sites_for_watching_in_place)
+      in_large_kernel |= entry.body->reachable;
+  for (Function &function : program.functions)
+    for_shared_accesses(function, [&](AccessWatcher watcher, const Access &access) {
+      const bool is_only_read =
+          access.site->access == AccessKind::Read &&
+          llvm::none_of(access.site->objects, [&](unsigned object) { return changed[object]; });
+      if (is_only_read)
+        watcher.watch(Watch::IfAliased);
+      else
+        watcher.watch(in_large_kernel[function.index] ? Watch::ByCall : Watch::InPlace);
+    });
+}
+
 } // namespace
 
 void check_races(Program &program) {
   program.library.insert({"race_clocks.cl", "races.cl"});
-  for (Function &function : program.functions) {
-    for_shared_accesses(function,
-                        [](AccessWatcher watcher, const Access & /*access*/) { watcher.watch(); });
+  for (Entry &entry : program.entries)
+    prepare_entry(program, entry);
+  watch_accesses(program);
+  for (Function &function : program.functions)
     for (Barrier &barrier : function.barriers)
       if (barrier.call->getType()->isVoidType())
         barrier.after.push_back(fmt::format("kc_pass_barrier(kc, {}, {})",
                                             site_number(*barrier.site),
                                             flags_text(function, barrier)));
-  }
-  for (Entry &entry : program.entries)
-    prepare_entry(program, entry);
 }
 
 } // namespace kcheck::passes

@@ -104,6 +104,6 @@ KC_INLINE kc_object kc_shadowed(kc_context kc, uint binding, kc_object object) {
   bool is_local = kc_space(object.tag) == KC_LOCAL;
   object.cells = (is_local ? kc->pool_slot : kc->shadow) + bound->shadow_at;
   if (!is_local || kc->pool_slot)
-    object.tag |= bound->cell_words << 25 | bound->granule_shift << 22;
+    object.tag |= (bound->cell_words & 15) << 25 | (bound->granule_shift & 7) << 22;
   return object;
 }

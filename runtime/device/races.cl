@@ -54,21 +54,27 @@ KC_INLINE bool kc_supersedes(kc_visit visit, uint witness) {
                           witness < (visit.actor & ~(visit.group_mask | visit.item_mask)));
 }
 
-KC_INLINE void kc_be_second_witness(kc_visit visit, kc_words pair, uint first) {
-  kc_words slot = pair + KC_SECOND;
-  uint second = *slot;
-  if ((first ^ visit.actor) & visit.group_mask) {
-    while (second == 0 || !((first ^ second) & visit.group_mask)) {
-      uint seen = atomic_cmpxchg(slot, second, visit.actor);
-      if (seen == second)
-        slot[KC_NOTE] = visit.note;
-      second = seen == second ? visit.actor : seen;
-    }
-  } else if (kc_supersedes(visit, second)) {
+// Whether the visit tells more than the second witness does.
+KC_INLINE bool kc_outranks(kc_visit visit, uint first, uint second) {
+  if ((first ^ visit.actor) & visit.group_mask)
+    return second == 0 || !((first ^ second) & visit.group_mask);
+  return kc_supersedes(visit, second);
+}
+
+KC_SHARED void kc_be_second_witness(kc_words slot, uint first, uint actor, uint note,
+                                    uint group_mask, uint second) {
+  if (!((first ^ actor) & group_mask)) {
     // Another group may take the slot at once, and then its note must be the one that stays.
     uint old_note = slot[KC_NOTE];
-    if (atomic_cmpxchg(slot, second, visit.actor) == second)
-      atomic_cmpxchg(slot + KC_NOTE, old_note, visit.note);
+    if (atomic_cmpxchg(slot, second, actor) == second)
+      atomic_cmpxchg(slot + KC_NOTE, old_note, note);
+    return;
+  }
+  while (second == 0 || !((first ^ second) & group_mask)) {
+    uint seen = atomic_cmpxchg(slot, second, actor);
+    if (seen == second)
+      slot[KC_NOTE] = note;
+    second = seen == second ? actor : seen;
   }
 }
 
@@ -81,8 +87,10 @@ KC_INLINE bool kc_be_witness(kc_visit visit, kc_words pair, __private uint *form
     if (first == *former)
       return true;
   }
-  if (first != visit.actor)
-    kc_be_second_witness(visit, pair, first);
+  uint second = pair[KC_SECOND];
+  if (first != visit.actor && kc_outranks(visit, first, second))
+    kc_be_second_witness(pair + KC_SECOND, first, visit.actor, visit.note, visit.group_mask,
+                         second);
   return false;
 }
 
@@ -160,14 +168,12 @@ KC_INLINE uint kc_value_of(__private const uchar *bytes, uint count) {
 }
 
 KC_INLINE void kc_visit_cell(kc_context kc, kc_visit visit, uint access, kc_words cells, uint tag,
-                             ulong offset, uint stored_at) {
-  uint words = kc_cell_words(tag), shift = kc_granule_shift(tag);
+                             ulong offset, uint shift, uint stored_at) {
+  uint words = kc_cell_words(tag);
   kc_words cell = cells + (offset >> shift) * words;
   uint value = access == KC_WRITE ? kc_value_of(kc->stored + stored_at, 1u << shift) : 0;
-  if (access == KC_READ)
-    kc_witness(visit, cell + KC_READERS);
-  else if (access == KC_ATOMIC)
-    kc_witness(visit, cell + KC_ATOMICS);
+  if (access == KC_READ || access == KC_ATOMIC)
+    kc_witness(visit, cell + (access == KC_READ ? KC_READERS : KC_ATOMICS));
   else
     kc_witness_write(visit, cell, value, access == KC_UPDATE ? KC_MIXED : 0);
 
@@ -179,35 +185,63 @@ KC_INLINE void kc_visit_cell(kc_context kc, kc_visit visit, uint access, kc_word
     kc_confront(kc, visit, tag, offset, cell, KC_ATOMICS, KC_RACE, 0);
 }
 
-KC_INLINE void kc_visit_cells(kc_context kc, kc_visit visit, uint access, kc_words cells, uint tag,
-                              ulong offset, uint bytes, uint stored_at) {
-  uint granule = 1u << kc_granule_shift(tag);
+// `stored_at` is where the bytes of a write start in kc->stored.
+KC_SHARED void kc_visit_cells(kc_context kc, uint site, kc_words cells, uint tag, ulong offset,
+                              uint bytes, uint stored_at, uint access, bool as_group) {
+  kc_visit visit = kc_visit_to(kc, site, tag, as_group);
+  uint shift = kc_granule_shift(tag);
   if (visit.actor == 0)
     atomic_or(&kc->status->gaps, (uint)KC_GAP_CLOCK_OVERFLOW);
-  else if (bytes == granule) // No loop for the usual case: rusticl rations iterations.
-    kc_visit_cell(kc, visit, access, cells, tag, offset, stored_at);
   else
-    for (uint done = 0; done < bytes; done += granule)
-      kc_visit_cell(kc, visit, access, cells, tag, offset + done, stored_at + done);
+    for (uint done = 0; done < bytes; done += 1u << shift)
+      kc_visit_cell(kc, visit, access, cells, tag, offset + done, shift, stored_at + done);
 }
 
-// One shared copy for each kind of access. `stored_at` is where its bytes start in kc->stored.
-#define KC_DEFINE_ACCESS(name, access)                                                             \
-  KC_SHARED void name##_cells(kc_context kc, uint site, kc_words cells, uint tag, ulong offset,    \
-                              uint bytes, uint stored_at) {                                        \
-    kc_visit_cells(kc, kc_visit_to(kc, site, tag, false), access, cells, tag, offset, bytes,       \
-                   stored_at);                                                                     \
-  }                                                                                                \
-  KC_INLINE void name(kc_context kc, uint site, kc_object origin, ulong address, uint bytes,       \
-                      uint stored_at) {                                                            \
-    if (kc_cell_words(origin.tag) && kc_holds(origin, address, bytes))                             \
-      name##_cells(kc, site, origin.cells, origin.tag, address - origin.base, bytes, stored_at);   \
-  }
+KC_COLD void kc_visit_aliased(kc_context kc, uint site, kc_words cells, uint tag, ulong offset,
+                              uint bytes) {
+  kc_visit_cells(kc, site, cells, tag, offset, bytes, 0, KC_READ, false);
+}
 
-KC_DEFINE_ACCESS(kc_read, KC_READ)
-KC_DEFINE_ACCESS(kc_write, KC_WRITE)
-KC_DEFINE_ACCESS(kc_update, KC_UPDATE)
-KC_DEFINE_ACCESS(kc_atomic, KC_ATOMIC)
+// A read of memory that has cells only if the host passes it as a written argument too.
+KC_INLINE void kc_watch_aliased(kc_context kc, uint site, kc_object origin, ulong address,
+                                uint bytes) {
+  if (!KC_LIKELY(!kc_cell_words(origin.tag)) && kc_holds(origin, address, bytes))
+    kc_visit_aliased(kc, site, origin.cells, origin.tag, address - origin.base, bytes);
+}
+
+// Most reads of local memory find two readers in this epoch already, and no writer.
+KC_INLINE bool kc_is_old_news(kc_context kc, kc_object origin, ulong address, uint bytes,
+                              uint access) {
+  uint layout = KC_CELL_WORDS_FOR_READS << 3 | (31 - clz(bytes));
+  if (access != KC_READ || kc_space(origin.tag) != KC_LOCAL || (bytes & (bytes - 1)) ||
+      bytes > 128 || origin.tag >> 22 != layout)
+    return false;
+  kc_words cell = origin.cells + (address - origin.base) / bytes * KC_CELL_WORDS_FOR_READS;
+  uint epoch = kc->local_actor & ~kc->item_mask;
+  return KC_LIKELY(cell[KC_READERS + KC_SECOND] >= epoch && cell[KC_WRITERS] < epoch);
+}
+
+KC_INLINE void kc_watch(kc_context kc, uint site, kc_object origin, ulong address, uint bytes,
+                        uint access, uint stored_at) {
+  if (kc_cell_words(origin.tag) && kc_holds(origin, address, bytes))
+    kc_visit_cells(kc, site, origin.cells, origin.tag, address - origin.base, bytes, stored_at,
+                   access, false);
+}
+
+// The same with the usual case, a single cell, written out in place: quicker to run, slower to
+// build.
+KC_INLINE void kc_watch_here(kc_context kc, uint site, kc_object origin, ulong address, uint bytes,
+                             uint access, uint stored_at) {
+  if (!kc_holds(origin, address, bytes) || kc_is_old_news(kc, origin, address, bytes, access) ||
+      !kc_cell_words(origin.tag))
+    return;
+  kc_visit visit = kc_visit_to(kc, site, origin.tag, false);
+  if (KC_LIKELY(bytes == 1u << kc_granule_shift(origin.tag) && visit.actor))
+    kc_visit_cell(kc, visit, access, origin.cells, origin.tag, address - origin.base,
+                  31 - clz(bytes), stored_at);
+  else
+    kc_watch(kc, site, origin, address, bytes, access, stored_at);
+}
 
 KC_SHARED void kc_visit_other_lanes(kc_context kc, uint site, kc_words cells, uint tag,
                                     ulong offset, uint lane_bytes, uint other_lanes) {
@@ -227,11 +261,6 @@ KC_INLINE void kc_write_beside(kc_context kc, uint site, kc_object origin, ulong
                          other_lanes);
 }
 
-KC_SHARED void kc_copy_element(kc_context kc, uint site, uint access, kc_words cells, uint tag,
-                               ulong offset, uint bytes, bool as_group) {
-  kc_visit_cells(kc, kc_visit_to(kc, site, tag, as_group), access, cells, tag, offset, bytes, 0);
-}
-
 // An async copy may be made by any work-item, so it acts as one more, beyond the last.
 KC_INLINE void kc_copy(kc_context kc, uint site, uint access, kc_object origin, ulong address,
                        uint bytes, ulong count, ulong stride) {
@@ -240,6 +269,6 @@ KC_INLINE void kc_copy(kc_context kc, uint site, uint access, kc_object origin, 
       get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
   for (ulong i = me; i < count && kc_cell_words(origin.tag); i += items)
     if (kc_holds(origin, address + i * stride * bytes, bytes))
-      kc_copy_element(kc, site, access, origin.cells, origin.tag,
-                      address + i * stride * bytes - origin.base, bytes, items > 1);
+      kc_visit_cells(kc, site, origin.cells, origin.tag, address + i * stride * bytes - origin.base,
+                     bytes, 0, access, items > 1);
 }
