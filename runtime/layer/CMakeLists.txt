@@ -1,7 +1,8 @@
 find_library(DW_LIBRARY dw REQUIRED)
 
 add_library(kcheck_layer SHARED
-  debugger.cpp driver.cpp entry.cpp file_host.cpp host_stack.cpp progress.cpp reporter.cpp
+  debugger.cpp driver.cpp entry.cpp file_host.cpp host_stack.cpp progress.cpp python_stack.cpp
+  reporter.cpp
   launches/checked_launch.cpp launches/events.cpp launches/extensions.cpp launches/in_flight.cpp
   launches/kernels.cpp launches/launches.cpp launches/memory.cpp launches/waits.cpp
   launches/workspace.cpp

@@ -1,5 +1,7 @@
 #include "runtime/layer/host_stack.h"
 
+#include "runtime/layer/python_stack.h"
+
 #include <cxxabi.h>
 #include <dlfcn.h>
 #include <elfutils/libdwfl.h>
@@ -60,13 +62,15 @@ std::string place_of(Dwfl_Module *module, Dwarf_Addr address) {
 
 HostStack HostStack::capture() {
   HostStack stack;
-  stack.depth_ = backtrace(stack.frames_.data(), static_cast<int>(stack.frames_.size()));
+  stack.python_frames_ = python_stack(most_frames);
+  if (stack.python_frames_.empty())
+    stack.depth_ = backtrace(stack.frames_.data(), static_cast<int>(stack.frames_.size()));
   return stack;
 }
 
 std::vector<std::string> HostStack::describe() const {
   if (depth_ == 0)
-    return {};
+    return python_frames_;
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
   Dwfl *const modules = loaded_modules();

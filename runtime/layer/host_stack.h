@@ -9,6 +9,7 @@ namespace kcheck {
 // The calls that led to a launch: cheap to capture, and named only for a finding.
 class HostStack {
 public:
+  // Call it with no lock held: see python_stack().
   static HostStack capture();
 
   // The application's frames, innermost first: "main (app.c:12)", "run (libblas.so+0x1f2e)".
@@ -17,6 +18,7 @@ public:
 private:
   std::array<void *, 20> frames_{};
   int depth_ = 0;
+  std::vector<std::string> python_frames_;
 };
 
 } // namespace kcheck

@@ -19,6 +19,8 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 HERE = Path(__file__).resolve().parent
 GDB = ["gdb", "-nx", "-batch", "-ex", "run", "--args"]
 FILTERS = "unsharp_opencl,avgblur_opencl,sobel_opencl,nlmeans_opencl=r=3:p=3,transpose_opencl"
@@ -69,6 +71,12 @@ class Run:
     results: tuple[list[str], list[bytes]]
 
 
+def interior(images: Path) -> bytes:
+    """Of ufo's 64 by 64 floats. Its median filter leaves the edges unwritten."""
+    pixels = np.fromfile(images, np.float32).reshape(-1, 64, 64)
+    return pixels[:, 8:-8, 8:-8].tobytes()
+
+
 class Sandbox:
     """A folder with caches of its own, in which an application runs bare or checked."""
 
@@ -100,7 +108,7 @@ class Sandbox:
             if not summary["launches"] or summary["unchecked_launches"]:
                 sys.exit(f"{shlex.join(command)} was not wholly checked:\n{done.stderr}")
         lines = re.findall(self.application.results, done.stdout, re.M)
-        files = [path.read_bytes() for path in sorted(self.folder.glob("*.raw"))]
+        files = [interior(path) for path in sorted(self.folder.glob("*.raw"))]
         if not lines and not files:
             sys.exit(f"{shlex.join(command)} gave no results:\n{done.stdout}{done.stderr}")
         return Run(seconds, done.stdout, (lines, files))

@@ -2,6 +2,8 @@
 #include "runtime/support/files.h"
 #include "test/layer/application.h"
 
+#include <CL/cl_ext.h>
+
 #include <atomic>
 #include <thread>
 
@@ -182,6 +184,26 @@ TEST_F(ProgramTest, LiveOnThroughTheirKernels) {
   }
   expect_checked(2);
   EXPECT_EQ(report().findings().at(0).count, 2U);
+}
+
+TEST_F(ProgramTest, InACommandBufferAreCountedAsUnchecked) {
+  cl_platform_id platform = nullptr;
+  ok(clGetDeviceInfo(devices[0], CL_DEVICE_PLATFORM, sizeof(void *), static_cast<void *>(&platform),
+                     nullptr));
+  const auto find = [&]<typename Function>(Function *, const char *name) {
+    return reinterpret_cast<Function *>(clGetExtensionFunctionAddressForPlatform(platform, name));
+  };
+  const auto create = find(clCreateCommandBufferKHR_fn(), "clCreateCommandBufferKHR");
+  if (create == nullptr)
+    GTEST_SKIP() << "the driver has no command buffers";
+  auto *commands = kept(create(1, &queue, nullptr, Ok()),
+                        find(clReleaseCommandBufferKHR_fn(), "clReleaseCommandBufferKHR"));
+  const std::size_t items = 1;
+  ok(find(clCommandNDRangeKernelKHR_fn(),
+          "clCommandNDRangeKernelKHR")(commands, nullptr, nullptr, fill_kernel(buffer_of({0}), 1),
+                                       1, nullptr, &items, nullptr, 0, nullptr, nullptr, nullptr));
+  ASSERT_EQ(report().summary().unchecked_launches, 1U);
+  EXPECT_THAT(report().unchecked()[0].reason, HasSubstr("command buffer"));
 }
 
 TEST_F(ProgramTest, LetTheirContextGo) {

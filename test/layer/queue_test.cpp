@@ -137,6 +137,37 @@ TEST_P(QueueTest, ALaunchOvertakesThoseThatWaitForTheHost) {
   EXPECT_THAT(read(other), Each(5));
 }
 
+TEST_P(QueueTest, ACancelledLaunchDoesNotSpoilTheNext) {
+  cl_event start = gate();
+  cl_event cancelled = overflow({start});
+  ok(clSetUserEventStatus(start, -1));
+  EXPECT_NE(clWaitForEvents(1, &cancelled), CL_SUCCESS);
+  queue = new_queue(GetParam());
+  run(fill, 3);
+  EXPECT_EQ(faults(), 1U);
+}
+
+TEST_P(QueueTest, ACallbackMayLaunch) {
+  struct Next {
+    cl_command_queue queue;
+    cl_kernel kernel;
+    std::promise<cl_event> launched;
+  };
+  const auto notify = [](cl_event event, cl_int, void *data) {
+    const std::unique_ptr<Next> next(static_cast<Next *>(data));
+    EXPECT_EQ(status_of(event), CL_COMPLETE);
+    next->launched.set_value(enqueue(next->queue, next->kernel, 3));
+  };
+  for (std::uint64_t round = 1; round <= rounds; ++round) {
+    auto *next = new Next{queue, fill};
+    auto launched = next->launched.get_future();
+    ok(clSetEventCallback(overflow(), CL_COMPLETE, notify, next));
+    cl_event second = kept(launched.get(), clReleaseEvent);
+    ok(clWaitForEvents(1, &second));
+    ASSERT_EQ(faults(), 2 * round);
+  }
+}
+
 TEST_P(QueueTest, ThreadsShareAQueueAndAKernelOrHaveTheirOwn) {
   constexpr std::uint64_t thread_count = 6;
   std::vector<std::jthread> threads;

@@ -44,6 +44,53 @@ def test_a_finding_names_its_launch_and_the_hosts_calls(kcheck, app):
     assert main.startswith("main (")
 
 
+def test_a_python_host_gives_python_frames_despite_its_own_warm_cache(kcheck):
+    script = """
+        import pyopencl as cl
+        context = cl.create_some_context(interactive=False)
+        queue = cl.CommandQueue(context)
+        source = "kernel void k(global int *out) { out[get_global_id(0)] = 1; }"
+        def overflow():
+            cl.Program(context, source).build().k(queue, (5,), None, cl.Buffer(context, 0, 16))
+        overflow()
+        queue.finish()
+    """
+    command = ["/usr/bin/python3", kcheck.write(script, "host.py")]
+    assert kcheck.bare(command).status == 0
+    stack = kcheck.run(command).findings[0]["host_stack"]
+    assert stack[-2:] == [
+        f"overflow ({kcheck.folder}/host.py:6)",
+        f"<module> ({kcheck.folder}/host.py:7)",
+    ]
+
+
+def test_a_kernel_may_be_named_like_a_built_in(kcheck):
+    kcheck.write("kernel void step(global int *out) { out[4] = 1; }")
+    script = """
+        import pyopencl as cl
+        context = cl.create_some_context(interactive=False)
+        queue = cl.CommandQueue(context)
+        (kernel,) = cl.Program(context, open("kernel.cl").read()).build().all_kernels()
+        kernel(queue, (1,), None, cl.Buffer(context, 0, 16)).wait()
+    """
+    outcome = kcheck.run(["/usr/bin/python3", kcheck.write(script, "host.py")], "--kernel", "step")
+    assert outcome.kinds == ["out-of-bounds"]
+
+
+def test_a_shadow_that_does_not_fit_costs_only_the_race_check(kcheck):
+    kcheck.environment["POCL_MEMORY_LIMIT"] = "1"
+    outcome = kcheck.check("""
+        // kcheck-launch: k global=2 big=[30000000] small=[1]
+        kernel void k(global char *big, global int *small) {
+          big[30000000 * get_global_id(0)] = 1;
+          small[0] = get_global_id(0);
+        }
+    """)
+    assert sorted(outcome.kinds) == ["data-race", "out-of-bounds"]
+    assert outcome.summary["unchecked_launches"] == 1
+    assert "too little memory to check `big`" in outcome.stderr
+
+
 def test_findings_and_prints_survive_a_kill(kcheck, app):
     outcome = kcheck.run(app("build kernel.cl add=5 say=2 show kill"))
     assert outcome.stdout == "item 0\nitem 1\n1 1 1 1\n"

@@ -40,8 +40,6 @@ Launch describe_launch(const LaunchCall &call, const ApplicationKernel &kernel,
       plan_launch(twin.twin->rewrite.manifest, *twin.kernel, launch->range,
                   std::span(kernel.arguments).first(twin.kernel->parameters.size()), limits);
   launch->state.reset(new std::byte[launch->plan.state_bytes]);
-  if (!kernel.program->is_own_twin)
-    launch->stack = HostStack::capture();
   return launch;
 }
 
@@ -130,24 +128,27 @@ cl_int LaunchCall::enqueue() const {
 }
 
 Launch launch_twin(const LaunchCall &call, const ApplicationKernel &kernel, const TwinKernel &twin,
-                   std::uint64_t number, bool selected) {
+                   const LaunchOrigin &origin) {
   LaunchLimits limits = twin.twin->limits;
   limits.shares_virtual_memory = kernel.reaches_shared_memory || any_shared_memory();
-  if (!selected)
+  if (!origin.selected)
     limits.loop_cap = 0;
   WorkspacePool &pool = *kernel.program->workspaces;
   for (;;) {
     const Launch launch = describe_launch(call, kernel, twin, limits);
-    launch->number = number;
-    launch->selected = selected;
+    launch->number = origin.number;
+    launch->selected = origin.selected;
+    launch->stack = origin.stack;
     try {
       enqueue_all(call, twin, launch, pool);
       return launch;
     } catch (const DriverError &error) {
       const std::uint64_t shadow_bytes = launch->plan.shadow_bytes;
-      if (!error.is_lack_of_memory() || shadow_bytes == 0 || limits.shadow_bytes == 0)
+      if (!error.is_lack_of_memory())
         throw;
       pool.clear();
+      if (shadow_bytes == 0 || limits.shadow_bytes == 0)
+        throw;
       limits.shadow_bytes = std::min(limits.shadow_bytes, shadow_bytes) / 2;
     }
   }

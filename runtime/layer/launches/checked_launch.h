@@ -21,10 +21,15 @@ struct LaunchCall {
   [[nodiscard]] cl_int enqueue() const;
 };
 
+struct LaunchOrigin {
+  std::uint64_t number;
+  bool selected; // By the user's filters.
+  HostStack stack;
+};
+
 // Enqueues the twin in the kernel's place, with what must go before and after it, and counts the
 // launch. Throws only if the kernel was not enqueued. The caller holds the kernel's mutex.
 std::shared_ptr<LaunchInFlight> launch_twin(const LaunchCall &call, const ApplicationKernel &kernel,
-                                            const TwinKernel &twin, std::uint64_t number,
-                                            bool selected);
+                                            const TwinKernel &twin, const LaunchOrigin &origin);
 
 } // namespace kcheck

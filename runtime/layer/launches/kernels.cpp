@@ -16,13 +16,9 @@ cl_uint argument_count(cl_kernel handle) {
   return query<cl_uint>(driver.clGetKernelInfo, handle, CL_KERNEL_NUM_ARGS);
 }
 
-// Some drivers rename a kernel that is called like a built-in function.
-const Kernel *find_kernel(const Manifest &manifest, std::string_view name) {
-  constexpr std::string_view prefix = "_cl_";
+const Kernel *find_kernel(const Manifest &manifest, const std::string &name) {
   const Kernel *found = manifest.find_kernel(name);
-  return found == nullptr && name.starts_with(prefix)
-             ? manifest.find_kernel(name.substr(prefix.size()))
-             : found;
+  return found != nullptr ? found : manifest.find_kernel(name_in_source(name));
 }
 
 TwinKernel create_twin_kernel(const ApplicationKernel &original, cl_device_id device,
@@ -168,7 +164,7 @@ cl_int get_work_group_info(cl_kernel handle, cl_device_id device, cl_kernel_work
 
 ApplicationKernel::ApplicationKernel(cl_kernel handle)
     : name(query_text(driver.clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME)),
-      selected(session().settings.selects_kernel(name)),
+      selected(session().settings.selects_kernel(name_in_source(name))),
       program_handle(query<cl_program>(driver.clGetKernelInfo, handle, CL_KERNEL_PROGRAM)),
       program(programs().find(program_handle)), arguments(argument_count(handle)) {
   if (program)

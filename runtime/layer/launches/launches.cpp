@@ -71,11 +71,12 @@ cl_int launch_either(const LaunchCall &call, ApplicationKernel &kernel, std::uin
   if (!selected && has_original && (twin == nullptr || !twin->twin->has_variables))
     return launch_original(call, kernel.name, selected, "");
 
+  const LaunchOrigin origin{number, selected, has_original ? HostStack::capture() : HostStack()};
   std::unique_lock lock(kernel.mutex);
   std::string obstacle = obstacle_to(kernel, twin);
   try {
     if (obstacle.empty()) {
-      const auto launch = launch_twin(call, kernel, *twin, number, selected);
+      const auto launch = launch_twin(call, kernel, *twin, origin);
       lock.unlock();
       wait_for_debugger(*launch);
       return CL_SUCCESS;

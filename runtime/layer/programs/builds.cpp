@@ -52,7 +52,7 @@ bool has_selected_kernel(cl_program handle) {
     return true;
   const std::string names = query_text(driver.clGetProgramInfo, handle, CL_PROGRAM_KERNEL_NAMES);
   return std::ranges::any_of(split(names, ";"), [&](std::string_view name) {
-    return settings.selects_kernel(std::string(name));
+    return settings.selects_kernel(name_in_source(name));
   });
 }
 

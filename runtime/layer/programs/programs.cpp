@@ -148,6 +148,11 @@ std::shared_ptr<Program> add_program(cl_program handle, cl_context context) {
   return program;
 }
 
+std::string name_in_source(std::string_view name_in_driver) {
+  constexpr std::string_view prefix = "_cl_";
+  return std::string(name_in_driver.substr(name_in_driver.starts_with(prefix) ? prefix.size() : 0));
+}
+
 void intercept_programs(cl_icd_dispatch &layer) {
   layer.clCreateProgramWithSource = create_with_source;
   layer.clCreateProgramWithBinary = create_with_binary;
