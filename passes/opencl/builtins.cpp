@@ -51,8 +51,10 @@ PointerUse vector_use(llvm::StringRef name) {
 bool is_relaxed(const clang::CallExpr &call) {
   const clang::ASTContext &ast = call.getDirectCallee()->getASTContext();
   for (const clang::Expr *argument : call.arguments())
-    if (argument->getType()->isEnumeralType()) // The first is the order; relaxed is 0.
-      return argument->getIntegerConstantExpr(ast).value_or(llvm::APSInt::get(1)) == 0;
+    if (argument->getType()->isEnumeralType()) { // The first is the order; relaxed is 0.
+      const std::optional<llvm::APSInt> order = argument->getIntegerConstantExpr(ast);
+      return order && order->isZero();
+    }
   return false;
 }
 

@@ -119,7 +119,8 @@ private:
     const std::size_t start = next_;
     Value result;
     if (take('{')) {
-      result = {.kind = List, .items = items('}', depth)};
+      result.kind = List;
+      result.items = items('}', depth);
     } else if (take('[')) {
       result = {Count, word("a number of elements").text};
       expect(']', "']'");
@@ -129,8 +130,10 @@ private:
       result = {Reference, word("an argument's name after '&'").text};
     } else {
       result.text = word("a value").text;
-      if (take('('))
-        result = {.kind = Call, .text = result.text, .items = items(')', depth)};
+      if (take('(')) {
+        result.kind = Call;
+        result.items = items(')', depth);
+      }
     }
     result.span = since(start);
     return result;
