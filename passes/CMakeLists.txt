@@ -13,11 +13,14 @@ configure_file(emit/device_library.cpp.in device_library.cpp @ONLY)
 
 add_executable(kcheck-rewrite
   analysis/collect.cpp
+  analysis/conditions.cpp
+  analysis/launch_dependence.cpp
   analysis/lvalue.cpp
   analysis/pointers.cpp
   analysis/program.cpp
   analysis/structure.cpp
   analysis/termination.cpp
+  analysis/value_flow.cpp
   bounds.cpp
   emit/printer.cpp
   loops.cpp

@@ -1,5 +1,6 @@
 #include "passes/rewriter.h"
 
+#include "passes/analysis/launch_dependence.h"
 #include "passes/analysis/structure.h"
 #include "passes/checks.h"
 #include "passes/emit/device_library.h"
@@ -33,6 +34,7 @@ void instrument(Program &program) {
   find_functions(program);
   const Escapes escapes = find_pointer_targets(program);
   find_entries(program);
+  find_launch_dependence(program);
 
   track_origins(program, escapes);
   if (program.checks.bounds)

@@ -123,10 +123,9 @@ std::string describe_subscript(Finding &finding, const LaunchContext &launch, co
   finding.facts["array"] = dimension.array;
   finding.facts["index"] = index;
   finding.facts["extent"] = static_cast<std::int64_t>(dimension.extent);
-  if (site.objects.size() == 1 && site.objects[0] < launch.manifest.objects.size()) {
+  if (site.objects.size() == 1 && site.objects[0] < launch.manifest.objects.size())
     add_declaration(finding, launch.manifest, launch.manifest.objects[site.objects[0]]);
-    finding.depends_on_launch = depends_on_launch(site); // The extent is no launch's choice.
-  }
+  finding.depends_on_launch = dimension.depends_on.any(); // The extent is no launch's choice.
   const std::uint64_t distance =
       index < 0 ? -record.values[0] : record.values[0] - dimension.extent + 1;
   return fmt::format("{}, {} {} of {} ({} × {})",

@@ -72,13 +72,9 @@ Finding finding_at(std::string kind, const Manifest &manifest, const Kernel &ker
                   .kernel = kernel.name,
                   .locations = {locate(manifest, site.place.at)},
                   .cause = place_key(manifest, site),
-                  .depends_on_launch = depends_on_launch(site)};
+                  .depends_on_launch = site.depends_on.any()};
   add_origin_notes(finding, manifest, chain);
   return finding;
-}
-
-bool depends_on_launch(const Site &site) {
-  return site.depends_on.arguments || site.depends_on.local_size || site.depends_on.global_size;
 }
 
 std::string quoted_code(std::string_view code) {

@@ -41,6 +41,15 @@ struct Conflict {
   [[nodiscard]] bool is_aliased() const {
     return !first.may_touch(object) || !second.may_touch(object);
   }
+
+  // A kernel may be meant for one group, or for sizes at which its stores do not overlap. Reading
+  // what another work-item of the group writes takes a barrier at any size.
+  [[nodiscard]] bool depends_on_launch() const {
+    const LaunchDependence &one = first.site->depends_on;
+    const LaunchDependence &other = second.site->depends_on;
+    return !pair.same_group || one.arguments || other.arguments ||
+           (!second.only_reads() && (one.any() || other.any()));
+  }
 };
 
 Conflict read_conflict(const LaunchContext &launch, const kc_record &record) {
@@ -168,8 +177,7 @@ std::optional<Draft> decode_race(const LaunchContext &launch, const kc_record &r
   finding.severity = finding.kind == "data-race" ? Severity::Error : Severity::Warning;
   finding.message = fmt::format("{}: {}", verdict.headline, describe_both(conflict));
   finding.cause = cause_of(launch.manifest, conflict);
-  finding.depends_on_launch =
-      first.depends_on.arguments || second.depends_on.arguments || !conflict.pair.same_group;
+  finding.depends_on_launch = conflict.depends_on_launch();
   add_second_access(finding, launch, conflict);
   finding.notes.insert(finding.notes.end(), verdict.notes.begin(), verdict.notes.end());
   finding.facts = {{"object", launch.manifest.objects[conflict.object].name},

@@ -23,10 +23,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, offset, type)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Type, kind, name, size, scalar, count, fields)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Object, name, space, is_argument, size, element, extents,
                                    declared)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dimension, array, element, extent)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchDependence, arguments, local_size, global_size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dimension, array, element, extent, depends_on)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PrintArgument, is_string, type, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fences, local, global)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchDependence, arguments, local_size, global_size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, kind, number, place, text, depends_on, access, builtin,
                                    by_whole_group, result_used, objects, dimensions, fences, callee,
                                    loop_first, loop_last, format, arguments)

@@ -76,11 +76,21 @@ struct Object {
 
 enum class AccessKind : std::uint8_t { Read, Write, Update, AtomicRead, AtomicUpdate };
 
+// Which parts of a launch can decide whether a site is at fault.
+struct LaunchDependence {
+  bool arguments = true; // Scalar arguments, and what buffers and images hold.
+  bool local_size = true;
+  bool global_size = true;
+
+  [[nodiscard]] bool any() const { return arguments || local_size || global_size; }
+};
+
 // A direct subscript of an array or vector, checked against its own extent.
 struct Dimension {
   std::string array;   // `tile[y]`, `lists[i].near`
   std::string element; // `int`, `float[4]`
   std::uint64_t extent = 0;
+  LaunchDependence depends_on; // Of this index alone.
 };
 
 struct PrintArgument {
@@ -92,13 +102,6 @@ struct PrintArgument {
 struct Fences {
   bool local = false;
   bool global = false;
-};
-
-// Which parts of a launch can decide whether a site is at fault.
-struct LaunchDependence {
-  bool arguments = true; // Scalar arguments, and what buffers and images hold.
-  bool local_size = true;
-  bool global_size = true;
 };
 
 // A point in a function that the device can name. Only its kind's fields are set.
