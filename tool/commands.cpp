@@ -16,10 +16,15 @@
 namespace kcheck {
 namespace {
 
+// As a shell gives it.
+int status_after(int signal) { return 128 + signal; }
+
 // For the commands that need a driver but launch nothing.
 int ask_host(const Invocation &invocation, const std::string &operand) {
   Monitor monitor(invocation);
-  return run_host(invocation, operand, monitor).exit_status().value_or(NothingFound);
+  if (const auto signal = run_host(invocation, operand, monitor))
+    return status_after(*signal);
+  return monitor.summary().failures == 0 ? NothingFound : CouldNotCheck;
 }
 
 int await_application(const Invocation &invocation, Monitor &monitor) {
@@ -47,20 +52,15 @@ void show_unchecked(const Manifest &manifest, const Console &console) {
 
 int check_files(const Invocation &invocation) {
   Monitor monitor(invocation);
-  std::optional<int> status;
-  for (const std::string &path : invocation.operands) {
-    const HostOutcome outcome = run_host(invocation, path, monitor);
-    if (outcome.exit_status())
-      status = outcome.exit_status();
-    if (outcome.interrupted_by != 0)
-      break;
-  }
-  if (!status && monitor.summary().launches == 0) {
-    monitor.console().say(Level::Error, "no kernel was launched");
-    status = CouldNotCheck;
-  }
-  const bool found_error = monitor.close();
-  return status.value_or(found_error ? ErrorFound : NothingFound);
+  for (const std::string &path : invocation.operands)
+    if (const auto signal = run_host(invocation, path, monitor)) {
+      monitor.close();
+      return status_after(*signal);
+    }
+  if (const Summary summary = monitor.summary();
+      summary.launches + summary.failures + summary.errors + summary.warnings == 0)
+    monitor.fail(Failure("no kernel was launched"));
+  return monitor.close();
 }
 
 int run_application(const Invocation &invocation) {
@@ -75,10 +75,12 @@ int run_application(const Invocation &invocation) {
                           "kcheck's layer never started: the application did not use OpenCL, or "
                           "cleared its environment, or has a loader without layers (ocl-icd before "
                           "2.3)");
-  const bool found_error = monitor.close();
+  if (invocation.strict && monitor.summary().launches == 0)
+    monitor.fail(Failure("--strict asks for at least one launch"));
+  const ExitStatus verdict = monitor.close();
   if (status != 0)
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-  return found_error ? ErrorFound : NothingFound;
+    return WIFSIGNALED(status) ? status_after(WTERMSIG(status)) : WEXITSTATUS(status);
+  return verdict;
 }
 
 int instrument_file(const Invocation &invocation) {

@@ -130,6 +130,7 @@ std::string render_json(const Report &report) {
   const json document = {{"version", 1},
                          {"findings", describe_all(sorted_by_place(report.findings()))},
                          {"unchecked", describe_all(sorted_by_place(report.unchecked()))},
+                         {"failures", describe_all(report.failures())},
                          {"summary", describe(report.summary())}};
   return document.dump(2, ' ', false, json::error_handler_t::replace) + '\n';
 }

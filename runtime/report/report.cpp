@@ -63,6 +63,11 @@ bool Report::merge(const DroppedPrints &dropped) {
   return tally(dropped_, dropped).second;
 }
 
+void Report::add_failure(Note failure) {
+  failures_.push_back(std::move(failure));
+  ++totals_.failures;
+}
+
 Summary Report::summary() const {
   Summary summary = totals_;
   summary.unchecked_sites =

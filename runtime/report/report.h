@@ -17,6 +17,7 @@ struct Summary {
   std::uint64_t dropped_prints = 0;
   std::uint64_t errors = 0; // Causes, not occurrences.
   std::uint64_t warnings = 0;
+  std::uint64_t failures = 0;
 };
 
 // Not thread-safe.
@@ -25,11 +26,14 @@ public:
   // Whether the event is news, to be shown now: the first of its identity, or a finding that was
   // a warning until now.
   bool add(const Event &event);
+  // Something that kept the command from checking, such as a file that does not compile.
+  void add_failure(Note failure);
 
   // In the order that they first appeared.
   [[nodiscard]] const std::vector<Finding> &findings() const { return findings_; }
   [[nodiscard]] const std::vector<Unchecked> &unchecked() const { return unchecked_; }
   [[nodiscard]] const std::vector<DroppedPrints> &dropped_prints() const { return dropped_; }
+  [[nodiscard]] const std::vector<Note> &failures() const { return failures_; }
   // Whether findings()[index] has happened again since it was news.
   [[nodiscard]] bool recurred(std::size_t index) const { return recurred_.at(index); }
 
@@ -55,6 +59,7 @@ private:
   std::vector<bool> recurred_;
   std::vector<Unchecked> unchecked_;
   std::vector<DroppedPrints> dropped_;
+  std::vector<Note> failures_;
   std::unordered_map<std::string, std::size_t> indices_; // By identity, into the event's own list.
 };
 

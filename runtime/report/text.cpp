@@ -135,6 +135,8 @@ std::string omissions(const Summary &summary) {
   std::string text = unchecked.empty() ? "" : "; not fully checked: " + listed(unchecked);
   if (summary.skipped_launches > 0)
     text += "; skipped as asked: " + counted(summary.skipped_launches, "launch", "launches");
+  if (summary.failures > 0)
+    text += fmt::format("; incomplete after {}", counted(summary.failures, "failure"));
   if (summary.dropped_prints > 0)
     text += fmt::format("; {} lost", counted(summary.dropped_prints, "print"));
   return text;

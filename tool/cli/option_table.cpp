@@ -61,7 +61,8 @@ constexpr auto own_options = std::to_array<CommandOption>({
      "Show or save an argument's buffer after each launch; NAME may be a glob; repeatable",
      parse_dump},
     {"timeout", "KCHECK_TIMEOUT", "SECONDS", "", check,
-     "Time allowed to a launch (default: 10, or 60 if it has a capped loop; 0: no limit)",
+     "Time allowed to a launch (default: 10, or 60 for a kernel with loops under a cap; 0: no "
+     "limit)",
      parse_timeout},
     {"json", "KCHECK_JSON", "FILE", "", check | run, "Also write the report there; - prints it",
      [](Invocation &i, Text value) { i.json = value; }},

@@ -49,7 +49,7 @@ Program build(const SourceUnit &unit, const Invocation &invocation, const Channe
   return built;
 }
 
-bool has_capped_loop(const Manifest &manifest, const Kernel &kernel) {
+bool has_loop(const Manifest &manifest, const Kernel &kernel) {
   std::vector<unsigned> pending{kernel.function};
   std::vector<bool> seen(manifest.functions.size());
   while (!pending.empty()) {
@@ -68,7 +68,7 @@ bool has_capped_loop(const Manifest &manifest, const Kernel &kernel) {
 }
 
 double time_limit(const Manifest &manifest, const Kernel &kernel, const Invocation &invocation) {
-  const bool is_capped = invocation.settings.loop_cap != 0 && has_capped_loop(manifest, kernel);
+  const bool is_capped = invocation.settings.loop_cap != 0 && has_loop(manifest, kernel);
   return invocation.timeout.value_or(is_capped ? capped_loop_seconds : usual_seconds);
 }
 
@@ -81,7 +81,7 @@ void check_dumps(const std::vector<Launch> &launches, const std::string &path,
     if (std::ranges::any_of(launches,
                             [&](const Launch &one) { return dump_applies(request, one); }))
       continue;
-    const std::string message = fmt::format("--dump: no launch of '{}' has a buffer named '{}'",
+    const std::string message = fmt::format("--dump: no launch of '{}' has a buffer named `{}`",
                                             path, request.substr(0, equals));
     if (invocation.operands.size() == 1)
       throw Failure(message);

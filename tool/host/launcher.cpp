@@ -33,8 +33,8 @@ Launcher::Launcher(const Device &device, cl_context context, cl_program program,
 
 void Launcher::run(const Launch &launch, double time_limit, const Location &declared) {
   const std::string &name = launch.kernel->name;
-  channel_.announce(fmt::format("preparing the launch of '{}'", name), launch.at);
-  const auto kernel = create(fmt::format("load kernel '{}'", name), clReleaseKernel, clCreateKernel,
+  channel_.announce(fmt::format("preparing the launch of `{}`", name), launch.at);
+  const auto kernel = create(fmt::format("load kernel `{}`", name), clReleaseKernel, clCreateKernel,
                              program_, name.c_str());
   for (cl_uint index = 0; index < launch.arguments.size(); ++index) {
     try {
@@ -46,7 +46,7 @@ void Launcher::run(const Launch &launch, double time_limit, const Location &decl
 
   channel_.send(
       {.kind = Message::Kind::Launching,
-       .text = fmt::format("running the launch of '{}'", name),
+       .text = fmt::format("running the launch of `{}`", name),
        .at = launch.at,
        .kernel = name,
        .declared = declared,
@@ -55,9 +55,9 @@ void Launcher::run(const Launch &launch, double time_limit, const Location &decl
        .start_limit = device_.is(CL_DEVICE_TYPE_CPU) ? cpu_start_seconds : gpu_start_seconds});
   if (const cl_int code = await(enqueue(kernel.get(), launch).get()); code != CL_SUCCESS)
     throw Failure(
-        fmt::format("the launch of '{}' failed on the device: {}", name, error_name(code)),
+        fmt::format("the launch of `{}` failed on the device: {}", name, error_name(code)),
         launch.at);
-  channel_.announce(fmt::format("finishing the launch of '{}'", name), launch.at);
+  channel_.announce(fmt::format("finishing the launch of `{}`", name), launch.at);
 }
 
 void Launcher::set_argument(cl_kernel kernel, cl_uint index, const Argument &argument) {

@@ -87,7 +87,7 @@ std::string explain_refusal(cl_int code, const Device &device, cl_kernel kernel,
     clGetKernelWorkGroupInfo(kernel, device.id, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most,
                              nullptr);
     if (most != 0 && volume(*range.local) > most)
-      return fmt::format("with its checks, '{}' runs at most {} work-items in a group on '{}'",
+      return fmt::format("with its checks, `{}` runs at most {} work-items in a group on '{}'",
                          launch.kernel->name, most, device.name);
   }
   if (code == CL_INVALID_GLOBAL_WORK_SIZE || code == CL_INVALID_GLOBAL_OFFSET)
@@ -95,7 +95,7 @@ std::string explain_refusal(cl_int code, const Device &device, cl_kernel kernel,
   if (code == CL_OUT_OF_RESOURCES || code == CL_MEM_OBJECT_ALLOCATION_FAILURE)
     return fmt::format("'{}' lacks the memory or the registers for this launch: {}", device.name,
                        error_name(code));
-  return fmt::format("the driver refused to launch '{}': {}", launch.kernel->name,
+  return fmt::format("the driver refused to launch `{}`: {}", launch.kernel->name,
                      error_name(code));
 }
 

@@ -29,7 +29,7 @@ std::vector<const Memory *> memory_of(const Launch &launch) {
 std::vector<Launch> bind_selected(const std::vector<LaunchLine> &lines, LaunchBinder binder,
                                   const Settings &settings, const Channel &channel) {
   std::vector<Launch> launches;
-  std::vector<Launch> left_out;
+  std::vector<Launch> left_out; // Keeps the keys below alive.
   std::map<const Memory *, std::string> unprepared;
   for (const LaunchLine &line : lines) {
     Launch launch = binder.bind(line);
@@ -39,7 +39,7 @@ std::vector<Launch> bind_selected(const std::vector<LaunchLine> &lines, LaunchBi
         unprepared[memory] = launch.kernel->name;
       else if (const auto earlier = unprepared.extract(memory))
         channel.say(Level::Warning,
-                    fmt::format("this launch shares a buffer with an earlier one of '{}', which is "
+                    fmt::format("this launch shares a buffer with an earlier one of `{}`, which is "
                                 "not selected and does not run",
                                 earlier.mapped()),
                     locate(line.at, line.kernel.span));
@@ -59,7 +59,7 @@ std::optional<Launch> guess(const Manifest &manifest, const Kernel &kernel, cons
     return launch;
   } catch (const Failure &failure) {
     channel.say(Level::Error,
-                fmt::format("cannot pick a launch for '{}': {}", kernel.name, failure.what()),
+                fmt::format("cannot pick a launch for `{}`: {}", kernel.name, failure.what()),
                 declaration_of(manifest, kernel));
     return std::nullopt;
   }
@@ -125,8 +125,8 @@ std::vector<Launch> schedule_launches(const std::vector<LaunchLine> &lines, cons
   }
   if (!idle.empty() && invocation.launches.empty())
     channel.say(Level::Note,
-                fmt::format("'{}' has no launch line for {}; --kernel NAME picks a launch", path,
-                            fmt::join(idle, ", ")));
+                fmt::format("'{}' has no launch line for `{}`; --kernel NAME picks a launch", path,
+                            fmt::join(idle, "`, `")));
   return launches;
 }
 

@@ -14,7 +14,7 @@ template <typename Named>
 std::string list_names(const std::vector<Named> &all) {
   std::vector<std::string_view> names(all.size());
   std::ranges::transform(all, names.begin(), &Named::name);
-  return names.empty() ? "it has none" : fmt::format("it has {}", fmt::join(names, ", "));
+  return names.empty() ? "it has none" : fmt::format("it has `{}`", fmt::join(names, "`, `"));
 }
 
 std::string example_for(const Parameter &parameter) {
@@ -31,15 +31,15 @@ std::map<std::string, const Assignment *> match_names(const LaunchLine &line,
   for (const Assignment &assignment : line.assignments) {
     const Word &name = assignment.name;
     if (!given.emplace(name.text, &assignment).second)
-      throw LineError(fmt::format("'{}' is given twice", name.text), name.span);
+      throw LineError(fmt::format("`{}` is given twice", name.text), name.span);
     if (names_range(name.text))
       continue;
     if (std::ranges::count(kernel.parameters, name.text, &Parameter::name) == 0)
-      throw LineError(fmt::format("kernel '{}' has no argument '{}'; {}", kernel.name, name.text,
+      throw LineError(fmt::format("kernel `{}` has no argument `{}`; {}", kernel.name, name.text,
                                   list_names(kernel.parameters)),
                       name.span);
     if (assignment.values.size() > 1)
-      throw LineError(fmt::format("'{}' takes one value; put a list in braces, and a space "
+      throw LineError(fmt::format("`{}` takes one value; put a list in braces, and a space "
                                   "between arguments",
                                   name.text),
                       assignment.values[1].span);
@@ -50,7 +50,7 @@ std::map<std::string, const Assignment *> match_names(const LaunchLine &line,
     if (!given.contains(parameter.name))
       missing.push_back(example_for(parameter));
   if (!missing.empty())
-    throw LineError(fmt::format("the launch of '{}' lacks {}; add, for example, {}", kernel.name,
+    throw LineError(fmt::format("the launch of `{}` lacks {}; add, for example, {}", kernel.name,
                                 missing.size() == 1 ? "an argument" : "arguments",
                                 fmt::join(missing, " ")),
                     line.kernel.span);
@@ -74,7 +74,7 @@ Launch LaunchBinder::bind(const LaunchLine &line) {
     const Kernel *kernel = manifest_.find_kernel(line.kernel.text);
     if (kernel == nullptr)
       throw LineError(
-          fmt::format("the file has no kernel '{}'; {}", line.kernel.text, list_kernels(manifest_)),
+          fmt::format("the file has no kernel `{}`; {}", line.kernel.text, list_kernels(manifest_)),
           line.kernel.span);
     const Given given = match_names(line, *kernel);
     const LaunchRange range = read_range(line, *kernel);
@@ -112,13 +112,13 @@ Argument LaunchBinder::bind_argument(const Parameter &parameter, const Value &va
     if (value.kind != Value::Kind::List &&
         (value.kind != Value::Kind::Word || value.text == "null"))
       throw LineError(
-          fmt::format("'{}' takes a value of type {}, not a buffer", parameter.name, type.name),
+          fmt::format("`{}` takes a value of type {}, not a buffer", parameter.name, type.name),
           value.span);
     return {encode_value(manifest_.types, type, value), value.span};
   case Parameter::Kind::Sampler:
     return {parse_sampler(value), value.span};
   case Parameter::Kind::Other:
-    throw LineError(fmt::format("a launch line cannot give '{}', which is a {}; check this kernel "
+    throw LineError(fmt::format("a launch line cannot give `{}`, which is a {}; check this kernel "
                                 "in its application, with kcheck run",
                                 parameter.name, type.name),
                     value.span);
@@ -143,7 +143,7 @@ std::shared_ptr<const Memory> LaunchBinder::bind_memory(const Parameter &paramet
   if (value.kind == Value::Kind::Reference) {
     const auto earlier = last_given_.find(value.text);
     if (earlier == last_given_.end() || earlier->second->image.has_value() != is_image)
-      throw LineError(fmt::format("no argument named '{}' has been given {}", value.text,
+      throw LineError(fmt::format("no argument named `{}` has been given {}", value.text,
                                   is_image ? "an image" : "a buffer"),
                       value.span);
     return earlier->second;
@@ -154,7 +154,7 @@ std::shared_ptr<const Memory> LaunchBinder::bind_memory(const Parameter &paramet
         Memory{contents_.sized(shape.pixel, shape.pixels(), value), shape.pixel, shape});
   }
   if (value.kind == Value::Kind::Word || value.kind == Value::Kind::Call)
-    throw LineError(fmt::format("'{}' is a pointer to {}; give it a buffer: [N], {{...}}, @FILE, "
+    throw LineError(fmt::format("`{}` is a pointer to {}; give it a buffer: [N], {{...}}, @FILE, "
                                 "&NAME or null",
                                 parameter.name, type.name),
                     value.span);
@@ -163,7 +163,7 @@ std::shared_ptr<const Memory> LaunchBinder::bind_memory(const Parameter &paramet
 
 LocalRoom LaunchBinder::bind_local(const Parameter &parameter, const Value &value) {
   if (value.kind != Value::Kind::Count || (value.contents && !is_word(*value.contents, "uninit")))
-    throw LineError(fmt::format("'{}' points to local memory, which the host cannot fill; give "
+    throw LineError(fmt::format("`{}` points to local memory, which the host cannot fill; give "
                                 "only its size, as [N]",
                                 parameter.name),
                     value.contents ? value.contents->span : value.span);

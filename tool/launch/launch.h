@@ -58,7 +58,7 @@ private:
   std::map<std::string, std::shared_ptr<const Memory>> last_given_;
 };
 
-// "it has blur, sharpen"
+// "it has `blur`, `sharpen`"
 std::string list_kernels(const Manifest &manifest);
 
 } // namespace kcheck

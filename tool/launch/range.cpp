@@ -48,7 +48,7 @@ void apply_required_size(const Kernel &kernel, LaunchRange &range, Span span) {
   std::ranges::copy(*kernel.required_local_size, required.begin());
   const unsigned needed = required[2] > 1 ? 3 : required[1] > 1 ? 2 : 1;
   if (range.local.value_or(required) != required || range.dimensions < needed)
-    throw LineError(fmt::format("the reqd_work_group_size of '{}' calls for local={}", kernel.name,
+    throw LineError(fmt::format("the reqd_work_group_size of `{}` calls for local={}", kernel.name,
                                 show_sizes(required, std::max(needed, range.dimensions))),
                     span);
   range.local = required;

@@ -29,14 +29,14 @@ public:
 
   Assignment assignment() {
     Assignment result{word("NAME=VALUE")};
-    expect('=', fmt::format("'=' and a value after '{}'", result.name.text));
+    expect('=', fmt::format("'=' and a value after `{}`", result.name.text));
     do {
       result.values.push_back(value(0));
     } while (take(','));
     // In `a= b=1`, `b` was read as a's value.
     if (const Value &last = result.values.back(); last.kind == Value::Kind::Word && take('='))
       throw LineError(
-          fmt::format("expected a value for '{}' before '{}='", result.name.text, last.text),
+          fmt::format("expected a value for `{}` before '{}='", result.name.text, last.text),
           last.span);
     return result;
   }

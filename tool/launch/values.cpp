@@ -64,7 +64,7 @@ void store_fields(Types types, const Type &type, const Value &list, char *to) {
     if (!item.field.text.empty())
       next = std::ranges::find(type.fields, item.field.text, &Field::name);
     if (next == type.fields.end() && !item.field.text.empty())
-      throw LineError(fmt::format("{} has no field '{}'; it has {}", type.name, item.field.text,
+      throw LineError(fmt::format("{} has no field `{}`; it has {}", type.name, item.field.text,
                                   field_names(type)),
                       item.field.span);
     if (next == type.fields.end() || (type.kind == Union && &item != list.items.data()))

@@ -53,13 +53,13 @@ public:
   HostWatch(Child &child, int socket, Monitor &monitor)
       : child_(child), socket_(socket), monitor_(monitor) {}
 
-  HostOutcome run() {
+  std::optional<int> run() {
     while (!child_.status()) {
       const auto signal = child_.wait(socket_);
       if (signal) {
         end_child();
-        monitor_.console().say(Level::Error, fmt::format("interrupted while {}", activity_.text));
-        return {.interrupted_by = signal->number};
+        monitor_.fail(Failure(fmt::format("interrupted while {}", activity_.text)));
+        return signal->number;
       }
       const std::optional<Message> message = Channel(socket_).receive();
       monitor_.poll();
@@ -69,27 +69,26 @@ public:
       } else if (!child_.status() && is_overdue()) {
         end_child();
         monitor_.add(timeout_finding(activity_, seen_running_));
-        return outcome_;
+        return std::nullopt;
       }
     }
     if (activity_.kind != Message::Kind::Finished)
       report_crash(*child_.status());
-    return outcome_;
+    return std::nullopt;
   }
 
 private:
   void handle(const Message &message) {
     if (message.kind == Message::Kind::Say) {
       if (message.level == Level::Error)
-        monitor_.console().say(Failure(message.text, message.at, message.details));
+        monitor_.fail(Failure(message.text, message.at, message.details));
       else
         monitor_.console().say(message.level, message.text, message.at);
-      outcome_.failed |= message.level == Level::Error;
       return;
     }
     if (message.kind == Message::Kind::Guessed) {
       monitor_.console().say(Level::Note,
-                             fmt::format("'{}' has no launch line, so kcheck picked this one; "
+                             fmt::format("`{}` has no launch line, so kcheck picked this one; "
                                          "paste it into the file to change it",
                                          message.kernel));
       monitor_.console().write(fmt::format("// kcheck-launch: {}\n", message.text));
@@ -113,11 +112,9 @@ private:
   }
 
   void report_crash(int status) {
-    monitor_.console().say(Level::Error,
-                           fmt::format("the process that holds the OpenCL driver {} while {}",
-                                       describe_status(status), activity_.text),
-                           activity_.at);
-    outcome_.failed = true;
+    monitor_.fail(Failure(fmt::format("the process that holds the OpenCL driver {} while {}",
+                                      describe_status(status), activity_.text),
+                          activity_.at));
   }
 
   Child &child_;
@@ -126,18 +123,12 @@ private:
   Message activity_{Message::Kind::Activity, "starting"};
   bool seen_running_ = false;
   Stopwatch stopwatch_;
-  HostOutcome outcome_;
 };
 
 } // namespace
 
-std::optional<int> HostOutcome::exit_status() const {
-  if (interrupted_by != 0)
-    return 128 + interrupted_by;
-  return failed ? std::optional<int>(CouldNotCheck) : std::nullopt;
-}
-
-HostOutcome run_host(const Invocation &invocation, const std::string &operand, Monitor &monitor) {
+std::optional<int> run_host(const Invocation &invocation, const std::string &operand,
+                            Monitor &monitor) {
   std::array<int, 2> ends{-1, -1};
   const Descriptor own(socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) == 0 ? ends[0] : -1,
                        "cannot make a socket");

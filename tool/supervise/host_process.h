@@ -5,14 +5,8 @@
 
 namespace kcheck {
 
-struct HostOutcome {
-  bool failed = false;    // The reason has been shown.
-  int interrupted_by = 0; // A signal.
-
-  // As a shell gives it, where the outcome decides it.
-  [[nodiscard]] std::optional<int> exit_status() const;
-};
-
-HostOutcome run_host(const Invocation &invocation, const std::string &operand, Monitor &monitor);
+// The result is the signal that interrupted the command, if one did.
+std::optional<int> run_host(const Invocation &invocation, const std::string &operand,
+                            Monitor &monitor);
 
 } // namespace kcheck

@@ -3,7 +3,6 @@
 #include "runtime/report/json.h"
 #include "runtime/support/installation.h"
 #include "runtime/support/strings.h"
-#include "tool/failure.h"
 #include "tool/files.h"
 
 #include <fmt/format.h>
@@ -95,12 +94,21 @@ void Monitor::add(Event event) {
     console_.write(render_event(event, console_.style()));
 }
 
-bool Monitor::close() {
+void Monitor::fail(const Failure &failure) {
+  console_.say(failure);
+  const char *separator = failure.details.empty() ? "" : "\n";
+  report_.add_failure(
+      {fmt::format("{}{}{}", failure.what(), separator, trim(failure.details)), failure.at});
+}
+
+ExitStatus Monitor::close() {
   poll();
   console_.write(render_closing(report_, names_of(invocation_.settings.checks), console_.style()));
   if (!invocation_.json.empty())
     write_output(invocation_.json, render_json(report_));
-  return report_.fails(invocation_.strict);
+  if (!report_.failures().empty())
+    return CouldNotCheck;
+  return report_.fails(invocation_.strict) ? ErrorFound : NothingFound;
 }
 
 } // namespace kcheck

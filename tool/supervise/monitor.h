@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/report/journal.h"
+#include "tool/failure.h"
 #include "tool/supervise/console.h"
 
 namespace kcheck {
@@ -17,12 +18,14 @@ public:
   // Adds, and shows if it is news, what has been recorded since the last call.
   void poll();
   void add(Event event);
+  // Shows, and keeps for the report, why something could not be checked.
+  void fail(const Failure &failure);
 
   // Whether the events from now on come from a launch that kcheck picked itself.
   void set_guessed(bool guessed) { guessed_ = guessed; }
 
-  // Shows the closing lines, writes the JSON report, and says whether an error was found.
-  bool close();
+  // Shows the closing lines and writes the JSON report.
+  ExitStatus close();
 
   [[nodiscard]] const Console &console() const { return console_; }
   [[nodiscard]] Summary summary() const { return report_.summary(); }

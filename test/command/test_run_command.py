@@ -1,0 +1,103 @@
+"""`kcheck run` as a parent: statuses, signals, the terminal and the environment."""
+
+import os
+import pty
+import signal
+import subprocess
+import sys
+
+import pytest
+
+SPILL = """
+import os, sys, numpy, pyopencl as cl
+context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+queue = cl.CommandQueue(context)
+program = cl.Program(context, "kernel void k(global int *p) { p[4] = 1; }").build()
+program.k(queue, (1,), None, cl.Buffer(context, cl.mem_flags.READ_WRITE, 16))
+queue.finish()
+"""
+
+
+def start(kcheck, script, *options):
+    pipe = subprocess.PIPE
+    return subprocess.Popen(
+        [kcheck.path, "run", *options, "--", sys.executable, "-c", script],
+        cwd=kcheck.folder,
+        env=kcheck.environment,
+        stdin=pipe,
+        stdout=pipe,
+        stderr=pipe,
+        text=True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"), [("", 1), ("sys.exit(7)", 7), ("os.kill(os.getpid(), 9)", 137)]
+)
+def test_findings_survive_any_end(kcheck, ending, status):
+    outcome = kcheck.run([sys.executable, "-c", SPILL + ending])
+    assert (outcome.status, outcome.kinds) == (status, ["out-of-bounds"])
+    assert ("SIGKILL" in outcome.stderr) == (status == 137)
+
+
+def test_a_cause_is_shown_once_over_all_processes(kcheck):
+    script = kcheck.write(SPILL, "spill.py")
+    command = f"{sys.executable} {script}; {sys.executable} {script}"
+    outcome = kcheck.run(["sh", "-c", command], "--log-file", "log")
+    assert outcome.findings[0]["count"] == 2 and outcome.stderr == ""
+    assert (kcheck.folder / "log").read_text().count("[out-of-bounds]") == 1
+
+
+def test_findings_appear_while_the_application_runs(kcheck):
+    with start(kcheck, SPILL + "print(input())") as command:
+        assert "[out-of-bounds]" in command.stderr.readline()
+        assert command.communicate("still here\n")[0] == "still here\n"
+
+
+def test_a_signal_sent_to_kcheck_goes_to_the_application(kcheck):
+    script = (
+        "import signal, sys; signal.signal(signal.SIGTERM, lambda *_: sys.exit(5));"
+        "print(flush=True); input()"
+    )
+    with start(kcheck, script) as command:
+        command.stdout.readline()
+        command.terminate()
+        assert command.wait() == 5
+
+
+def test_control_c_belongs_to_the_application(kcheck):
+    script = (
+        "import signal, sys; seen = []; signal.signal(signal.SIGINT, lambda *_: seen.append(1))\n"
+        "print('ready', flush=True); input(); sys.exit(10 + len(seen))"
+    )
+    child, terminal = pty.fork()
+    if child == 0:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        os.execv(kcheck.path, [kcheck.path, "run", "--", sys.executable, "-c", script])
+    with os.fdopen(terminal, "r+b", buffering=0) as screen:
+        assert b"ready" in screen.readline()
+        screen.write(b"\x03")
+        screen.write(b"\n")
+        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 11
+
+
+def test_an_application_without_opencl_is_told_apart_from_one_without_launches(kcheck):
+    plain = kcheck.run(["true"])
+    assert plain.status == 0 and "layer never started" in plain.stderr
+    idle = kcheck.run([sys.executable, "-c", "import pyopencl; pyopencl.get_platforms()"])
+    assert idle.status == 0 and "layer never started" not in idle.stderr
+    assert "no launch was seen" in idle.stderr
+    assert kcheck.run(["true"], "--strict").status == 2
+
+
+def test_other_layers_and_the_applications_own_options_are_kept(kcheck):
+    kcheck.environment["OPENCL_LAYERS"] = "other.so"
+    outcome = kcheck("run", "sh", "-c", 'echo "$OPENCL_LAYERS" "$0"', "--json")
+    assert outcome.stdout.startswith("other.so:/")
+    assert outcome.stdout.endswith("libkcheck.so --json\n")
+
+
+def test_no_temporary_file_is_left(kcheck):
+    kcheck.environment["TMPDIR"] = str(kcheck.folder)
+    assert "kcheck-" in kcheck("run", "ls").stdout
+    assert not list(kcheck.folder.iterdir())
