@@ -16,6 +16,7 @@ add_executable(kcheck-rewrite
   analysis/conditions.cpp
   analysis/launch_dependence.cpp
   analysis/lvalue.cpp
+  analysis/ownership.cpp
   analysis/pointers.cpp
   analysis/program.cpp
   analysis/structure.cpp

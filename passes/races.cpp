@@ -1,3 +1,4 @@
+#include "passes/analysis/ownership.h"
 #include "passes/checks.h"
 #include "passes/lower/operands.h"
 
@@ -10,10 +11,8 @@ bool is_shared(Space space) {
   return space == Space::Global || space == Space::Local || space == Space::Generic;
 }
 
-// Each access that is watched in place costs its kernel's build about as much as a dozen others.
+// Watching in place makes for much more code, which a driver is slow to build.
 constexpr unsigned most_sites_for_watching_in_place = 24;
-
-enum class Watch : std::uint8_t { IfAliased, ByCall, InPlace };
 
 // Bytes that lie side by side both in memory and in the value stored.
 struct Run {
@@ -44,7 +43,8 @@ public:
     return stores ? size_of(target_.type) * llvm::PowerOf2Ceil(use_.elements) : 0;
   }
 
-  void watch(Watch how) {
+  // `how` is one of the device library's forms of kc_watch.
+  void watch(std::string_view how) {
     if (use_.count_argument) {
       watch_copy(*use_.count_argument);
       return;
@@ -52,15 +52,9 @@ public:
     if (stored_bytes() > 0)
       access_.observers.push_back(staged_value());
     constexpr std::array kinds{"KC_READ", "KC_WRITE", "KC_UPDATE", "KC_READ", "KC_ATOMIC"};
-    for (const Run &run : runs()) {
-      if (how == Watch::IfAliased)
-        observe("kc_watch_aliased", run.offset, run.bytes);
-      else
-        observe(how == Watch::InPlace ? "kc_watch_here" : "kc_watch", run.offset,
-                fmt::format("{}, {}, {}", run.bytes,
-                            kinds.at(static_cast<std::size_t>(access_.site->access)),
-                            run.stored_at));
-    }
+    const char *kind = kinds.at(static_cast<std::size_t>(access_.site->access));
+    for (const Run &run : runs())
+      observe(how, run.offset, fmt::format("{}, {}, {}", run.bytes, kind, run.stored_at));
     if (selects_lanes() && access_.site->access != AccessKind::Read)
       observe("kc_write_beside", "", fmt::format("{}, {}", lane_bytes_, other_lanes()));
   }
@@ -192,31 +186,29 @@ void prepare_entry(Program &program, Entry &entry) {
   }
 }
 
-// The objects that some kernel changes.
-llvm::BitVector changed_objects(const Program &program) {
-  llvm::BitVector changed(program.objects.size());
+// The objects that have cells in an ordinary launch: some kernel changes them, and not only at
+// each work-item's own element.
+llvm::BitVector shadowed_objects(const Program &program) {
+  llvm::BitVector shadowed(program.objects.size());
   for (const Entry &entry : program.entries)
     for (const Binding &binding : entry.description.bindings)
-      if (binding.written || binding.atomic)
-        changed.set(binding.object);
-  return changed;
+      if ((binding.written || binding.atomic) && !binding.strides)
+        shadowed.set(binding.object);
+  return shadowed;
 }
 
 void watch_accesses(Program &program) {
-  const llvm::BitVector changed = changed_objects(program);
+  const llvm::BitVector shadowed = shadowed_objects(program);
   llvm::BitVector in_large_kernel(program.functions.size());
   for (const Entry &entry : program.entries)
     if (entry.body->span > most_sites_for_watching_in_place)
       in_large_kernel |= entry.body->reachable;
   for (Function &function : program.functions)
     for_shared_accesses(function, [&](AccessWatcher watcher, const Access &access) {
-      const bool is_only_read =
-          access.site->access == AccessKind::Read &&
-          llvm::none_of(access.site->objects, [&](unsigned object) { return changed[object]; });
-      if (is_only_read)
-        watcher.watch(Watch::IfAliased);
+      if (llvm::none_of(access.site->objects, [&](unsigned object) { return shadowed[object]; }))
+        watcher.watch("kc_watch_seldom");
       else
-        watcher.watch(in_large_kernel[function.index] ? Watch::ByCall : Watch::InPlace);
+        watcher.watch(in_large_kernel[function.index] ? "kc_watch" : "kc_watch_here");
     });
 }
 
@@ -224,8 +216,10 @@ void watch_accesses(Program &program) {
 
 void check_races(Program &program) {
   program.library.insert({"race_clocks.cl", "races.cl"});
-  for (Entry &entry : program.entries)
+  for (Entry &entry : program.entries) {
     prepare_entry(program, entry);
+    find_owned_elements(program, entry);
+  }
   watch_accesses(program);
   for (Function &function : program.functions)
     for (Barrier &barrier : function.barriers)

@@ -71,8 +71,10 @@ private:
     enter(array != nullptr ? *array : *subscript.getBase(), array == nullptr);
     if (!subscript.getType()->isIncompleteType())
       limit_alignment(ast_.getTypeSizeInChars(subscript.getType()).getQuantity());
-    if (array == nullptr)
+    if (array == nullptr) {
+      lvalue_.pointer_index = subscript.getIdx();
       return;
+    }
     if (lvalue_.pointer == nullptr && lvalue_.variable == nullptr &&
         lvalue_.temporary_array == nullptr)
       lvalue_.temporary_array = subscript.getBase();
@@ -140,6 +142,13 @@ Lvalue describe_lvalue(const clang::Expr &expression, const clang::ASTContext &a
 const clang::VarDecl *variable_named(const clang::Expr &expression) {
   const auto *name = dyn_cast<clang::DeclRefExpr>(expression.IgnoreParens());
   return name != nullptr ? dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
+}
+
+const clang::Expr *changed_by(const clang::Stmt &node) {
+  if (const auto *unary = dyn_cast<clang::UnaryOperator>(&node))
+    return unary->isIncrementDecrementOp() ? unary->getSubExpr() : nullptr;
+  const auto *binary = dyn_cast<clang::BinaryOperator>(&node);
+  return binary != nullptr && binary->isAssignmentOp() ? binary->getLHS() : nullptr;
 }
 
 const clang::ArraySubscriptExpr *as_loose_lane(const clang::Expr &expression) {

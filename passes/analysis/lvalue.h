@@ -16,6 +16,8 @@ struct Lvalue {
   const clang::VarDecl *variable = nullptr;
   const clang::Expr *temporary_array = nullptr; // Its first array, as a pointer.
 
+  const clang::Expr *pointer_index = nullptr; // Where it starts with `pointer[index]`.
+
   // The part that has an address: all but the lanes. Null for `pointer->xy`.
   const clang::Expr *whole = nullptr;
   clang::QualType type; // Of that part, with its address space.
@@ -33,6 +35,9 @@ Lvalue describe_lvalue(const clang::Expr &expression, const clang::ASTContext &a
 
 // The variable that `expression` merely names, or null.
 const clang::VarDecl *variable_named(const clang::Expr &expression);
+
+// The lvalue that `node` assigns to, increments or decrements; else null.
+const clang::Expr *changed_by(const clang::Stmt &node);
 
 // A subscript of a vector that has no address, as in `f()[i]` or `v.xy[i]`; else null.
 const clang::ArraySubscriptExpr *as_loose_lane(const clang::Expr &expression);

@@ -26,13 +26,6 @@ struct Step {
   const clang::Expr *amount = nullptr;
 };
 
-const clang::Expr *changed_by(const clang::Stmt &node) {
-  if (const auto *unary = dyn_cast<clang::UnaryOperator>(&node))
-    return unary->isIncrementDecrementOp() ? unary->getSubExpr() : nullptr;
-  const auto *binary = dyn_cast<clang::BinaryOperator>(&node);
-  return binary != nullptr && binary->isAssignmentOp() ? binary->getLHS() : nullptr;
-}
-
 class Prover {
 public:
   Prover(Program &program, Function &function, const Loop &loop)

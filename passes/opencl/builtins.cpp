@@ -134,6 +134,18 @@ unsigned dimensions_asked(const clang::CallExpr &call, const clang::ASTContext &
   return dimension ? std::min<std::uint64_t>(dimension->getZExtValue(), 2) + 1 : 1;
 }
 
+std::optional<GlobalQuery> as_global_query(const clang::CallExpr &call,
+                                           const clang::ASTContext &ast) {
+  const clang::FunctionDecl &callee = *call.getDirectCallee();
+  const bool is_size = callee.getName() == "get_global_size";
+  if (!is_builtin(callee) || (!is_size && callee.getName() != "get_global_id"))
+    return std::nullopt;
+  const std::optional<llvm::APSInt> dimension = call.getArg(0)->getIntegerConstantExpr(ast);
+  if (!dimension || dimension->getZExtValue() > 2)
+    return std::nullopt;
+  return GlobalQuery{is_size, static_cast<unsigned>(dimension->getZExtValue())};
+}
+
 bool is_repeatable(const clang::CallExpr &call) {
   const clang::FunctionDecl *callee = call.getDirectCallee();
   return callee != nullptr && is_builtin(*callee) && callee->hasAttr<clang::ConstAttr>();

@@ -46,6 +46,14 @@ Builtin describe_builtin(const clang::CallExpr &call);
 Fences fences_of(const clang::Expr &flags, const clang::ASTContext &ast);
 // How many dimensions a launch needs for this call to tell work-items apart; 0 for other calls.
 unsigned dimensions_asked(const clang::CallExpr &call, const clang::ASTContext &ast);
+// A call for the global id or the global size, in a constant dimension.
+struct GlobalQuery {
+  bool is_size = false;
+  unsigned dimension = 0;
+};
+std::optional<GlobalQuery> as_global_query(const clang::CallExpr &call,
+                                           const clang::ASTContext &ast);
+
 // Whether every work-item gets the same answer each time that it makes this call.
 bool is_repeatable(const clang::CallExpr &call);
 

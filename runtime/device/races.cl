@@ -197,16 +197,17 @@ KC_SHARED void kc_visit_cells(kc_context kc, uint site, kc_words cells, uint tag
       kc_visit_cell(kc, visit, access, cells, tag, offset + done, shift, stored_at + done);
 }
 
-KC_COLD void kc_visit_aliased(kc_context kc, uint site, kc_words cells, uint tag, ulong offset,
-                              uint bytes) {
-  kc_visit_cells(kc, site, cells, tag, offset, bytes, 0, KC_READ, false);
+KC_COLD void kc_visit_seldom(kc_context kc, uint site, kc_words cells, uint tag, ulong offset,
+                             uint bytes, uint stored_at, uint access) {
+  kc_visit_cells(kc, site, cells, tag, offset, bytes, stored_at, access, false);
 }
 
-// A read of memory that has cells only if the host passes it as a written argument too.
-KC_INLINE void kc_watch_aliased(kc_context kc, uint site, kc_object origin, ulong address,
-                                uint bytes) {
+// For memory that has cells only in an unusual launch, such as one that passes it twice.
+KC_INLINE void kc_watch_seldom(kc_context kc, uint site, kc_object origin, ulong address,
+                               uint bytes, uint access, uint stored_at) {
   if (!KC_LIKELY(!kc_cell_words(origin.tag)) && kc_holds(origin, address, bytes))
-    kc_visit_aliased(kc, site, origin.cells, origin.tag, address - origin.base, bytes);
+    kc_visit_seldom(kc, site, origin.cells, origin.tag, address - origin.base, bytes, stored_at,
+                    access);
 }
 
 // Most reads of local memory find two readers in this epoch already, and no writer.

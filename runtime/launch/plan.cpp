@@ -17,11 +17,12 @@ struct Region {
   bool read = false;
   bool written = false;
   bool atomic = false;
+  bool is_owned = false; // No two work-items touch the same element.
   std::uint64_t granule = 1;
   std::vector<std::pair<std::size_t, std::uint64_t>> members; // A binding, and where it starts.
 
   [[nodiscard]] unsigned cell_words() const {
-    if (!written && !(read && atomic))
+    if (is_owned || (!written && !(read && atomic)))
       return 0;
     if (atomic)
       return KC_CELL_WORDS_FOR_ATOMICS;
@@ -37,6 +38,7 @@ struct Region {
     read |= later.read;
     written |= later.written;
     atomic |= later.atomic;
+    is_owned = false;
     const std::uint64_t granules = granule | later.granule | (later.start - start);
     granule = std::uint64_t{1} << std::countr_zero(granules);
     members.insert(members.end(), later.members.begin(), later.members.end());
@@ -78,6 +80,31 @@ std::uint64_t lay_out(std::vector<Region> regions, std::uint64_t next, std::uint
     next += fits ? region.words() : 0;
   }
   return next;
+}
+
+// Whether these strides take all work-items to different indices: each step is longer than the
+// whole span of the shorter ones, and nothing wraps round.
+bool keep_apart(const std::array<Stride, 3> &strides, const LaunchRange &range,
+                std::span<const ArgumentMemory> arguments) {
+  constexpr std::uint64_t wrap = std::uint64_t{1} << 32;
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> steps; // A length, and how many of it.
+  for (std::size_t d = 0; d < strides.size(); ++d) {
+    std::uint32_t step = strides[d].factor;
+    for (const unsigned argument : strides[d].arguments)
+      step *= arguments[argument].low_bits;
+    for (const unsigned dimension : strides[d].global_sizes)
+      step *= static_cast<std::uint32_t>(range.global.at(dimension));
+    if (range.global[d] > 1)
+      steps.emplace_back(std::min(step, 0 - step), std::min(range.global[d] - 1, wrap));
+  }
+  std::ranges::sort(steps);
+  std::uint64_t span = 0;
+  for (const auto &[length, count] : steps) {
+    if (length <= span || span + length * count >= wrap)
+      return false;
+    span += length * count;
+  }
+  return true;
 }
 
 // Where the driver chooses the local size, it may choose 1.
@@ -134,6 +161,7 @@ LaunchPlan plan_launch(const Manifest &manifest, const Kernel &kernel, const Lau
                       .read = binding.read,
                       .written = binding.written,
                       .atomic = binding.atomic,
+                      .is_owned = binding.strides && keep_apart(*binding.strides, range, arguments),
                       .granule = binding.granule,
                       .members = {{plan.bindings.size(), memory.start}}});
     plan.bindings.push_back({.size = memory.size, .pointer_offset = memory.pointer_offset});

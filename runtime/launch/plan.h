@@ -17,7 +17,7 @@ struct LaunchRange {
   std::optional<Triple> local;
 };
 
-// The memory behind one argument; all zero for a null pointer or for what is no pointer.
+// The memory behind one argument; all zero for a null pointer.
 struct ArgumentMemory {
   std::uint64_t size = 0;
   // Global arguments whose [start, start + size) overlap within one `allocation` share a shadow.
@@ -25,6 +25,7 @@ struct ArgumentMemory {
   std::uint64_t start = 0;
   // Shared virtual memory can be passed by a pointer into its middle, this far after `start`.
   std::uint64_t pointer_offset = 0;
+  std::uint32_t low_bits = 0; // Of an integer argument.
 };
 
 struct LaunchLimits {

@@ -32,7 +32,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, kind, number, place, text, depends_on, 
                                    loop_first, loop_last, format, arguments)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Function, name, span, sites)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, kind, name, space, type, readable, writable)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Binding, object, argument, read, written, atomic, granule)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stride, factor, arguments, global_sizes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Binding, object, argument, read, written, atomic, granule,
+                                   strides)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, name, function, declared, parameters, bindings,
                                    required_local_size, hinted_local_size, dimensions, prints,
                                    stops_by_group)

@@ -160,6 +160,13 @@ struct Parameter {
   bool writable = true;
 };
 
+// How far an index moves with one global id: the product of all these, modulo 2^32.
+struct Stride {
+  std::uint32_t factor = 0;
+  std::vector<unsigned> arguments;
+  std::vector<unsigned> global_sizes; // Dimensions.
+};
+
 // An object whose size or shadow the host supplies at each launch.
 struct Binding {
   unsigned object = 0;
@@ -168,6 +175,8 @@ struct Binding {
   bool written = false;
   bool atomic = false;
   unsigned granule = 1; // Every access covers whole, aligned blocks of this many bytes.
+  // Where each work-item keeps to one element, whose index is linear in its global ids.
+  std::optional<std::array<Stride, 3>> strides;
 };
 
 struct Kernel {

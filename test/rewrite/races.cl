@@ -7,7 +7,7 @@ kernel void share(global float4 *v, global int *n, global int *table, int i) {
   // CHECK: local int (*count) = kc_local{{[0-9]+}}_count;
   local int count;
   // What the kernel only reads has cells only if the host passes it twice.
-  // CHECK: kc_watch_aliased(kc, kc_at + 0, kc_of_table,
+  // CHECK: kc_watch_seldom(kc, kc_at + 0, kc_of_table,
   // CHECK-SAME: *(__private int *)kc->stored = kc_v1, kc_watch_here(kc, kc_at + 1, {{.*}}KC_WRITE
   count = table[i];
   // CHECK: barrier(CLK_LOCAL_MEM_FENCE), kc_pass_barrier(kc, kc_at + 2, CLK_LOCAL_MEM_FENCE)
@@ -18,7 +18,7 @@ kernel void share(global float4 *v, global int *n, global int *table, int i) {
   atomic_inc(n);
   // Each run of lanes is a write of its own, and the lanes between are watched.
   // CHECK: kc_p5 + 12, 4, KC_WRITE, 0), {{.*}}kc_p5, 8, KC_WRITE, 4), kc_write_beside({{.*}}, 4, 0x4)
-  v[i].wxy = 1;
+  v[i & 3].wxy = 1;
 }
 // CHECK: kc_borrow_slot(kc);
 // CHECK: kc_return_slot(kc);

@@ -5,6 +5,7 @@
 #include "runtime/layer/session.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 namespace kcheck {
@@ -103,8 +104,13 @@ ArgumentMemory memory_given(const ApplicationKernel &kernel, cl_uint index, size
   if (twin == kernel.twins.end() || index >= twin->kernel->parameters.size())
     return {};
   const Parameter &parameter = twin->kernel->parameters[index];
-  if (parameter.kind != Parameter::Kind::Pointer)
-    return {};
+  if (parameter.kind != Parameter::Kind::Pointer) {
+    static_assert(std::endian::native == std::endian::little);
+    ArgumentMemory number;
+    if (value != nullptr && size >= sizeof number.low_bits)
+      std::memcpy(&number.low_bits, value, sizeof number.low_bits);
+    return number;
+  }
   if (parameter.space == Space::Local)
     return {.size = size};
   cl_mem buffer = nullptr;
