@@ -131,7 +131,7 @@ struct Function {
   std::vector<PointerFlow> flows;
   llvm::DenseSet<const clang::VarDecl *> address_taken;
   std::vector<const clang::VarDecl *> local_variables; // In local memory.
-  unsigned dimensions = 1;
+  unsigned dimensions = 0;
   llvm::BitVector reachable; // The functions that it may run, itself included.
 
   std::string declarations; // Of generated variables.

@@ -87,6 +87,7 @@ Entry make_entry(Program &program, Function &body) {
   }
   for (const unsigned object : local_objects(program, body))
     kernel.bindings.push_back({.object = object});
+  kernel.dimensions = 0;
   program.for_reachable(body, [&](const Function &function) {
     kernel.dimensions = std::max(kernel.dimensions, function.dimensions);
   });

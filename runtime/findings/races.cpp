@@ -177,7 +177,8 @@ std::optional<Draft> decode_race(const LaunchContext &launch, const kc_record &r
   finding.severity = finding.kind == "data-race" ? Severity::Error : Severity::Warning;
   finding.message = fmt::format("{}: {}", verdict.headline, describe_both(conflict));
   finding.cause = cause_of(launch.manifest, conflict);
-  finding.depends_on_launch = conflict.depends_on_launch();
+  // A kernel that asks for no id may be meant for a single work-item.
+  finding.depends_on_launch = conflict.depends_on_launch() || launch.kernel.dimensions == 0;
   add_second_access(finding, launch, conflict);
   finding.notes.insert(finding.notes.end(), verdict.notes.begin(), verdict.notes.end());
   finding.facts = {{"object", launch.manifest.objects[conflict.object].name},

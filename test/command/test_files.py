@@ -88,7 +88,7 @@ def test_images_and_samplers(kcheck):
 
 
 def test_odd_folders_line_endings_and_options(kcheck):
-    folder = kcheck.folder / "my \"odd\" kernel's"
+    folder = kcheck.folder / 'my "odd" kernel\'s'
     (folder / "more").mkdir(parents=True)
     (folder / "near.h").write_text("#define NEAR 1\n")
     (folder / "more" / "far.h").write_text("void put(global int *p) { p[NEAR + A + B] = 0; }\n")

@@ -81,6 +81,9 @@ FAULTY = """
     kernel void fixed_pitch(global int *out) {
         out[get_global_id(1) * 4 + get_global_id(0)] = get_global_id(0); // warning
     }
+    kernel void alone(global int *state) {
+        *state += 1; // warning
+    }
     kernel void never_even(global int *out, int n) {
         if (get_global_id(0) < n)
             for (uint x = 0; x != 7; x += 2) out[get_global_id(0)]++; // error

@@ -58,19 +58,20 @@ std::optional<Triple> group_for_array(const Object &array, unsigned dimensions) 
 Triple pick_group(const Manifest &manifest, const Kernel &kernel, std::uint64_t largest) {
   if (const auto &stated = kernel.required_local_size)
     return {(*stated)[0], (*stated)[1], (*stated)[2]};
+  const unsigned dimensions = std::max(kernel.dimensions, 1U);
   std::optional<Triple> picked;
   for (const Binding &binding : kernel.bindings) {
     const Object &object = manifest.objects.at(binding.object);
     if (object.space != Space::Local || object.is_argument)
       continue;
-    const auto group = group_for_array(object, kernel.dimensions);
+    const auto group = group_for_array(object, dimensions);
     if (group && (!picked || volume(*group) < volume(*picked)))
       picked = group;
   }
   if (const auto &hint = kernel.hinted_local_size)
     picked = {(*hint)[0], (*hint)[1], (*hint)[2]};
   constexpr std::array<Triple, 3> usual{{{64, 1, 1}, {8, 8, 1}, {4, 4, 4}}};
-  Triple group = picked.value_or(usual.at(kernel.dimensions - 1));
+  Triple group = picked.value_or(usual.at(dimensions - 1));
   while (volume(group) > std::clamp<std::uint64_t>(largest, 1, 1024))
     *std::ranges::max_element(group) /= 2;
   return group;
