@@ -54,7 +54,6 @@ void start(const cl_icd_dispatch &target, cl_uint entries) {
 } // namespace
 } // namespace kcheck
 
-// NOLINTBEGIN(readability-identifier-naming): loaders look these names up.
 extern "C" {
 
 [[gnu::visibility("default")]] cl_int clGetLayerInfo(cl_layer_info param_name,
@@ -90,4 +89,3 @@ clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch *target_dis
   return clInitLayer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
 }
 }
-// NOLINTEND(readability-identifier-naming)

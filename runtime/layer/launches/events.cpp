@@ -29,17 +29,17 @@ struct Callback {
   cl_event event;
   OwnedEvent reference; // Once it is held back.
   cl_int status = CL_COMPLETE;
-  std::uint64_t last_launch = 0;
+  std::uint64_t last_turn = 0;
 };
 
 void CL_CALLBACK run_callback(cl_event ended, cl_int status, void *pointer) {
   auto *const callback = static_cast<Callback *>(pointer);
   if (!callback->reference) {
     callback->status = status;
-    callback->last_launch = last_watched_launch();
+    callback->last_turn = last_watched_turn();
   }
   if (callback->awaited == CL_COMPLETE && status == CL_COMPLETE) {
-    const auto unread = settle_without_waiting(ended, callback->last_launch);
+    const auto unread = settle_without_waiting(ended, callback->last_turn);
     if (unread && !any_open_user_event()) {
       if (!callback->reference && driver.clRetainEvent(callback->event) == CL_SUCCESS)
         callback->reference = OwnedEvent(callback->event);

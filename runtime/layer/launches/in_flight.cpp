@@ -18,8 +18,8 @@ struct Watched {
   std::mutex mutex;
   std::condition_variable reported;
   std::map<Slot, Launch> launches;
-  std::map<std::uint64_t, Slot> slots; // By number, which is all that a callback carries.
-  std::atomic<std::uint64_t> last_number = 0;
+  std::map<std::uint64_t, Slot> slots; // By turn, which is all that a callback carries.
+  std::atomic<std::uint64_t> last_turn = 0;
   std::mutex reporting; // Whoever finds a launch reported may go on, so it is held throughout.
 };
 
@@ -64,8 +64,8 @@ void report(LaunchInFlight &launch, cl_int read_status) {
   launch.progress.reset();
   const std::lock_guard lock(watched.mutex);
   *launch.end = end;
-  watched.launches.erase({launch.queue, launch.number});
-  watched.slots.erase(launch.number);
+  watched.launches.erase({launch.queue, launch.turn});
+  watched.slots.erase(launch.turn);
   watched.reported.notify_all();
 }
 
@@ -84,18 +84,18 @@ cl_int status_of(const OwnedEvent &event, cl_event known_complete = nullptr) {
 
 bool has_ended(cl_int status) { return status <= CL_COMPLETE; }
 
-void CL_CALLBACK on_read_done(cl_event /*event*/, cl_int status, void *number) {
+void CL_CALLBACK on_read_done(cl_event /*event*/, cl_int status, void *turn) {
   auto &watched = immortal<Watched>();
   std::unique_lock lock(watched.mutex);
-  const auto slot = watched.slots.find(reinterpret_cast<std::uintptr_t>(number));
+  const auto slot = watched.slots.find(reinterpret_cast<std::uintptr_t>(turn));
   if (slot == watched.slots.end())
     return;
   const Launch launch = watched.launches.at(slot->second);
   lock.unlock();
   // Callbacks come in any order, and prints must not.
   for (Launch older = first_from({launch->queue, 0});
-       launch->in_order && older && older->queue == launch->queue && older->number < launch->number;
-       older = first_from({older->queue, older->number + 1}))
+       launch->in_order && older && older->queue == launch->queue && older->turn < launch->turn;
+       older = first_from({older->queue, older->turn + 1}))
     if (const cl_int older_status = status_of(older->read_done); has_ended(older_status))
       report(*older, older_status);
   report(*launch, status);
@@ -121,24 +121,23 @@ void watch_launch(const Launch &launch) {
   auto &watched = immortal<Watched>();
   {
     const std::lock_guard lock(watched.mutex);
-    const Slot slot{launch->queue, launch->number};
+    launch->turn = ++watched.last_turn;
+    const Slot slot{launch->queue, launch->turn};
     watched.launches.emplace(slot, launch);
-    watched.slots.emplace(launch->number, slot);
-    watched.last_number = std::max(watched.last_number.load(), launch->number);
+    watched.slots.emplace(launch->turn, slot);
   }
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  auto *const number = reinterpret_cast<void *>(launch->number);
-  driver.clSetEventCallback(launch->read_done.get(), CL_COMPLETE, on_read_done, number);
+  auto *const turn = reinterpret_cast<void *>(launch->turn);
+  driver.clSetEventCallback(launch->read_done.get(), CL_COMPLETE, on_read_done, turn);
 }
 
-std::uint64_t last_watched_launch() { return immortal<Watched>().last_number; }
+std::uint64_t last_watched_turn() { return immortal<Watched>().last_turn; }
 
-Launch settle_without_waiting(cl_event ended, std::uint64_t last_number) {
+Launch settle_without_waiting(cl_event ended, std::uint64_t last_turn) {
   Slot next{nullptr, 0};
   while (const Launch launch = first_from(next)) {
-    next = {launch->queue, launch->number + 1};
+    next = {launch->queue, launch->turn + 1};
     const cl_int kernel_status =
-        launch->number > last_number ? CL_QUEUED : status_of(launch->kernel_done, ended);
+        launch->turn > last_turn ? CL_QUEUED : status_of(launch->kernel_done, ended);
     if (!has_ended(kernel_status)) {
       next.second = launch->in_order ? UINT64_MAX : next.second;
     } else if (const cl_int status = status_of(launch->read_done, ended); has_ended(status)) {
@@ -151,9 +150,20 @@ Launch settle_without_waiting(cl_event ended, std::uint64_t last_number) {
 }
 
 void settle_launches() {
-  const std::uint64_t last_number = last_watched_launch();
-  while (const Launch launch = settle_without_waiting(nullptr, last_number))
+  const std::uint64_t last_turn = last_watched_turn();
+  while (const Launch launch = settle_without_waiting(nullptr, last_turn))
     wait_for_read(*launch);
+}
+
+void settle_queue(cl_command_queue queue, std::uint64_t last_turn, bool even_out_of_order) {
+  for (Launch launch = first_from({queue, 0});
+       launch && launch->queue == queue && launch->turn <= last_turn &&
+       (launch->in_order || even_out_of_order);
+       launch = first_from({queue, launch->turn + 1}))
+    if (const cl_int status = status_of(launch->read_done); has_ended(status))
+      report(*launch, status);
+    else if (!launch->overdue && status_of(launch->kernel_done) >= CL_COMPLETE)
+      wait_for_read(*launch);
 }
 
 void abandon_launches_in_flight() {

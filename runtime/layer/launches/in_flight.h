@@ -15,6 +15,7 @@ enum class LaunchEnd : std::uint8_t { NotYet, StateIsZero, StateIsDirty };
 
 struct LaunchInFlight {
   std::uint64_t number = 0;
+  std::uint64_t turn = 0; // Counts launches as they come to be watched, after their enqueueing.
   cl_command_queue queue = nullptr;
   bool in_order = true;
   std::vector<cl_event> prerequisites; // Only compared, never used.
@@ -29,7 +30,7 @@ struct LaunchInFlight {
   LaunchPlan plan;
   HostStack stack;
   // Left untouched until the read, so that a launch that waits takes hardly any memory.
-  std::unique_ptr<std::byte[]> state; // NOLINT(*-avoid-c-arrays)
+  std::unique_ptr<std::byte[]> state;
   std::optional<Progress> progress;
 
   std::shared_ptr<std::atomic<LaunchEnd>> end = std::make_shared<std::atomic<LaunchEnd>>();
@@ -42,9 +43,13 @@ void watch_launch(const std::shared_ptr<LaunchInFlight> &launch);
 void settle_launches();
 
 // The same for a driver's thread, which must not wait nor ask about `ended`, the event that it is
-// calling back for. Returns a launch up to `last_number` whose read is under way, if there is one.
-std::shared_ptr<LaunchInFlight> settle_without_waiting(cl_event ended, std::uint64_t last_number);
-std::uint64_t last_watched_launch();
+// calling back for. Returns a launch up to `last_turn` whose read is under way, if there is one.
+std::shared_ptr<LaunchInFlight> settle_without_waiting(cl_event ended, std::uint64_t last_turn);
+std::uint64_t last_watched_turn();
+
+// Reports a queue's launches up to `last_turn`, which a blocking call has shown to be over. Some
+// drivers return from such a call before the events of earlier commands say so.
+void settle_queue(cl_command_queue queue, std::uint64_t last_turn, bool even_out_of_order);
 
 // At exit: counts what never ended as unchecked. Makes no OpenCL call.
 void abandon_launches_in_flight();

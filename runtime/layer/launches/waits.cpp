@@ -1,46 +1,65 @@
 // The calls that wait for the device. None returns before the launches that ended are reported.
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/events.h"
+#include "runtime/layer/launches/in_flight.h"
 
 #include <tuple>
 
 namespace kcheck {
 namespace {
 
-constexpr int always_blocks = -1;
+bool succeeded(cl_int status) { return status == CL_SUCCESS; }
+bool succeeded(const void *mapped) { return mapped != nullptr; }
 
-// `Blocking` is the position of the call's cl_bool that says whether it blocks.
+// `Blocking` is the position, after the queue, of the cl_bool that says whether the call blocks.
 template <auto Entry, int Blocking, typename Result, typename... Arguments>
-Result call_and_catch_up(Arguments... arguments) {
-  const Result result = (driver.*Entry)(arguments...);
-  if constexpr (Blocking != always_blocks)
-    if (std::get<Blocking>(std::tie(arguments...)) == CL_FALSE)
-      return result;
-  catch_up();
+Result transfer(cl_command_queue queue, Arguments... arguments) {
+  const std::uint64_t last_turn = last_watched_turn();
+  const Result result = (driver.*Entry)(queue, arguments...);
+  if (std::get<Blocking>(std::tie(arguments...)) != CL_FALSE) {
+    if (succeeded(result) && !is_inside_callback())
+      settle_queue(queue, last_turn, false);
+    catch_up();
+  }
   return result;
 }
 
-template <auto Entry, int Blocking = always_blocks>
+cl_int finish(cl_command_queue queue) {
+  const std::uint64_t last_turn = last_watched_turn();
+  const cl_int status = driver.clFinish(queue);
+  if (succeeded(status) && !is_inside_callback())
+    settle_queue(queue, last_turn, true);
+  catch_up();
+  return status;
+}
+
+cl_int wait_for_events(cl_uint count, const cl_event *events) {
+  const cl_int status = driver.clWaitForEvents(count, events);
+  catch_up();
+  return status;
+}
+
+template <auto Entry, int Blocking>
 void intercept(cl_icd_dispatch &layer) {
-  layer.*Entry = call_and_catch_up<Entry, Blocking>;
+  layer.*Entry = transfer<Entry, Blocking>;
 }
 
 } // namespace
 
 void intercept_waits(cl_icd_dispatch &layer) {
   using Table = cl_icd_dispatch;
-  intercept<&Table::clFinish>(layer);
-  intercept<&Table::clWaitForEvents>(layer);
-  intercept<&Table::clEnqueueReadBuffer, 2>(layer);
-  intercept<&Table::clEnqueueReadBufferRect, 2>(layer);
-  intercept<&Table::clEnqueueReadImage, 2>(layer);
-  intercept<&Table::clEnqueueWriteBuffer, 2>(layer);
-  intercept<&Table::clEnqueueWriteBufferRect, 2>(layer);
-  intercept<&Table::clEnqueueWriteImage, 2>(layer);
-  intercept<&Table::clEnqueueMapBuffer, 2>(layer);
-  intercept<&Table::clEnqueueMapImage, 2>(layer);
-  intercept<&Table::clEnqueueSVMMap, 1>(layer);
-  intercept<&Table::clEnqueueSVMMemcpy, 1>(layer);
+  layer.clFinish = finish;
+  layer.clWaitForEvents = wait_for_events;
+  intercept<&Table::clEnqueueReadBuffer, 1>(layer);
+  intercept<&Table::clEnqueueReadBufferRect, 1>(layer);
+  intercept<&Table::clEnqueueReadImage, 1>(layer);
+  intercept<&Table::clEnqueueWriteBuffer, 1>(layer);
+  intercept<&Table::clEnqueueWriteBufferRect, 1>(layer);
+  intercept<&Table::clEnqueueWriteImage, 1>(layer);
+  intercept<&Table::clEnqueueMapBuffer, 1>(layer);
+  intercept<&Table::clEnqueueMapImage, 1>(layer);
+  intercept<&Table::clEnqueueSVMMap, 0>(layer);
+  intercept<&Table::clEnqueueSVMMemcpy, 0>(layer);
 }
 
 } // namespace kcheck

@@ -2,6 +2,7 @@
 // so that the twin is there by the time that the application hears of the build.
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/programs/programs.h"
+#include "runtime/layer/programs/provided_assert.h"
 #include "runtime/layer/progress.h"
 #include "runtime/layer/session.h"
 #include "runtime/rewriting/build_options.h"
@@ -61,21 +62,6 @@ void commit(Program &program, Builds &builds) {
     program.set_build(device, std::move(build));
 }
 
-// kcheck provides assert(), so a source that uses it must build even though the driver lacks it.
-cl_int build_providing_assert(cl_program handle, const Builds &builds, const char *options,
-                              const auto &build) {
-  const cl_int status = build(options);
-  if (status != CL_BUILD_PROGRAM_FAILURE && status != CL_COMPILE_PROGRAM_FAILURE)
-    return status;
-  const bool misses_assert = std::ranges::any_of(builds, [&](const auto &entry) {
-    return query_text(driver.clGetProgramBuildInfo, handle, entry.first, CL_PROGRAM_BUILD_LOG)
-               .find("'assert'") != std::string::npos;
-  });
-  if (!misses_assert)
-    return status;
-  return build(std::string(options != nullptr ? options : "").append(assert_option).c_str());
-}
-
 void notify_if_attempted(cl_int status, Notify notify, cl_program handle, void *data) {
   if (notify != nullptr && handle != nullptr &&
       (status == CL_SUCCESS || status == CL_BUILD_PROGRAM_FAILURE ||
@@ -90,9 +76,10 @@ cl_int build_program(cl_program handle, cl_uint count, const cl_device_id *list,
     return driver.clBuildProgram(handle, count, list, options, notify, data);
 
   Builds builds = plan_builds(*program, chosen_devices(handle, count, list), options);
-  const cl_int status = build_providing_assert(handle, builds, options, [&](const char *given) {
-    return driver.clBuildProgram(handle, count, list, given, nullptr, nullptr);
-  });
+  const cl_int status =
+      build_providing_assert(handle, *program, options, [&](cl_program which, const char *given) {
+        return driver.clBuildProgram(which, count, list, given, nullptr, nullptr);
+      });
   if (status == CL_SUCCESS) {
     session().reporter.record(Programs{});
     if (has_selected_kernel(handle))
@@ -122,10 +109,11 @@ cl_int compile_program(cl_program handle, cl_uint count, const cl_device_id *lis
 
   Builds builds = plan_builds(*program, chosen_devices(handle, count, list), options,
                               header_files(header_count, headers, names));
-  const cl_int status = build_providing_assert(handle, builds, options, [&](const char *given) {
-    return driver.clCompileProgram(handle, count, list, given, header_count, headers, names,
-                                   nullptr, nullptr);
-  });
+  const cl_int status =
+      build_providing_assert(handle, *program, options, [&](cl_program which, const char *given) {
+        return driver.clCompileProgram(which, count, list, given, header_count, headers, names,
+                                       nullptr, nullptr);
+      });
   if (status == CL_SUCCESS)
     commit(*program, builds);
   notify_if_attempted(status, notify, handle, data);

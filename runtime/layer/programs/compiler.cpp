@@ -5,15 +5,6 @@
 namespace kcheck {
 namespace {
 
-OwnedProgram create(cl_context context, std::string_view source) {
-  const char *text = source.empty() ? "\n" : source.data();
-  const std::size_t length = source.size();
-  cl_int status = CL_SUCCESS;
-  OwnedProgram program(driver.clCreateProgramWithSource(context, 1, &text, &length, &status));
-  require(status, "clCreateProgramWithSource");
-  return program;
-}
-
 void require_built(cl_int status, const char *call, cl_program program, cl_device_id device) {
   if (status != CL_SUCCESS && program != nullptr) {
     const std::string log =
@@ -30,8 +21,17 @@ std::string without_warnings(const std::string &options) {
 
 } // namespace
 
+OwnedProgram create_program(cl_context context, std::string_view source) {
+  const char *text = source.empty() ? "\n" : source.data();
+  const std::size_t length = source.size();
+  cl_int status = CL_SUCCESS;
+  OwnedProgram program(driver.clCreateProgramWithSource(context, 1, &text, &length, &status));
+  require(status, "clCreateProgramWithSource");
+  return program;
+}
+
 OwnedProgram Compiler::build(const Input &input) const {
-  OwnedProgram program = create(context, input.source);
+  OwnedProgram program = create_program(context, input.source);
   const cl_int status = driver.clBuildProgram(
       program.get(), 1, &device, without_warnings(input.options).c_str(), nullptr, nullptr);
   require_built(status, "clBuildProgram", program.get(), device);
@@ -42,7 +42,7 @@ OwnedProgram Compiler::link(std::span<const Input> inputs, const std::string &op
   std::vector<OwnedProgram> owned;
   std::vector<cl_program> objects;
   for (const Input &input : inputs) {
-    objects.push_back(owned.emplace_back(create(context, input.source)).get());
+    objects.push_back(owned.emplace_back(create_program(context, input.source)).get());
     const cl_int status =
         driver.clCompileProgram(objects.back(), 1, &device, without_warnings(input.options).c_str(),
                                 0, nullptr, nullptr, nullptr, nullptr);

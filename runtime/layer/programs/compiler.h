@@ -11,6 +11,8 @@ struct BuildError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+OwnedProgram create_program(cl_context context, std::string_view source);
+
 // Builds the layer's own programs for one device. Throws BuildError or DriverError.
 struct Compiler {
   struct Input {

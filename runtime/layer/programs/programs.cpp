@@ -4,6 +4,7 @@
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/workspace.h"
 #include "runtime/layer/programs/binaries.h"
+#include "runtime/layer/programs/provided_assert.h"
 #include "runtime/layer/programs/source_names.h"
 
 namespace kcheck {
@@ -104,18 +105,6 @@ cl_int get_program_info(cl_program handle, cl_program_info name, size_t room, vo
   return status;
 }
 
-cl_int get_build_info(cl_program handle, cl_device_id device, cl_program_build_info name,
-                      size_t room, void *out, size_t *size_out) {
-  if (name == CL_PROGRAM_BUILD_OPTIONS) {
-    std::string options = query_text(driver.clGetProgramBuildInfo, handle, device, name);
-    if (const auto added = options.find(assert_option); added != std::string::npos) {
-      options.resize(added);
-      return answer_query(options.c_str(), options.size() + 1, room, out, size_out);
-    }
-  }
-  return driver.clGetProgramBuildInfo(handle, device, name, room, out, size_out);
-}
-
 } // namespace
 
 std::map<cl_device_id, Build> Program::builds() const {
@@ -161,7 +150,7 @@ void intercept_programs(cl_icd_dispatch &layer) {
   layer.clRetainProgram = retain_program;
   layer.clReleaseProgram = release_program;
   layer.clGetProgramInfo = get_program_info;
-  layer.clGetProgramBuildInfo = get_build_info;
+  layer.clGetProgramBuildInfo = get_build_info_as_given;
 }
 
 } // namespace kcheck

@@ -38,7 +38,4 @@ std::shared_ptr<Program> add_program(cl_program handle, cl_context context);
 // PoCL puts a prefix on a kernel that is named like a built-in function.
 std::string name_in_source(std::string_view name_in_driver);
 
-// What kcheck adds to the options of a source that builds only with `assert` defined away.
-inline constexpr std::string_view assert_option = " -Dassert(kcheck_condition)=((void)0)";
-
 } // namespace kcheck
