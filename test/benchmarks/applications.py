@@ -142,7 +142,7 @@ def measure_memory(build: Path) -> None:
         source = Path(folder, "add.cl")
         source.write_text("kernel void add(global int *out) { out[get_global_id(0)] += 1; }")
         steps = shlex.split("add=4 many 9999 memory many 190000 memory")
-        application = [build / "test/layer/example_application", "build", source, *steps]
+        application = [f"{build}/test/layer/example_application", "build", str(source), *steps]
         printed = subprocess.check_output([build / "bin/kcheck", "run", "--", *application])
     early, late = (int(pages) * os.sysconf("SC_PAGESIZE") / 2**20 for pages in printed.split())
     print(f"resident memory {early:.1f} MiB after 10,000 launches, {late:.1f} MiB after 200,000")
