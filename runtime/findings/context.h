@@ -24,7 +24,6 @@ void add_origin_notes(Finding &finding, const Manifest &manifest, const CallChai
 Finding finding_at(std::string kind, const Manifest &manifest, const Kernel &kernel,
                    const CallChain &chain);
 
-
 // An expression or a name between backticks, on one line and cut short if it is long.
 std::string quoted_code(std::string_view code);
 
