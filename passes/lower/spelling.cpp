@@ -1,5 +1,6 @@
 #include "passes/lower/lower.h"
 
+#include <clang/AST/RecursiveASTVisitor.h>
 #include <clang/Lex/Lexer.h>
 
 namespace kcheck::passes {
@@ -36,58 +37,40 @@ void respell(Source &source, const clang::Stmt &node, const std::string &text) {
                        Code(text));
 }
 
-void keep_meaning(Source &source, const clang::Stmt &node,
-                  llvm::DenseSet<const clang::Stmt *> &seen);
+// Sees all code, also where it never runs, as in `enum { N = sizeof tile }`.
+class Respeller : public clang::RecursiveASTVisitor<Respeller> {
+public:
+  explicit Respeller(Source &source) : source_(source) {}
 
-// Types hold expressions too, as in `int copy[sizeof tile]`.
-void keep_meaning_in_extents(Source &source, const clang::DeclaratorDecl &declaration,
-                             llvm::DenseSet<const clang::Stmt *> &seen) {
-  if (declaration.getTypeSourceInfo() == nullptr)
-    return;
-  for (clang::TypeLoc type = declaration.getTypeSourceInfo()->getTypeLoc(); !type.isNull();
-       type = type.getNextTypeLoc())
-    if (const auto array = type.getAs<clang::ArrayTypeLoc>();
-        array && array.getSizeExpr() != nullptr)
-      keep_meaning(source, *array.getSizeExpr(), seen);
-}
-
-void keep_meaning(Source &source, const clang::Stmt &node,
-                  llvm::DenseSet<const clang::Stmt *> &seen) {
-  if (!seen.insert(&node).second)
-    return;
-  if (const auto *reinterpretation = dyn_cast<clang::AsTypeExpr>(&node)) {
-    keep_reinterpretation(source, *reinterpretation);
-  } else if (const auto *conversion = dyn_cast<clang::CStyleCastExpr>(&node)) {
-    keep_vector_cast(source, *conversion);
-  } else if (const auto *name = dyn_cast<clang::PredefinedExpr>(&node)) {
-    respell(source, node, fmt::format("\"{}\"", name->getFunctionName()->getString().str()));
-  } else if (const auto *use = dyn_cast<clang::DeclRefExpr>(&node)) {
-    const clang::VarDecl *variable = variable_named(*use);
-    if (variable != nullptr &&
-        (space_of(variable->getType()) == Space::Local || moves_to_file_scope(*variable)))
-      respell(source, node, variable_text(source, *variable));
-  } else if (const auto *declarations = dyn_cast<clang::DeclStmt>(&node)) {
-    for (const clang::Decl *declaration : declarations->decls())
-      if (const auto *variable = dyn_cast<clang::VarDecl>(declaration))
-        keep_meaning_in_extents(source, *variable, seen);
+  bool VisitExpr(clang::Expr *node) {
+    if (!seen_.insert(node).second)
+      return true;
+    const clang::VarDecl *variable =
+        isa<clang::DeclRefExpr>(node) ? variable_named(*node) : nullptr;
+    if (const auto *reinterpretation = dyn_cast<clang::AsTypeExpr>(node))
+      keep_reinterpretation(source_, *reinterpretation);
+    else if (const auto *conversion = dyn_cast<clang::CStyleCastExpr>(node))
+      keep_vector_cast(source_, *conversion);
+    else if (const auto *name = dyn_cast<clang::PredefinedExpr>(node))
+      respell(source_, *node, fmt::format("\"{}\"", name->getFunctionName()->getString().str()));
+    else if (variable != nullptr &&
+             (space_of(variable->getType()) == Space::Local || moves_to_file_scope(*variable)))
+      respell(source_, *node, variable_text(source_, *variable));
+    return true;
   }
-  for (const clang::Stmt *child : node.children())
-    if (child != nullptr)
-      keep_meaning(source, *child, seen);
-}
+
+private:
+  Source &source_;
+  llvm::DenseSet<const clang::Expr *> seen_;
+};
 
 } // namespace
 
 void keep_meaning(Source &source) {
-  llvm::DenseSet<const clang::Stmt *> seen;
-  for (const clang::Decl *declaration : source.ast.getTranslationUnitDecl()->decls()) {
-    if (source.ast.getSourceManager().isInSystemHeader(declaration->getLocation()))
-      continue;
-    const auto *variable = dyn_cast<clang::VarDecl>(declaration);
-    if (const clang::Stmt *code =
-            variable != nullptr ? variable->getInit() : declaration->getBody())
-      keep_meaning(source, *code, seen);
-  }
+  Respeller respeller(source);
+  for (clang::Decl *declaration : source.ast.getTranslationUnitDecl()->decls())
+    if (!source.ast.getSourceManager().isInSystemHeader(declaration->getLocation()))
+      respeller.TraverseDecl(declaration);
 }
 
 bool moves_to_file_scope(const clang::VarDecl &variable) {

@@ -14,11 +14,12 @@ __attribute__((reqd_work_group_size(4, 1, 1))) kernel void outer(global int *out
     struct Cell { int key; struct { short low, high; } halves; };
     local struct Cell cells[4], spare;
     global int *local shared_pointer;
+    enum { BYTES = sizeof cells };
     int lid = get_local_id(0), copy[sizeof cells / sizeof *cells] = {1, 2, 3, 4};
     struct Cell mine = {weights[lid], {lid, greeting[lid]}}, *own = &mine;
     cells[lid] = *own;
     if (lid == 0) {
-        spare.key = __func__[0];
+        spare.key = __func__[0] + BYTES;
         shared_pointer = out + 4 * get_group_id(0);
     }
     barrier(CLK_LOCAL_MEM_FENCE);

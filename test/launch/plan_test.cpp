@@ -1,0 +1,87 @@
+#include "runtime/launch/plan.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+#include <set>
+
+namespace kcheck {
+namespace {
+
+// A kernel that reads its first argument and writes its second, four bytes at a time.
+class Plan : public testing::Test {
+protected:
+  Plan() {
+    manifest.functions.emplace_back();
+    manifest.objects.assign(2, {.space = Space::Global, .is_argument = true});
+    kernel.bindings = {{.object = 0, .argument = 0, .read = true, .granule = 4},
+                       {.object = 1, .argument = 1, .written = true, .granule = 4}};
+  }
+
+  [[nodiscard]] LaunchPlan plan() const {
+    return plan_launch(manifest, kernel, range, arguments, limits);
+  }
+
+  Manifest manifest;
+  Kernel kernel;
+  LaunchRange range;
+  std::vector<ArgumentMemory> arguments{{.size = 400, .allocation = 1},
+                                        {.size = 400, .allocation = 2}};
+  LaunchLimits limits{.shadow_bytes = 1 << 20, .resident_groups = 4};
+};
+
+TEST_F(Plan, OnlyWhatIsWrittenHasCells) {
+  EXPECT_EQ(plan().bindings[0].cell_words, 0);
+  EXPECT_EQ(plan().bindings[1].cell_words, KC_CELL_WORDS_FOR_WRITES);
+  EXPECT_EQ(plan().shadow_bytes, 100 * 20);
+}
+
+TEST_F(Plan, OverlappingArgumentsShareCellsOfAGranuleThatFitsBoth) {
+  arguments[1] = {.size = 400, .allocation = 1, .start = 6};
+  const LaunchPlan shared = plan();
+  EXPECT_EQ(shared.bindings[0].granule_shift, 1);
+  EXPECT_EQ(shared.bindings[1].shadow_at - shared.bindings[0].shadow_at,
+            3 * KC_CELL_WORDS_FOR_READS);
+  EXPECT_EQ(shared.shadow_bytes, 203 * 36);
+}
+
+TEST_F(Plan, WhatDoesNotFitIsNamed) {
+  limits.shadow_bytes = 1999;
+  EXPECT_EQ(plan().unshadowed, std::vector<unsigned>{1});
+  EXPECT_EQ(plan().bindings[1].cell_words, 0);
+}
+
+TEST_F(Plan, AnOwnedBufferHasCellsOnlyWhenItIsAliased) {
+  kernel.bindings[1].strides = {{{.factor = 1}, {}, {}}};
+  range.global = {100, 1, 1};
+  EXPECT_EQ(plan().shadow_bytes, 0);
+  arguments[1].allocation = 1;
+  EXPECT_EQ(plan().bindings[1].cell_words, KC_CELL_WORDS_FOR_READS);
+}
+
+TEST_F(Plan, CellsAreLeftOutOnlyWhereNoTwoItemsCollide) {
+  std::mt19937 random(1);
+  constexpr std::array<std::uint32_t, 10> steps{0, 1, 2, 4, 5, 16, ~0U, ~3U, 1U << 30, 1U << 31};
+  int left_out = 0;
+  for (int round = 0; round < 2000; ++round) {
+    std::array<Stride, 3> strides;
+    for (std::size_t d = 0; d < strides.size(); ++d) {
+      strides[d].factor = steps[random() % steps.size()];
+      range.global[d] = 1 + random() % 5;
+    }
+    kernel.bindings[1].strides = strides;
+    if (plan().shadow_bytes != 0)
+      continue;
+    ++left_out;
+    std::set<std::uint32_t> indices;
+    for (std::uint32_t x = 0; x < range.global[0]; ++x)
+      for (std::uint32_t y = 0; y < range.global[1]; ++y)
+        for (std::uint32_t z = 0; z < range.global[2]; ++z)
+          indices.insert(x * strides[0].factor + y * strides[1].factor + z * strides[2].factor);
+    ASSERT_EQ(indices.size(), range.global[0] * range.global[1] * range.global[2]) << round;
+  }
+  EXPECT_GT(left_out, 200);
+}
+
+} // namespace
+} // namespace kcheck
