@@ -168,8 +168,7 @@ private:
                       bytes_text(function_, operation, access)));
       access.origin = settled;
     }
-    if (has_directory_ && operation.form == Operation::Form::Modify &&
-        target.type->isPointerType())
+    if (has_directory_ && operation.form == Operation::Form::Modify && target.type->isPointerType())
       follow_stored_pointer(access);
   }
 

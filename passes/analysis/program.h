@@ -52,7 +52,7 @@ struct Operation {
     Load,
     Store,
     Modify, // `+=`, `++` and the like.
-    Index, // Only the subscripts, of a value that has no address: a bad one becomes 0.
+    Index,  // Only the subscripts, of a value that has no address: a bad one becomes 0.
     Builtin,
   };
   Form form = Form::Load;

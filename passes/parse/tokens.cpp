@@ -19,7 +19,8 @@ int depth_change(tok::TokenKind kind) {
 // These have done their work by now, or come back as loop hints.
 bool is_spent_pragma(llvm::StringRef text) {
   return llvm::any_of(std::array{"once", "push_macro", "pop_macro", "unroll", "nounroll",
-                                 "clang loop", "GCC", "message", "clang diagnostic", "clang system_header"},
+                                 "clang loop", "GCC", "message", "clang diagnostic",
+                                 "clang system_header"},
                       [&](const char *start) { return text.starts_with(start); });
 }
 

@@ -52,7 +52,7 @@ TEST_F(Plan, WhatDoesNotFitIsNamed) {
 }
 
 TEST_F(Plan, AnOwnedBufferHasCellsOnlyWhenItIsAliased) {
-  kernel.bindings[1].strides = {{{.factor = 1}, {}, {}}};
+  kernel.bindings[1].strides = std::array{Stride{.factor = 1}, Stride{}, Stride{}};
   range.global = {100, 1, 1};
   EXPECT_EQ(plan().shadow_bytes, 0);
   arguments[1].allocation = 1;
