@@ -22,14 +22,16 @@ public:
       : function_(function), source_(function.source), tokens_(source_.tokens), loop_(loop),
         left_(fmt::format("kc_left{}", loop.site->number)) {}
 
-  void cap(const std::optional<Count> &count, bool by_group) {
+  void cap(const Termination &termination, bool by_group) {
+    const std::optional<Count> &count = termination.count;
     const clang::Stmt &statement = *loop_.statement;
     // The guard runs before each iteration, or before each but the first.
     const bool guards_first = isa<clang::ForStmt, clang::WhileStmt>(statement);
     const std::string start =
         fmt::format("{} = kc->launch->loop_cap{}", left_, guards_first ? " + 1" : "");
     function_.declare("ulong " + start);
-    const Code guard(fmt::format("(kc_{0}tick(kc, &{1}) || kc_{0}poll(kc, {2}, &{1}, ",
+    const Code guard("(", by_group ? repeat_watch(termination) : "",
+                     fmt::format("kc_{0}tick(kc, &{1}) || kc_{0}poll(kc, {2}, &{1}, ",
                                  by_group ? "group_" : "", left_, site_number(*loop_.site)),
                      count ? arrives(*count) : Code("false"), "))");
     if (const auto *jump = dyn_cast<clang::GotoStmt>(&statement)) {
@@ -57,6 +59,16 @@ private:
 
   void precede(const clang::Stmt &statement, const std::string &text) {
     precede(statement, Code(text));
+  }
+
+  std::string repeat_watch(const Termination &termination) {
+    if (!termination.sole_state)
+      return {};
+    const clang::VarDecl *state = *termination.sole_state;
+    const std::string earlier = function_.fresh_name("earlier");
+    function_.declare(fmt::format("ulong {} = 0", earlier));
+    return fmt::format("kc_watch_for_repeat(kc, {}, {}, &{}, {}), ", site_number(*loop_.site),
+                       left_, earlier, state != nullptr ? tokens_.name_of(*state) : "0");
   }
 
   // A run of the loop starts wherever it is entered from above.
@@ -158,7 +170,7 @@ void check_loops(Program &program) {
       if (termination.is_certain)
         continue;
       const bool by_group = holds_barrier(program, function, loop);
-      LoopCapper(function, loop).cap(termination.count, by_group);
+      LoopCapper(function, loop).cap(termination, by_group);
       capped.set(function.index);
       capped_by_group[function.index] = capped_by_group[function.index] || by_group;
     }

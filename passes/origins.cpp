@@ -91,7 +91,7 @@ private:
   // Setting `target` first is shorter, where nothing in `pointer` can change it or its origin.
   void copy_origin(const clang::Expr &pointer, const std::string &target, bool may_go_first) {
     const Origin origin = origin_of(pointer);
-    const std::string copy = target + " = " + origin.text;
+    std::string copy = target + " = " + origin.text;
     const TokenRange range = source_.tokens.range_of(pointer);
     // A comma would make a null pointer constant an ordinary 0.
     if (may_go_first && !origin.is_late && origin.text != null_origin)

@@ -59,6 +59,8 @@ public:
       if (!best.count && test.is_in_condition)
         best = found;
     }
+    if (!has_other_exit_ && (condition == nullptr || follows_from_state(*condition)))
+      best.sole_state = state_;
     return best;
   }
 
@@ -69,6 +71,8 @@ private:
     if (const auto *declarations = dyn_cast<clang::DeclStmt>(&node))
       for (const clang::Decl *declaration : declarations->decls())
         changes_[dyn_cast<clang::VarDecl>(declaration)].push_back(&node);
+    has_other_exit_ |= isa<clang::ReturnStmt, clang::GotoStmt, clang::LabelStmt>(node) ||
+                       (isa<clang::BreakStmt>(node) && !in_inner_loop);
     may_skip_part_of_body_ |=
         isa<clang::LabelStmt>(node) || (isa<clang::ContinueStmt>(node) && !in_inner_loop);
     for (const clang::Stmt *child : evaluated_children(node))
@@ -164,6 +168,33 @@ private:
     const clang::VarDecl *variable = variable_named(expression);
     return variable != nullptr && (changes_.contains(variable) ||
                                    is_written(program_.object_of(function_.source, *variable)));
+  }
+
+  // Whether `node` is a function of invariants and of one variable, which it settles on as state_.
+  bool follows_from_state(const clang::Stmt &node) {
+    if (const auto *call = dyn_cast<clang::CallExpr>(&node);
+        call != nullptr && !is_repeatable(*call))
+      return false;
+    const auto *expression = dyn_cast<clang::Expr>(&node);
+    if (expression == nullptr || !may_change(*expression, false))
+      return llvm::all_of(evaluated_children(node),
+                          [&](const clang::Stmt *child) { return follows_from_state(*child); });
+    const clang::VarDecl *variable = variable_named(*expression);
+    if (variable == nullptr || !variable->getType()->isIntegerType() ||
+        variable->getType().isVolatileQualified() ||
+        space_of(variable->getType()) != Space::Private ||
+        function_.address_taken.contains(variable))
+      return false;
+    if (!followed_.insert(variable).second)
+      return true;
+    const std::vector<const clang::Stmt *> changes = changes_.lookup(variable);
+    if (isa<clang::DeclStmt>(changes.front()))
+      return changes.size() == 1 && variable->hasInit() && follows_from_state(*variable->getInit());
+    if (std::exchange(state_, variable) != nullptr)
+      return false;
+    return llvm::all_of(changes, [&](const clang::Stmt *change) {
+      return certain_.contains(change) && follows_from_state(*change);
+    });
   }
 
   // The variable that `side` follows at a fixed distance: `i`, `i++`, `i + 4`.
@@ -270,7 +301,9 @@ private:
     const bool fits =
         count.rises ? bound.high + overshoot <= type.high : bound.low - overshoot >= type.low;
     const Wide distance = count.rises ? bound.high - type.low : type.high - bound.low;
-    return fits && distance / step.low <= Wide{1} << 32;
+    // An unsigned count beyond INT_MAX is nearly always a negative one that has wrapped round.
+    const Wide most_steps = Wide{1} << (type.low < 0 ? 32 : 31);
+    return fits && distance / step.low < most_steps;
   }
 
   // `s >>= 1` and `s /= 2` bring a positive counter to 0.
@@ -301,6 +334,9 @@ private:
   llvm::DenseSet<const clang::Stmt *> certain_;
   std::vector<Test> tests_;
   bool may_skip_part_of_body_ = false;
+  bool has_other_exit_ = false;
+  const clang::VarDecl *state_ = nullptr;
+  llvm::DenseSet<const clang::VarDecl *> followed_;
 };
 
 } // namespace

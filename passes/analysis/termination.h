@@ -18,8 +18,11 @@ struct Count {
 };
 
 struct Termination {
-  bool is_certain = false; // Within 2^32 iterations, whatever the values.
+  bool is_certain = false; // Whatever the values.
   std::optional<Count> count;
+  // The one variable that decides both whether the loop goes on and its own next value; null where
+  // even none does. Not set if there is more to it.
+  std::optional<const clang::VarDecl *> sole_state;
 };
 
 Termination prove_termination(Program &program, Function &function, const Loop &loop);

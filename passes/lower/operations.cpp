@@ -56,8 +56,7 @@ public:
       keep_indices(access);
     switch (operation_.form) {
     case Form::Load:
-      point_at_target();
-      choose(Code(target()), source_.types.zero(type_));
+      lower_load();
       break;
     case Form::Store:
       lower_store(*cast<clang::BinaryOperator>(operation_.expression));
@@ -151,12 +150,31 @@ private:
       code_.append(chosen(action, otherwise));
   }
 
+  // `?:` cannot choose between events, so it chooses between their addresses.
+  [[nodiscard]] Code event_or(const std::string &spare) const {
+    return Code("*(", chosen(Code(pointer_name(access_)), "&" + spare), ")");
+  }
+
+  void lower_load() {
+    point_at_target();
+    if (!type_->isEventT()) {
+      choose(Code(target()), source_.types.zero(type_));
+      return;
+    }
+    const std::string none = value_name(operation_);
+    function_.declare(type_, none);
+    code_.append(none, " = ", source_.types.zero(type_), ", ", event_or(none));
+  }
+
   // The right side first, as in Clang.
   void lower_store(const clang::BinaryOperator &assignment) {
     const std::string value = value_name(operation_);
     keep(value, *assignment.getRHS());
     point_at_target();
-    choose(Code("(", target(), " = ", value, ")"), value);
+    if (type_->isEventT())
+      code_.append(event_or(value), " = ", value);
+    else
+      choose(Code("(", target(), " = ", value, ")"), value);
   }
 
   void lower_modify() {

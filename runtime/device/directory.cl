@@ -105,9 +105,17 @@ KC_SHARED __private kc_object *kc_look_up_access(kc_context kc, uint space, ulon
 // The last resort for an origin that is still unknown: the object that holds the access itself.
 KC_INLINE kc_object kc_settle(kc_context kc, uint site, kc_object origin, uint space, ulong address,
                               ulong bytes) {
-  if (KC_LIKELY(kc_id(origin.tag) != KC_OBJECT_UNKNOWN))
+  bool is_unknown = kc_id(origin.tag) == KC_OBJECT_UNKNOWN;
+  if (KC_LIKELY(!is_unknown && address >= origin.base))
     return origin;
   __private kc_object *found = kc_look_up_access(kc, space, address, bytes);
+  if (!is_unknown) {
+    // The end of one object is the start of the next. Which was meant is not on record if another
+    // work-item put the pointer away, or if the record has been overwritten.
+    bool may_be_forgotten = kc_space(origin.tag) != KC_PRIVATE || kc->directory->strays > KC_STRAYS;
+    bool is_just_before = found && found->base + found->size == origin.base;
+    return may_be_forgotten && is_just_before ? *found : origin;
+  }
   if (found)
     return *found;
   bool may_be_unlisted = space == KC_CONSTANT ? !kc->directory->knows_all_constants

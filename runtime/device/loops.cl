@@ -31,15 +31,15 @@ KC_SHARED void kc_count_votes(kc_context kc) {
     kc->stopped = kc->group_stopped = 1;
 }
 
-KC_COLD void kc_cap(kc_context kc, uint site) {
+KC_COLD void kc_cap(kc_context kc, uint site, ulong repeats_after) {
   if (atomic_xchg(&kc->status->stopped, 1u) == 0)
-    kc_write_record(kc, site, KC_LOOP_CAP, 0, 0, 0, 0, 0);
+    kc_write_record(kc, site, KC_LOOP_CAP, 0, repeats_after, 0, 0, 0);
   kc->stopped = 1;
 }
 
 KC_COLD bool kc_may_go_on(kc_context kc, uint site, ulong left) {
   if (left == 0)
-    kc_cap(kc, site);
+    kc_cap(kc, site, 0);
   kc->stopped |= kc->status->stopped;
   return !kc->stopped;
 }
@@ -64,19 +64,31 @@ KC_INLINE bool kc_group_tick(kc_context kc, __private ulong *left) {
 KC_INLINE bool kc_group_poll(kc_context kc, uint site, __private ulong *left, bool ends) {
   *left = kc->launch->loop_cap;
   if (!ends && !kc->group_stopped) {
-    kc_cap(kc, site);
+    kc_cap(kc, site, 0);
     kc->group_stopped = 1;
   }
   return !kc->group_stopped;
 }
 
+// A whole group takes long to reach the cap. Where `state` alone decides whether the loop goes on
+// and what `state` is next, meeting the same value twice shows that it never ends.
+KC_INLINE void kc_watch_for_repeat(kc_context kc, uint site, ulong left, __private ulong *earlier,
+                                   ulong state) {
+  if (KC_LIKELY(left & 1023))
+    return;
+  ulong cap = kc->launch->loop_cap;
+  if (cap != ~0UL && left < cap && cap - left > 1024 && *earlier == state)
+    kc_cap(kc, site, cap - left);
+  *earlier = state;
+}
+
 enum { KC_UP_TO, KC_THROUGH, KC_EXACTLY_TO };
 
-// Whether a counter covers `distance` within 2^32 steps, and within the `room` left in its type.
+// Whether a counter covers `distance` in under 2^31 steps, and within the `room` left in its type.
 KC_COLD bool kc_arrives(ulong distance, long step, ulong room, uint goal) {
   if (step <= 0 || (goal == KC_EXACTLY_TO && distance % step != 0))
     return false;
   ulong whole_steps = distance / step;
   ulong steps = whole_steps + (goal == KC_THROUGH || distance % step != 0);
-  return whole_steps <= 0xffffffffUL && steps <= room / step;
+  return whole_steps <= 0x7fffffffUL && steps <= room / step;
 }

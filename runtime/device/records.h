@@ -73,7 +73,7 @@ enum {
   KC_NULL_POINTER,      // detail: object. values: offset.
   KC_MISALIGNED,        // detail: object. values: offset, alignment needed, object's size.
   KC_UNKNOWN_MEMORY,    // The access went ahead unchecked: no known object holds its address.
-  KC_LOOP_CAP,
+  KC_LOOP_CAP, // values: the iterations after which it was seen to repeat itself, or 0 at the cap.
   KC_ASSERTION,
   // For these three, detail: the earlier access's site. values: offset; object; the earlier
   // work-item as (linear group id << 32 | linear local id); the site of a barrier that stood

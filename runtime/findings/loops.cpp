@@ -17,11 +17,18 @@ std::optional<Draft> decode_loop_cap(const LaunchContext &launch, const kc_recor
                                 "work-item {}",
                                 launch.order.at(record.site).text, counted(cap, "iteration"),
                                 coordinates(launch.work_item(record.item)));
+  if (record.values[0] != 0)
+    finding.message =
+        fmt::format("this `{}` loop never ends: after {} in work-item {}, all that its "
+                    "condition depends on is as it was before",
+                    launch.order.at(record.site).text, counted(record.values[0], "iteration"),
+                    coordinates(launch.work_item(record.item)));
   finding.facts["cap"] = static_cast<std::int64_t>(cap);
   finding.notes.push_back({"the launch was wound down from here, so its results are incomplete "
                            "and later faults went unreported"});
-  finding.notes.push_back(
-      {"if the loop is meant to run this long, raise --loop-cap (0 is no cap)"});
+  if (record.values[0] == 0)
+    finding.notes.push_back(
+        {"if the loop is meant to run this long, raise --loop-cap (0 is no cap)"});
   return draft;
 }
 

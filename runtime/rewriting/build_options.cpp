@@ -52,9 +52,10 @@ std::vector<std::string> split_build_options(std::string_view text) {
 
 std::string code_generation_options(std::span<const std::string> options) {
   std::string kept;
+  // Unoptimised, the checks' variables overflow the stack on which PoCL keeps a whole group.
   for (const std::string &option : options)
     if (option.starts_with("-cl-") && option != "-cl-kernel-arg-info" &&
-        std::ranges::none_of(option, is_space))
+        option != "-cl-opt-disable" && std::ranges::none_of(option, is_space))
       kept += (kept.empty() ? "" : " ") + option;
   return kept;
 }

@@ -40,7 +40,7 @@ again:
 
 // CHECK-LABEL: void kc_body_together(
 kernel void together(int n) {
-  // CHECK: kc_group_tick
+  // CHECK: kc_watch_for_repeat({{[^)]*}}, 0), kc_group_tick
   while (n)
     // CHECK: kc_vote(kc), barrier((CLK_LOCAL_MEM_FENCE) | CLK_GLOBAL_MEM_FENCE), kc_count_votes(kc)
     barrier(CLK_LOCAL_MEM_FENCE);
