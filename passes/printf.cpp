@@ -75,16 +75,23 @@ private:
     const Type &described = program_.manifest.types[index];
     print_.site->arguments.push_back({is_string(type), index, source_.tokens.text_of(argument)});
     const TokenRange value = source_.tokens.range_of(argument);
+    // The generated function comes before the source's own types, and before it enables half.
+    const bool is_half = described.scalar.kind == Scalar::Kind::Float && described.scalar.size == 2;
     if (is_string(type)) {
       add_string(argument);
     } else if (type->isPointerType()) {
       add_number(add_parameter("ulong", Code("(size_t)(", value, ")")));
     } else if (described.kind == Type::Kind::Vector) {
-      const std::string name = add_parameter(source_.types.name(type), Code(value));
+      const std::string floats = fmt::format("float{}", described.count);
+      const std::string name =
+          is_half ? add_parameter(floats, Code("convert_" + floats, "(", value, ")"))
+                  : add_parameter(source_.types.name(type), Code(value));
       for (unsigned lane = 0; lane < described.count; ++lane)
         add_number(bits_of(fmt::format("{}.s{:x}", name, lane), described.scalar));
     } else if (described.kind == Type::Kind::Scalar) {
-      const std::string spelt = type->isEnumeralType() ? "long" : source_.types.name(type);
+      std::string spelt = is_half ? "float" : "long";
+      if (!is_half && !type->isEnumeralType())
+        spelt = source_.types.name(type);
       add_number(bits_of(add_parameter(spelt, Code(value)), described.scalar));
     } else { // No format fits it, but it may have effects.
       add_number(add_parameter("ulong", Code("((void)(", value, "), 0)")));

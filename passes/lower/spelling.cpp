@@ -59,6 +59,18 @@ public:
     return true;
   }
 
+  // Only a kernel may declare a `constant` sampler, and a `const` one is as good.
+  bool VisitDeclStmt(clang::DeclStmt *declarations) {
+    const auto *variable = dyn_cast<clang::VarDecl>(*declarations->decl_begin());
+    if (variable == nullptr || !variable->getType()->isSamplerT())
+      return true;
+    const TokenRange range = source_.tokens.range_of(*declarations);
+    for (unsigned index = range.begin; index < range.end; ++index)
+      if (source_.tokens.is(index, clang::tok::kw___constant))
+        source_.edits.replace(TokenRange::at(index), Layer::Name, Code("const"));
+    return true;
+  }
+
 private:
   Source &source_;
   llvm::DenseSet<const clang::Expr *> seen_;
@@ -75,7 +87,7 @@ void keep_meaning(Source &source) {
 
 bool moves_to_file_scope(const clang::VarDecl &variable) {
   return variable.isLocalVarDecl() && space_of(variable.getType()) == Space::Constant &&
-         variable.getStorageClass() == clang::SC_None;
+         variable.getStorageClass() == clang::SC_None && !variable.getType()->isSamplerT();
 }
 
 std::string companion_name(const Source &source, const clang::VarDecl &variable) {

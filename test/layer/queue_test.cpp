@@ -172,6 +172,8 @@ TEST_P(QueueTest, ThreadsShareAQueueAndAKernelOrHaveTheirOwn) {
   constexpr std::uint64_t thread_count = 6;
   std::vector<std::jthread> threads;
   std::vector<std::pair<cl_command_queue, cl_kernel>> tools;
+  tools.reserve(thread_count);
+  threads.reserve(thread_count);
   for (std::uint64_t index = 0; index < thread_count; ++index)
     tools.emplace_back(index % 2 == 0 ? queue : new_queue(GetParam()),
                        index % 3 == 0 ? fill : kept(clCloneKernel(fill, Ok()), clReleaseKernel));
@@ -192,9 +194,9 @@ TEST_P(QueueTest, ThreadsShareAQueueAndAKernelOrHaveTheirOwn) {
 }
 
 TEST_P(QueueTest, ThreadsBuildAndReleasePrograms) {
-  std::vector<std::jthread> threads;
-  for (int index = 0; index < 4; ++index)
-    threads.emplace_back([this] {
+  std::vector<std::jthread> threads(4);
+  for (std::jthread &thread : threads)
+    thread = std::jthread([this] {
       const char *source = fill_source;
       cl_program program = clCreateProgramWithSource(context, 1, &source, nullptr, Ok());
       ok(clBuildProgram(program, 0, nullptr, nullptr, nullptr, nullptr));

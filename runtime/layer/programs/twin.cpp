@@ -29,6 +29,7 @@ std::string first_error(std::string_view log) {
 OwnedProgram build_checked(const Compiler &compiler, const Recipe &recipe,
                            const RewriteResult &rewrite) {
   std::vector<Compiler::Input> inputs;
+  inputs.reserve(recipe.units.size());
   for (std::size_t index = 0; index < recipe.units.size(); ++index)
     inputs.push_back(
         {rewrite.checked_sources.at(index), code_generation_options(recipe.units[index].options)});
