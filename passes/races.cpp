@@ -1,6 +1,9 @@
 #include "passes/analysis/ownership.h"
 #include "passes/checks.h"
+#include "passes/lower/lower.h"
 #include "passes/lower/operands.h"
+
+#include <llvm/ADT/StringExtras.h>
 
 namespace kcheck::passes {
 namespace {
@@ -11,8 +14,8 @@ bool is_shared(Space space) {
   return space == Space::Global || space == Space::Local || space == Space::Generic;
 }
 
-// Watching in place makes for much more code, which a driver is slow to build.
-constexpr unsigned most_sites_for_watching_in_place = 24;
+// Watching in place, and a shortcut, make for much more code, which a driver is slow to build.
+constexpr unsigned most_sites_in_a_small_kernel = 24;
 
 // Bytes that lie side by side both in memory and in the value stored.
 struct Run {
@@ -154,6 +157,35 @@ void note_use(Binding &binding, AccessKind kind, std::uint64_t granule) {
   binding.atomic |= kind == AccessKind::AtomicUpdate;
 }
 
+// Whether it has cells in an ordinary launch: the kernel changes it, and not only at each
+// work-item's own element.
+bool has_cells_as_a_rule(const Binding &binding) {
+  return (binding.written || binding.atomic) && !binding.strides;
+}
+
+bool is_small(const Entry &entry) { return entry.body->span <= most_sites_in_a_small_kernel; }
+
+// Even untaken, a branch to a call keeps a loop's values out of registers. PoCL is slow to build
+// barriers under a condition, so kernels with any go without.
+std::optional<Shortcut> shortcut_past_cells(const Program &program, const Entry &entry) {
+  if (!is_small(entry) || program.reaches(*entry.body, [](const Function &function) {
+        return !function.barriers.empty();
+      }))
+    return std::nullopt;
+  Shortcut shortcut;
+  std::vector<std::string> tags;
+  for (const Binding &binding : entry.description.bindings) {
+    if (!binding.argument || has_cells_as_a_rule(binding) || !(binding.read || binding.written))
+      continue;
+    const ObjectSource &object = program.objects[binding.object];
+    const std::string origin = companion_name(*object.source, *object.declaration);
+    tags.push_back(origin + ".tag");
+    shortcut.if_taken += fmt::format("\n        {0} = kc_without_cells({0});", origin);
+  }
+  shortcut.condition = fmt::format("!kc_cell_words({})", llvm::join(tags, " | "));
+  return tags.empty() ? std::nullopt : std::optional(shortcut);
+}
+
 void prepare_entry(Program &program, Entry &entry) {
   llvm::DenseMap<unsigned, Binding *> bindings;
   bool has_local_memory = false;
@@ -179,20 +211,29 @@ void prepare_entry(Program &program, Entry &entry) {
   entry.setup.push_back(fmt::format("uchar kc_stored[{}] __attribute__((aligned({})));",
                                     stored_bytes,
                                     std::min(llvm::PowerOf2Ceil(stored_bytes), largest_granule)));
-  entry.setup.push_back(fmt::format("kc_start_races(kc, kc_stored, {:d});", copies));
+  entry.setup.emplace_back("kc->stored = kc_stored;");
+  find_owned_elements(program, entry);
+  entry.shortcut = shortcut_past_cells(program, entry);
+  const std::string start = fmt::format("kc_start_races(kc, {:d});", copies);
+  const bool shortcut_has_no_cells =
+      !has_local_memory && llvm::none_of(entry.description.bindings, [](const Binding &binding) {
+        return binding.atomic || has_cells_as_a_rule(binding);
+      });
+  if (entry.shortcut && shortcut_has_no_cells)
+    entry.shortcut->otherwise = "\n        " + start;
+  else
+    entry.setup.push_back(start);
   if (has_local_memory) {
     entry.setup.emplace_back("kc_borrow_slot(kc);");
     entry.finish.emplace_back("kc_return_slot(kc);");
   }
 }
 
-// The objects that have cells in an ordinary launch: some kernel changes them, and not only at
-// each work-item's own element.
 llvm::BitVector shadowed_objects(const Program &program) {
   llvm::BitVector shadowed(program.objects.size());
   for (const Entry &entry : program.entries)
     for (const Binding &binding : entry.description.bindings)
-      if ((binding.written || binding.atomic) && !binding.strides)
+      if (has_cells_as_a_rule(binding))
         shadowed.set(binding.object);
   return shadowed;
 }
@@ -201,7 +242,7 @@ void watch_accesses(Program &program) {
   const llvm::BitVector shadowed = shadowed_objects(program);
   llvm::BitVector in_large_kernel(program.functions.size());
   for (const Entry &entry : program.entries)
-    if (entry.body->span > most_sites_for_watching_in_place)
+    if (!is_small(entry))
       in_large_kernel |= entry.body->reachable;
   for (Function &function : program.functions)
     for_shared_accesses(function, [&](AccessWatcher watcher, const Access &access) {
@@ -216,10 +257,8 @@ void watch_accesses(Program &program) {
 
 void check_races(Program &program) {
   program.library.insert({"race_clocks.cl", "races.cl"});
-  for (Entry &entry : program.entries) {
+  for (Entry &entry : program.entries)
     prepare_entry(program, entry);
-    find_owned_elements(program, entry);
-  }
   watch_accesses(program);
   for (Function &function : program.functions)
     for (Barrier &barrier : function.barriers)

@@ -139,6 +139,13 @@ struct Function {
   unsigned names = 0;
 };
 
+// A second copy of a kernel's body, for launches in which the compiler can drop checks from it.
+struct Shortcut {
+  std::string condition;
+  std::string if_taken; // Statements before the body.
+  std::string otherwise;
+};
+
 // A kernel's entry: the function that the host launches, around the user's body.
 struct Entry {
   Function *body = nullptr;
@@ -147,6 +154,7 @@ struct Entry {
   std::vector<std::string> setup;   // Statements before the origins are made.
   std::vector<std::string> start;   // Statements after.
   std::vector<std::string> finish;  // Statements after the body.
+  std::optional<Shortcut> shortcut;
 };
 
 // What lies behind an entry of Manifest::objects.

@@ -273,8 +273,12 @@ private:
       if (parameter->getType()->isPointerType())
         origins += ", " + companion_name(source, *parameter);
     }
-    lines.push_back(fmt::format("{}({}kc, 1{}{});", body_name(body), arguments, origins,
-                                local_arguments(body)));
+    std::string call =
+        fmt::format("{}({}kc, 1{}{});", body_name(body), arguments, origins, local_arguments(body));
+    if (const std::optional<Shortcut> &shortcut = entry.shortcut)
+      call = fmt::format("if ({0}) {{{1}\n        {3}\n    }} else {{{2}\n        {3}\n    }}",
+                         shortcut->condition, shortcut->if_taken, shortcut->otherwise, call);
+    lines.push_back(call);
     llvm::append_range(lines, entry.finish);
     source.edits.after.append("\n", entry_signature(Header(source.tokens, body.declaration)),
                               "\n{\n    ", llvm::join(lines, "\n    "), "\n}\n");

@@ -9,7 +9,7 @@ enum { KC_SLOT_OWNER, KC_SLOT_LEAVERS, KC_SLOT_FIRST_EPOCH, KC_SLOT_LAST_EPOCH }
 KC_INLINE uint kc_mask_for(uint highest) { return highest ? 0xffffffffu >> clz(highest) : 0; }
 
 // `extra_items` is 1 where async copies need a local id of their own.
-KC_INLINE void kc_start_races(kc_context kc, __private void *stored, uint extra_items) {
+KC_INLINE void kc_start_races(kc_context kc, uint extra_items) {
   uint width = kc_whole_local_size(0), height = kc_whole_local_size(1);
   uint local_id = get_local_id(0) + width * (get_local_id(1) + height * get_local_id(2));
   uint last_id = width * height * kc_whole_local_size(2) - 1 + extra_items;
@@ -22,7 +22,6 @@ KC_INLINE void kc_start_races(kc_context kc, __private void *stored, uint extra_
   kc->global_actor = fits ? first_epoch | (uint)kc_group() << item_bits | local_id : 0;
   kc->local_actor = local_id;
   kc->barriers = 0;
-  kc->stored = (__private uchar *)stored;
 }
 
 // A clock that runs out stays at 0.
@@ -106,4 +105,9 @@ KC_INLINE kc_object kc_shadowed(kc_context kc, uint binding, kc_object object) {
   if (!is_local || kc->pool_slot)
     object.tag |= (bound->cell_words & 15) << 25 | (bound->granule_shift & 7) << 22;
   return object;
+}
+
+// For an object that has none anyway; this lets the compiler see it.
+KC_INLINE kc_object kc_without_cells(kc_object object) {
+  return kc_variable(kc_id(object.tag), kc_space(object.tag), object.base, object.size);
 }

@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const Invocation &with_writable_report(const Invocation &invocation) {
+const Invocation *with_writable_report(const Invocation &invocation) {
   // In `kcheck --json a.cl b.cl`, the report's name was forgotten.
   if (invocation.json.ends_with(".cl"))
     throw Failure(fmt::format("--json: will not write a report to '{}', which is named like a "
@@ -23,7 +23,7 @@ const Invocation &with_writable_report(const Invocation &invocation) {
         invocation.json,
         std::span(invocation.operands)
             .first(invocation.command == Command::Check ? invocation.operands.size() : 1));
-  return invocation;
+  return &invocation;
 }
 
 // Last in the list is nearest to the application, so other layers see what the driver sees.
@@ -74,7 +74,7 @@ void demote_if_guessed(Finding &finding) {
 } // namespace
 
 Monitor::Monitor(const Invocation &invocation)
-    : invocation_(with_writable_report(invocation)), console_(invocation),
+    : invocation_(*with_writable_report(invocation)), console_(invocation),
       folder_(prepare_children()), journal_(folder_) {}
 
 Monitor::~Monitor() {
