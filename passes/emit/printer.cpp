@@ -24,6 +24,7 @@ public:
   void space() {
     if (column() > 0 && out_.back() != ' ')
       out_ += ' ';
+    after_number_ = false;
   }
 
   void directive(std::string_view text) {

@@ -82,7 +82,7 @@ def test_a_shadow_that_does_not_fit_costs_only_the_race_check(kcheck):
     outcome = kcheck.check("""
         // kcheck-launch: k global=2 big=[30000000] small=[1]
         kernel void k(global char *big, global int *small) {
-          big[30000000 * get_global_id(0)] = 1;
+          big[get_global_id(0) ? 30000000 : 0] = 1;
           small[0] = get_global_id(0);
         }
     """)
