@@ -3,7 +3,7 @@ find_library(KCHECK_CLANG_LIBRARY clang-cpp REQUIRED HINTS ${LLVM_LIBRARY_DIR} N
 
 # The device library travels inside the rewriter, in the order that it is printed.
 set(library_entries "")
-foreach(name records.h core.cl directory.cl bounds.cl race_clocks.cl races.cl loops.cl printf.cl)
+foreach(name records.h core.cl directory.cl bounds.cl pool.cl race_clocks.cl races.cl loops.cl printf.cl)
   set(path ${PROJECT_SOURCE_DIR}/runtime/device/${name})
   file(READ ${path} text)
   string(APPEND library_entries "\n{\"${name}\", R\"opencl(${text})opencl\"},")

@@ -187,10 +187,10 @@ void check_loops(Program &program) {
   for (const unsigned index : voting.set_bits())
     vote_at_barriers(program.functions[index]);
   for (Entry &entry : program.entries) {
-    entry.description.stops_by_group = program.reaches(*entry.body, [&](const Function &function) {
+    entry.description.has_group_words = program.reaches(*entry.body, [&](const Function &function) {
       return voting[function.index] && !function.barriers.empty();
     });
-    if (entry.description.stops_by_group)
+    if (entry.description.has_group_words)
       entry.setup.emplace_back("kc_start_group_loops(kc);");
     else if (entry.body->reachable.anyCommon(capped))
       entry.setup.emplace_back("kc_start_loops(kc);");

@@ -224,8 +224,9 @@ void prepare_entry(Program &program, Entry &entry) {
   else
     entry.setup.push_back(start);
   if (has_local_memory) {
-    entry.setup.emplace_back("kc_borrow_slot(kc);");
-    entry.finish.emplace_back("kc_return_slot(kc);");
+    entry.borrows_slot = true;
+    entry.setup.emplace_back("kc_start_local_races(kc);");
+    entry.finish.emplace_back("kc_finish_local_races(kc);");
   }
 }
 
@@ -256,7 +257,7 @@ void watch_accesses(Program &program) {
 } // namespace
 
 void check_races(Program &program) {
-  program.library.insert({"race_clocks.cl", "races.cl"});
+  program.library.insert({"pool.cl", "race_clocks.cl", "races.cl"});
   for (Entry &entry : program.entries)
     prepare_entry(program, entry);
   watch_accesses(program);

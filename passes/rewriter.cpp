@@ -54,7 +54,7 @@ void instrument(Program &program) {
 
 std::string print(const Program &program, const Source &source) {
   std::string text = "// Rewritten by kcheck. It runs only under kcheck's runtime, which passes "
-                     "three more arguments.\n" +
+                     "more arguments.\n" +
                      source.unit.assumptions.guards();
   for (const LibraryFile &file : device_library())
     if (program.library.contains(std::string(file.name)))

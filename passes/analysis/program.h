@@ -154,6 +154,7 @@ struct Entry {
   std::vector<std::string> setup;   // Statements before the origins are made.
   std::vector<std::string> start;   // Statements after.
   std::vector<std::string> finish;  // Statements after the body.
+  bool borrows_slot = false;        // Of the pool, from before `setup` until after `finish`.
   std::optional<Shortcut> shortcut;
 };
 

@@ -3,6 +3,7 @@
 // end of the unit owns the context and all variables in local memory.
 #include "passes/analysis/structure.h"
 #include "passes/lower/lower.h"
+#include "runtime/device/records.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -126,7 +127,7 @@ private:
                          header.parameters_and(hidden_parameters(kernel)));
     if (!declared.doesThisDeclarationHaveABody()) {
       source.edits.replace({header.begin, header.end}, Layer::Value, signature);
-      source.edits.after.append("\n", entry_signature(header), ";");
+      source.edits.after.append("\n", entry_signature(header, kernel), ";");
       return;
     }
     const TokenRange body = source.tokens.range_of(*declared.getBody());
@@ -226,11 +227,16 @@ private:
                                 call.stand_ins.empty() ? code : Code("(", call.first, code, ")"));
   }
 
-  static Code entry_signature(const Header &header) {
-    return Code(TokenRange{header.begin, header.open},
-                header.parameters_and("__global const void *restrict kc_launch_buffer, "
-                                      "__global void *kc_state_buffer, "
-                                      "__global void *kc_shadow_buffer"),
+  [[nodiscard]] Code entry_signature(const Header &header, const Function &body) const {
+    std::string hidden =
+        "__global const void *restrict kc_launch_buffer, "
+        "__global void *kc_state_buffer, __global void *kc_signal_buffer, uint kc_ticket";
+    for (unsigned part = 0; part < KC_SHADOW_PARTS; ++part)
+      hidden += fmt::format(", __global void *kc_shadow{}", part);
+    const Entry &entry = *std::ranges::find(program_.entries, &body, &Entry::body);
+    for (unsigned slot = 0; slot < entry.description.mark_slots; ++slot)
+      hidden += fmt::format(", __global uchar *kc_marks{}", slot);
+    return Code(TokenRange{header.begin, header.open}, header.parameters_and(hidden),
                 TokenRange{header.close + 1, header.end});
   }
 
@@ -253,12 +259,14 @@ private:
     std::vector<std::string> lines;
     for (const unsigned object : local_objects(program_, body))
       lines.push_back(storage_declaration(source, program_.objects[object]));
-    lines.insert(lines.end(),
-                 {"kc_work_item kc_this_item;", "kc_context kc = &kc_this_item;",
-                  "kc_start(kc, kc_launch_buffer, kc_state_buffer, kc_shadow_buffer);"});
+    lines.insert(lines.end(), {"kc_work_item kc_this_item;", "kc_context kc = &kc_this_item;",
+                               "kc_start(kc, kc_launch_buffer, kc_state_buffer, kc_signal_buffer, "
+                               "kc_ticket, kc_shadow0);"});
     for (const unsigned object : local_objects(program_, body))
       lines.push_back(fmt::format("__local void *{0} = kc_local_room(kc, &{0}_room);",
                                   storage_name(program_.objects[object])));
+    if (entry.borrows_slot)
+      lines.emplace_back("kc_borrow_slot(kc);");
     llvm::append_range(lines, entry.setup);
     for (const auto [binding, origin] : llvm::zip(entry.description.bindings, entry.origins))
       if (const ObjectSource &object = program_.objects[binding.object]; !origin.empty())
@@ -280,7 +288,9 @@ private:
                          shortcut->condition, shortcut->if_taken, shortcut->otherwise, call);
     lines.push_back(call);
     llvm::append_range(lines, entry.finish);
-    source.edits.after.append("\n", entry_signature(Header(source.tokens, body.declaration)),
+    if (entry.borrows_slot)
+      lines.emplace_back("kc_return_slot(kc);");
+    source.edits.after.append("\n", entry_signature(Header(source.tokens, body.declaration), body),
                               "\n{\n    ", llvm::join(lines, "\n    "), "\n}\n");
   }
 

@@ -20,18 +20,26 @@ typedef struct {
   ulong base;
   ulong size;
   kc_words cells;
-  uint tag; // cell words:4 | granule shift:3 | space:2 | id:20
+  __global uchar *shared_marks; // See uninit.cl. Both are null if all of it has been written.
+  __private uchar *own_marks;
+  uint tag; // flags:3 | cell words:4 | granule shift:3 | space:2 | id:20
 } kc_object;
 
 KC_INLINE uint kc_id(uint tag) { return tag & 0xfffff; }
 KC_INLINE uint kc_space(uint tag) { return tag >> 20 & 3; }
 KC_INLINE uint kc_granule_shift(uint tag) { return tag >> 22 & 7; }
-KC_INLINE uint kc_cell_words(uint tag) { return tag >> 25; }
+KC_INLINE uint kc_cell_words(uint tag) { return tag >> 25 & 15; }
+KC_INLINE uint kc_flags(uint tag) { return tag >> 29; }
 
 typedef struct {
   __global const struct kc_launch *launch;
   volatile __global struct kc_status *status;
+  volatile __global struct kc_signal *signal;
+  uint ticket;
   kc_words shadow;
+  kc_words later_parts[KC_SHADOW_PARTS - 1];
+  kc_words pool_slot;
+  uint local_mark;
   ulong item;
   kc_object returned; // The origin of the pointer that the last call returned.
   __private struct kc_directory *directory;
@@ -40,7 +48,6 @@ typedef struct {
   uint global_actor, local_actor;
   uint item_mask, group_mask;
   uint barriers, last_barrier;
-  kc_words pool_slot;
   __private uchar *stored; // The value being written.
 
   // Loops.
@@ -66,15 +73,24 @@ KC_INLINE uint kc_whole_local_size(uint dimension) {
 #endif
 }
 
+KC_INLINE uint kc_local_id(void) {
+  return get_local_id(0) +
+         kc_whole_local_size(0) * (get_local_id(1) + kc_whole_local_size(1) * get_local_id(2));
+}
+
 KC_INLINE void kc_start(kc_context kc, __global const void *launch, __global void *state,
-                        __global void *shadow) {
+                        __global void *signal, uint ticket, __global void *shadow) {
   kc->launch = (__global const struct kc_launch *)launch;
   kc->status = (volatile __global struct kc_status *)state;
+  kc->signal = (volatile __global struct kc_signal *)signal;
+  kc->ticket = ticket;
   kc->shadow = (kc_words)shadow;
   ulong x = get_global_id(0) - get_global_offset(0), y = get_global_id(1) - get_global_offset(1),
         z = get_global_id(2) - get_global_offset(2);
   kc->item = x + get_global_size(0) * (y + get_global_size(1) * z);
   if (kc->item == 0) {
+    if (signal)
+      kc->signal->started = ticket;
     kc->status->local_size[0] = kc_whole_local_size(0);
     kc->status->local_size[1] = kc_whole_local_size(1);
     kc->status->local_size[2] = kc_whole_local_size(2);
@@ -98,7 +114,7 @@ KC_INLINE uint kc_mix(uint bits) {
 KC_COLD void kc_write_record(kc_context kc, uint site, uint kind, uint detail, ulong a, ulong b,
                              ulong c, ulong d) {
   uint slots = kc->launch->record_slots;
-  uint key = kc_mix(kc_mix(site << 4 | kind) + detail);
+  uint key = kc_mix(kc_mix(site << 5 | kind) + detail);
   key += key == 0;
   // Pairs of sites can outnumber the table, so they leave half of it to the other kinds, and
   // warnings leave room for errors.
@@ -143,6 +159,8 @@ KC_INLINE kc_object kc_variable(uint id, uint space, ulong base, ulong size) {
   object.base = base;
   object.size = size;
   object.cells = 0;
+  object.shared_marks = 0;
+  object.own_marks = 0;
   object.tag = space << 20 | id;
   return object;
 }
@@ -161,7 +179,10 @@ KC_INLINE __global const struct kc_binding *kc_binding_at(kc_context kc, uint in
 
 KC_INLINE kc_object kc_argument(kc_context kc, uint binding, uint id, uint space, ulong pointer) {
   __global const struct kc_binding *bound = kc_binding_at(kc, binding);
-  return kc_variable(id, space, pointer - bound->pointer_offset, bound->size);
+  kc_object object = kc_variable(id, space, pointer - bound->pointer_offset, bound->size);
+  if (space != KC_LOCAL)
+    object.tag |= bound->flags << 29;
+  return object;
 }
 
 KC_INLINE bool kc_holds(kc_object object, ulong address, ulong bytes) {

@@ -1,9 +1,15 @@
 // The memory that a checked kernel shares with the host. Compiled as OpenCL C and as C++.
 //
-// A checked kernel takes three hidden buffers after its own arguments:
+// A checked kernel takes these hidden arguments after its own:
 //   launch  kc_launch, then one kc_binding per entry of the kernel's bindings. Only read.
 //   state   kc_status, then the table of kc_record, then the print words. Starts as zeros.
-//   shadow  words for races and for stopping groups. Starts as zeros; the host never reads it.
+//   signal  kc_signal, in memory that the host has mapped while the kernel runs. May be null.
+//   ticket  a uint, never 0, by which the signal names this launch.
+//   shadow  KC_SHADOW_PARTS buffers, with words for races, local memory's marks and groups' votes.
+//           They start as zeros, and the host never reads them. Those not needed are null.
+//   marks   one buffer per Kernel::mark_slots. For each byte of the whole allocation behind an
+//           argument it has a byte that is 1 once that has been written, else 0. Null where all
+//           has.
 #ifndef KC_RECORDS_H
 #define KC_RECORDS_H
 
@@ -22,11 +28,19 @@ struct kc_launch {
   kc_u64 groups_at;     // In the shadow: KC_GROUP_WORDS for each work-group.
   kc_u64 pool_at;       // In the shadow: the slots that running groups borrow for local memory.
   kc_u64 pool_slot_words;
-  kc_u64 zero; // For hiding an address from the compiler.
+  kc_u64 pool_mark_words; // In a slot, after its header and before its cells.
+  kc_u64 part_words;      // Of the shadow: word `w` is in part `w / part_words`.
+  kc_u64 zero;            // For hiding an address from the compiler.
   kc_u32 pool_slots;
   kc_u32 record_slots; // A power of two.
   kc_u32 print_words;
   kc_u32 shares_virtual_memory; // Pointers may lead to memory that is no argument.
+};
+
+// How the host and a running kernel reach each other. Both words hold tickets.
+struct kc_signal {
+  kc_u32 started; // Set by the launch's first work-item.
+  kc_u32 stop;    // Set by the host.
 };
 
 // What the host knows about one object in this launch.
@@ -34,13 +48,25 @@ struct kc_binding {
   kc_u64 size;
   kc_u64 pointer_offset; // How far into the object the argument points.
   kc_u64 shadow_at;      // Its first cell, in words: in the shadow, or in the pool slot if local.
-  kc_u32 granule_shift;  // A cell stands for 1 << granule_shift bytes.
-  kc_u32 cell_words;     // 0 where no two accesses can conflict.
+  kc_u64
+      marks_at; // Its first mark, in bytes: in its buffer of marks, or in the pool slot if local.
+  kc_u32 flags;
+  kc_u32 unused;
+  kc_u32 granule_shift; // A cell stands for 1 << granule_shift bytes.
+  kc_u32 cell_words;    // 0 where no two accesses can conflict.
+};
+
+// Bits of kc_binding.flags.
+enum {
+  KC_FORBIDS_WRITES = 1,
+  KC_FORBIDS_READS = 2,
+  KC_CELLS_SPILL = 4, // Some of its cells lie beyond the shadow's first part.
 };
 
 enum {
-  KC_GROUP_WORDS = 3,
-  KC_POOL_HEADER_WORDS = 4,
+  KC_SHADOW_PARTS = 4,
+  KC_GROUP_WORDS = 9,
+  KC_POOL_HEADER_WORDS = 5,
   // A cell holds writers, then readers, then atomics, and is cut short after the last in use.
   KC_CELL_WORDS_FOR_WRITES = 5,
   KC_CELL_WORDS_FOR_READS = 9,
@@ -48,15 +74,20 @@ enum {
   KC_SITE_BITS = 18,
 };
 
-// Bits of kc_status.gaps: why the race check missed part of the launch.
+// Bits of kc_status.gaps: why a check missed part of the launch.
 enum {
-  KC_GAP_CLOCK_OVERFLOW = 1, // Work-items times barriers outgrew 32 bits.
-  KC_GAP_POOL_EXHAUSTED = 2, // More groups ran at once than the pool has slots.
+  KC_GAP_CLOCK_OVERFLOW = 1,  // Work-items times barriers outgrew 32 bits.
+  KC_GAP_POOL_EXHAUSTED = 2,  // More groups ran at once than the pool has slots.
+  KC_GAP_LOOPS_CUT = 4,       // The driver ended a work-item's loops by itself.
+  KC_GAP_TOO_MANY_COPIES = 8, // More async copies were under way than a work-item keeps track of.
 };
+
+// Values of kc_status.stopped.
+enum { KC_STOPPED_AT_CAP = 1, KC_STOPPED_BY_HOST };
 
 // A launch with nothing to say leaves the whole state zero, but for local_size.
 struct kc_status {
-  kc_u32 stopped; // A loop was capped, so the launch wound down and reported nothing further.
+  kc_u32 stopped; // Why the launch wound down and reported nothing further.
   kc_u32 records; // Slots in use, anywhere in the table.
   kc_u32 dropped_records;
   kc_u32 print_words; // Reserved so far; may exceed the capacity.
@@ -74,7 +105,18 @@ enum {
   KC_MISALIGNED,        // detail: object. values: offset, alignment needed, object's size.
   KC_UNKNOWN_MEMORY,    // The access went ahead unchecked: no known object holds its address.
   KC_LOOP_CAP, // values: the iterations after which it was seen to repeat itself, or 0 at the cap.
+  KC_STOPPED_IN_LOOP, // Counts the work-items that the host's signal found there.
+  KC_LOOP_VALUES, // detail: iterations before the last. values: the bits of the site's variables.
   KC_ASSERTION,
+  KC_ACCESS_MODE,   // detail: object. values: offset, bytes accessed, which flag forbids it.
+  KC_OUTSIDE_IMAGE, // values: x, y, z, each in the high word, with the image's extent in the low.
+  // The record's work-item did not come to the barrier. detail: the parting at which it left.
+  // values: the linear local id of one that came.
+  KC_ABSENT,
+  KC_COPIES_DIFFER, // values: the linear local id of a work-item that gave other arguments.
+  KC_COPY_UNAWAITED,
+  KC_UNINITIALISED, // detail: object. values: offset, bytes accessed, the first unwritten byte.
+  KC_DIVISION_BY_ZERO,
   // For these three, detail: the earlier access's site. values: offset; object; the earlier
   // work-item as (linear group id << 32 | linear local id); the site of a barrier that stood
   // between the two without the right fence, or 0. Where a site is an async copy, its whole group
@@ -109,5 +151,8 @@ struct kc_record {
 // as its own. A string is its length in bytes, then the bytes, four to a word, lowest first.
 // A length of 0 ends the prints. One work-item's prints lie in the order that it made them.
 enum { KC_PRINT_HEADER_WORDS = 4 };
+
+// A loop that is cut tells of this many variables, in this many iterations.
+enum { KC_LOOP_VARIABLES = 3, KC_LOOP_SAMPLES = 4 };
 
 #endif

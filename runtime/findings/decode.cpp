@@ -119,7 +119,8 @@ bool is_quiet(const kc_status &status) {
 
 LaunchResults decode_launch(const Manifest &manifest, const Kernel &kernel,
                             const LaunchRange &range, const LaunchPlan &plan,
-                            std::span<const std::byte> state) {
+                            std::span<const std::byte> state,
+                            const Interruption & /*interruption*/) {
   LaunchResults results;
   const std::vector<kc_status> statuses = take<kc_status>(state, 1);
   if (statuses.empty() || is_quiet(statuses.front()))

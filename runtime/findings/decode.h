@@ -13,6 +13,12 @@ struct LaunchResults {
   std::uint64_t dropped_prints = 0;
 };
 
+// Why the host signalled a launch to stop.
+struct Interruption {
+  bool by_user = false; // Else by the time limit.
+  double seconds = 0;   // That it had run for.
+};
+
 // What is known of a kernel before it runs: formats that do not fit, and sites without a check.
 LaunchResults inspect_kernel(const Manifest &manifest, const Kernel &kernel);
 
@@ -22,6 +28,7 @@ bool is_quiet(const kc_status &status);
 // `state` is the state buffer, at least up to the last print. Any contents are safe to decode.
 LaunchResults decode_launch(const Manifest &manifest, const Kernel &kernel,
                             const LaunchRange &range, const LaunchPlan &plan,
-                            std::span<const std::byte> state);
+                            std::span<const std::byte> state,
+                            const Interruption &interruption = {});
 
 } // namespace kcheck

@@ -9,6 +9,9 @@ namespace {
 constexpr std::uint64_t word_bytes = sizeof(kc_u32);
 constexpr std::uint64_t all_ones = ~std::uint64_t{0};
 
+// llvmpipe allows 65,535 iterations in all, and the report takes some too.
+constexpr std::uint64_t cap_ahead_of_driver = 60000;
+
 // Memory that has one run of cells: an object, or arguments that overlap.
 struct Region {
   std::uintptr_t allocation = 0;
@@ -138,6 +141,9 @@ LaunchPlan plan_launch(const Manifest &manifest, const Kernel &kernel, const Lau
   LaunchPlan plan;
   kc_launch &header = plan.header;
   header.loop_cap = limits.loop_cap != 0 ? limits.loop_cap : all_ones;
+  plan.cap_is_drivers = limits.driver_cuts_loops && limits.loop_cap > cap_ahead_of_driver;
+  if (plan.cap_is_drivers)
+    header.loop_cap = cap_ahead_of_driver;
   header.printing_item = printing_item(range, limits.printing_item);
   header.shares_virtual_memory = limits.shares_virtual_memory ? 1 : 0;
   header.record_slots =
@@ -164,20 +170,30 @@ LaunchPlan plan_launch(const Manifest &manifest, const Kernel &kernel, const Lau
                       .is_owned = binding.strides && keep_apart(*binding.strides, range, arguments),
                       .granule = binding.granule,
                       .members = {{plan.bindings.size(), memory.start}}});
-    plan.bindings.push_back({.size = memory.size, .pointer_offset = memory.pointer_offset});
+    plan.bindings.push_back({.size = memory.size,
+                             .pointer_offset = memory.pointer_offset,
+                             .marks_at = memory.start,
+                             .flags = (memory.is_read_only ? kc_u32{KC_FORBIDS_WRITES} : 0) |
+                                      (memory.is_write_only ? kc_u32{KC_FORBIDS_READS} : 0)});
+    if (object.space == Space::Local && binding.marks.tests) {
+      plan.bindings.back().marks_at = (KC_POOL_HEADER_WORDS + header.pool_mark_words) * word_bytes;
+      header.pool_mark_words += memory.size / kernel.mark_granule / word_bytes + 1;
+    }
   }
 
   const std::uint64_t limit = limits.shadow_bytes / word_bytes;
   const std::uint64_t groups = most_groups(kernel, range);
   const std::uint64_t group_words = groups * KC_GROUP_WORDS;
   const std::uint64_t slots = std::clamp<std::uint64_t>(limits.resident_groups, 1, groups);
-  header.pool_slot_words = lay_out(std::move(local), KC_POOL_HEADER_WORDS,
+  header.pool_slot_words = lay_out(std::move(local), KC_POOL_HEADER_WORDS + header.pool_mark_words,
                                    (limit - std::min(limit, group_words)) / slots, kernel, plan);
   header.pool_slots = header.pool_slot_words > KC_POOL_HEADER_WORDS ? slots : 0;
-  header.pool_at = header.pool_slots != 0 || kernel.stops_by_group ? group_words : 0;
+  header.pool_at = header.pool_slots != 0 || kernel.has_group_words ? group_words : 0;
   const std::uint64_t pool_end = header.pool_at + header.pool_slots * header.pool_slot_words;
   plan.shadow_bytes =
       lay_out(merge_overlapping(std::move(global)), pool_end, limit, kernel, plan) * word_bytes;
+  if (plan.shadow_bytes > 0)
+    plan.part_bytes = {plan.shadow_bytes};
   return plan;
 }
 

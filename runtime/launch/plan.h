@@ -26,23 +26,29 @@ struct ArgumentMemory {
   // Shared virtual memory can be passed by a pointer into its middle, this far after `start`.
   std::uint64_t pointer_offset = 0;
   std::uint32_t low_bits = 0; // Of an integer argument.
+  bool is_read_only = false;  // For kernels.
+  bool is_write_only = false;
 };
 
 struct LaunchLimits {
   std::uint64_t loop_cap = 0; // 0 is no cap.
   std::uint64_t print_bytes = 0;
   std::optional<Triple> printing_item;
-  std::uint64_t shadow_bytes = 0;    // The most that can be had.
-  std::uint64_t resident_groups = 0; // The most work-groups that the device runs at once.
+  std::uint64_t shadow_bytes = 0;              // The most that can be had.
+  std::uint64_t allocation_bytes = UINT64_MAX; // The most of it that one buffer can hold.
+  std::uint64_t resident_groups = 0;           // The most work-groups that the device runs at once.
   bool shares_virtual_memory = false;
+  bool driver_cuts_loops = false;
 };
 
 struct LaunchPlan {
   kc_launch header{};
   std::vector<kc_binding> bindings; // Follow the header in the launch buffer.
   std::uint64_t state_bytes = 0;
-  std::uint64_t shadow_bytes = 0;
-  std::vector<unsigned> unshadowed; // Objects whose races go unchecked for want of memory.
+  std::uint64_t shadow_bytes = 0;        // In all.
+  std::vector<std::uint64_t> part_bytes; // Of each buffer of the shadow that is needed.
+  std::vector<unsigned> unshadowed;      // Objects whose races go unchecked for want of memory.
+  bool cap_is_drivers = false; // The loop cap was lowered, to come ahead of the driver's own.
 };
 
 LaunchPlan plan_launch(const Manifest &manifest, const Kernel &kernel, const LaunchRange &range,

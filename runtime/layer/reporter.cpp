@@ -16,15 +16,6 @@ void write_if_open(int descriptor, std::string_view text) {
   }
 }
 
-std::vector<std::string> names_of(const Checks &checks) {
-  std::vector<std::string> names;
-  for (const auto &[on, name] :
-       {std::pair{checks.bounds, "bounds"}, {checks.loops, "loops"}, {checks.races, "races"}})
-    if (on)
-      names.emplace_back(name);
-  return names;
-}
-
 } // namespace
 
 Reporter::Reporter(const Settings &settings)
@@ -92,7 +83,7 @@ void Reporter::record(LaunchResults results, std::uint64_t launch, const HostSta
 void Reporter::close() {
   const std::lock_guard lock(mutex_);
   if (!journal_)
-    show(render_closing(report_, names_of(settings_.checks), style_));
+    show(render_closing(report_, settings_.checks.names(), style_));
 }
 
 } // namespace kcheck

@@ -25,24 +25,31 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Object, name, space, is_argument, size, eleme
                                    declared)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchDependence, arguments, local_size, global_size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dimension, array, element, extent, depends_on)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ConstantStray, dimension, index)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PrintArgument, is_string, type, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fences, local, global)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, kind, number, place, text, depends_on, access, builtin,
-                                   by_whole_group, result_used, objects, dimensions, fences, callee,
-                                   loop_first, loop_last, format, arguments)
+                                   by_whole_group, result_used, objects, dimensions, constant_stray,
+                                   fences, callee, loop_first, loop_last, is_finite, why_stuck,
+                                   never_ends, has_one_state, format, arguments)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parting, keyword, at, condition, condition_at)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Function, name, span, sites)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, kind, name, space, type, readable, writable)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stride, factor, arguments, global_sizes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MarkUse, tests, sets, slot)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Binding, object, argument, read, written, atomic, granule,
-                                   strides)
+                                   strides, marks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, name, function, declared, parameters, bindings,
                                    required_local_size, hinted_local_size, dimensions, prints,
-                                   stops_by_group)
+                                   has_group_words, can_be_stopped, caps_group_loop, mark_slots,
+                                   mark_granule)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceMacro, name, defined, value)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, version, sources, types, objects, functions, kernels)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checks, bounds, loops, races)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, version, sources, types, objects, functions, kernels,
+                                   partings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checks, bounds, loops, races, barriers, uninit, arithmetic)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceUnit, source, headers, options)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteRequest, units, checks, address_bits, device_macros)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteRequest, units, checks, address_bits, device_macros,
+                                   driver_cuts_loops)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteResult, outcome, message, checked_sources, manifest,
                                    assumptions, included, not_found)
 

@@ -93,6 +93,12 @@ struct Dimension {
   LaunchDependence depends_on; // Of this index alone.
 };
 
+// A subscript that is a constant outside its array, in code that can run.
+struct ConstantStray {
+  Dimension dimension;
+  std::int64_t index = 0;
+};
+
 struct PrintArgument {
   bool is_string = false;
   unsigned type = 0; // Index into Manifest::types, before the default promotions.
@@ -112,6 +118,7 @@ struct Site {
     Barrier, // Also work-group functions, which have no fences, and waits for async copies.
     SubGroupBarrier,
     Call,
+    Division,
     Fence, // mem_fence and its kin.
     Loop,
     Print,
@@ -129,6 +136,7 @@ struct Site {
   bool result_used = false;      // Of an atomic.
   std::vector<unsigned> objects; // All that it may touch.
   std::vector<Dimension> dimensions;
+  std::optional<ConstantStray> constant_stray;
 
   Fences fences; // Both, where flags are not constant or an atomic has an order of its own.
 
@@ -136,9 +144,21 @@ struct Site {
 
   unsigned loop_first = 0; // The numbers inside a loop, inclusive.
   unsigned loop_last = 0;
+  bool is_finite = false;     // Proven, whatever the values.
+  std::string why_stuck;      // Why the condition, once it has held, always does.
+  bool never_ends = false;    // Its condition holds from the start, and it has no other exit.
+  bool has_one_state = false; // The first of `arguments` alone decides how the loop goes on.
 
-  std::optional<std::string> format; // Unless it is only known on the device.
-  std::vector<PrintArgument> arguments;
+  std::optional<std::string> format;    // Unless it is only known on the device.
+  std::vector<PrintArgument> arguments; // Also the variables of a loop's condition.
+};
+
+// A place at which the work-items of a group can part ways, ahead of a barrier.
+struct Parting {
+  std::string keyword; // `if`, `for`, `return`, `&&`
+  Position at;
+  std::string condition; // That decides it; for a jump, the nearest one around it. May be empty.
+  Position condition_at;
 };
 
 struct Function {
@@ -167,6 +187,15 @@ struct Stride {
   std::vector<unsigned> global_sizes; // Dimensions.
 };
 
+// How a kernel uses the marks that tell which bytes of an object have been written.
+struct MarkUse {
+  bool tests = false;
+  bool sets = false;
+  // Which hidden argument takes a buffer's marks. None once the parameters have no more room, or
+  // where the kernel may write the buffer in a way that kcheck does not see.
+  std::optional<unsigned> slot;
+};
+
 // An object whose size or shadow the host supplies at each launch.
 struct Binding {
   unsigned object = 0;
@@ -177,6 +206,7 @@ struct Binding {
   unsigned granule = 1; // Every access covers whole, aligned blocks of this many bytes.
   // Where each work-item keeps to one element, whose index is linear in its global ids.
   std::optional<std::array<Stride, 3>> strides;
+  MarkUse marks; // All false when uninitialised reads are not checked.
 };
 
 struct Kernel {
@@ -189,7 +219,12 @@ struct Kernel {
   std::optional<std::array<unsigned, 3>> hinted_local_size;
   unsigned dimensions = 1; // The highest that it asks an id or a size of.
   bool prints = false;
-  bool stops_by_group = false; // It has both a capped loop and a barrier.
+  bool has_group_words = false; // Its work-items vote at barriers.
+  bool can_be_stopped = false;  // It has a loop that looks for the host's signal.
+  bool caps_group_loop =
+      false;                 // It has a capped loop with a barrier, which is slow to reach its cap.
+  unsigned mark_slots = 0;   // See MarkUse::slot.
+  unsigned mark_granule = 1; // The bytes of local memory that one mark stands for.
 };
 
 // How a macro that the source does not define stands on the device.
@@ -207,6 +242,7 @@ struct Manifest {
   std::vector<Object> objects;
   std::vector<Function> functions;
   std::vector<Kernel> kernels;
+  std::vector<Parting> partings;
 
   [[nodiscard]] const Kernel *find_kernel(std::string_view name) const;
   // The calls that lead to the device's site `number`, then the site. Empty if there is none.

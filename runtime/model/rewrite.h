@@ -10,7 +10,25 @@ struct Checks {
   bool bounds = true;
   bool loops = true;
   bool races = true;
+  bool barriers = true;
+  bool uninit = true;
+  bool arithmetic = true;
+
+  // Of those that are on.
+  [[nodiscard]] std::vector<std::string> names() const;
 };
+
+struct CheckName {
+  std::string_view name;
+  bool Checks::*is_on;
+};
+
+inline constexpr std::array<CheckName, 6> check_names{{{"bounds", &Checks::bounds},
+                                                       {"loops", &Checks::loops},
+                                                       {"races", &Checks::races},
+                                                       {"barriers", &Checks::barriers},
+                                                       {"uninit", &Checks::uninit},
+                                                       {"arithmetic", &Checks::arithmetic}}};
 
 // One source with the options that it is built with. Only clLinkProgram brings several together.
 struct SourceUnit {
@@ -26,7 +44,15 @@ struct RewriteRequest {
   // __OPENCL_C_VERSION__ here is the language where no option names one. With any answer given,
   // extensions and features that are not listed are off. Other unlisted names go as in Clang.
   std::vector<DeviceMacro> device_macros;
+  bool driver_cuts_loops = false; // It ends a work-item's loops by itself, after some in all.
 };
+
+// What a checked kernel takes after its own arguments, in this order. See records.h.
+enum class Hidden : std::uint8_t { Launch, State, Signal, Ticket, Shadow, Marks = Shadow + 4 };
+
+inline unsigned hidden_arguments(const Kernel &kernel) {
+  return static_cast<unsigned>(Hidden::Marks) + kernel.mark_slots;
+}
 
 struct RewriteResult {
   enum class Outcome : std::uint8_t {

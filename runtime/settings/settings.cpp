@@ -21,7 +21,7 @@ constexpr std::uint64_t most_print_bytes = 1 << 30;
 
 constexpr auto table = std::to_array<Option>({
     {"checks", "KCHECK_CHECKS", "LIST", Value, Rewriting,
-     "Of bounds,loops,races (default: all); -races removes one; none",
+     "Of bounds,loops,races,barriers,uninit,arithmetic (default: all); -races removes one; none",
      [](Settings &s, Text value) { s.checks = parse_checks(value); }},
     {"kernel", "KCHECK_KERNEL", "GLOB", List, Launching, "Check only these kernels",
      [](Settings &s, Text value) { s.kernels.emplace_back(value); }},

@@ -15,6 +15,7 @@ struct Settings {
   std::vector<std::string> kernels; // Globs; none selects every kernel.
   std::vector<std::string> excluded_kernels;
   std::uint64_t loop_cap = 10'000'000; // 0 is no cap.
+  std::optional<double> timeout;       // Seconds for a launch; 0 is no limit.
   std::optional<std::array<std::uint64_t, 3>> item;
   std::uint64_t print_bytes = 1 << 20;
   std::uint64_t skipped_launches = 0;

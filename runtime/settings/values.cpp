@@ -11,7 +11,7 @@
 namespace kcheck {
 namespace {
 
-constexpr Checks no_checks{.bounds = false, .loops = false, .races = false};
+constexpr Checks no_checks{false, false, false, false, false, false};
 
 std::optional<std::uint64_t> whole_number(std::string_view text) {
   std::uint64_t number = 0;
@@ -20,22 +20,16 @@ std::optional<std::uint64_t> whole_number(std::string_view text) {
 }
 
 void set_check(Checks &checks, std::string_view name, bool on) {
-  if (name == "bounds")
-    checks.bounds = on;
-  else if (name == "loops")
-    checks.loops = on;
-  else if (name == "races")
-    checks.races = on;
+  if (const auto *check = std::ranges::find(check_names, name, &CheckName::name);
+      check != check_names.end())
+    checks.*check->is_on = on;
   else if (name == "all")
     checks = on ? Checks{} : no_checks;
   else if (name == "none" && on)
     checks = no_checks;
-  else if (name != "barriers" && name != "uninit" && name != "arithmetic")
-    throw SettingError(
-        fmt::format("there is no check '{}'; the checks are bounds, loops and races", name));
-  else if (on)
-    throw SettingError(
-        fmt::format("this version lacks the check '{}'; it has bounds, loops and races", name));
+  else
+    throw SettingError(fmt::format("there is no check '{}'; the checks are {}", name,
+                                   fmt::join(Checks{}.names(), ", ")));
 }
 
 } // namespace

@@ -54,15 +54,6 @@ fs::path prepare_children() {
   return folder;
 }
 
-std::vector<std::string> names_of(const Checks &checks) {
-  std::vector<std::string> names;
-  for (const auto &[name, is_on] :
-       {std::pair{"bounds", checks.bounds}, {"loops", checks.loops}, {"races", checks.races}})
-    if (is_on)
-      names.emplace_back(name);
-  return names;
-}
-
 void demote_if_guessed(Finding &finding) {
   if (!finding.depends_on_launch || finding.severity != Severity::Error)
     return;
@@ -103,7 +94,7 @@ void Monitor::fail(const Failure &failure) {
 
 ExitStatus Monitor::close() {
   poll();
-  console_.write(render_closing(report_, names_of(invocation_.settings.checks), console_.style()));
+  console_.write(render_closing(report_, invocation_.settings.checks.names(), console_.style()));
   if (!invocation_.json.empty())
     write_output(invocation_.json, render_json(report_));
   if (!report_.failures().empty())

@@ -47,10 +47,16 @@ void enqueue_kernel(LaunchCall call, const TwinKernel &twin, const Workspace::Pr
                     LaunchInFlight &launch) {
   call.kernel = twin.handle.get();
   auto index = static_cast<cl_uint>(twin.kernel->parameters.size());
-  for (cl_mem buffer : {prepared.table, prepared.state, prepared.shadow})
-    require(driver.clSetKernelArg(call.kernel, index++, sizeof(void *),
-                                  static_cast<const void *>(&buffer)),
+  std::vector<cl_mem> buffers{prepared.table, prepared.state, nullptr, nullptr, prepared.shadow};
+  buffers.resize(hidden_arguments(*twin.kernel));
+  const cl_uint ticket = 1;
+  for (const cl_mem &buffer : buffers) {
+    const bool is_ticket = &buffer == &buffers[static_cast<unsigned>(Hidden::Ticket)];
+    require(is_ticket ? driver.clSetKernelArg(call.kernel, index++, sizeof ticket, &ticket)
+                      : driver.clSetKernelArg(call.kernel, index++, sizeof(void *),
+                                              static_cast<const void *>(&buffer)),
             "clSetKernelArg");
+  }
   std::vector<cl_event> waits;
   if (!prepared.events.empty()) {
     waits = launch.prerequisites;

@@ -11,8 +11,6 @@
 namespace kcheck {
 namespace {
 
-constexpr cl_uint hidden_arguments = 3;
-
 cl_uint argument_count(cl_kernel handle) {
   return query<cl_uint>(driver.clGetKernelInfo, handle, CL_KERNEL_NUM_ARGS);
 }
@@ -29,9 +27,10 @@ TwinKernel create_twin_kernel(const ApplicationKernel &original, cl_device_id de
     return created;
   const Kernel *kernel = find_kernel(twin->rewrite.manifest, original.name);
   OwnedKernel handle(driver.clCreateKernel(twin->program.get(), original.name.c_str(), nullptr));
-  const std::size_t parameters =
-      original.arguments.size() - (original.program->is_own_twin ? hidden_arguments : 0);
-  if (!handle || kernel == nullptr || kernel->parameters.size() != parameters) {
+  if (!handle || kernel == nullptr ||
+      original.arguments.size() !=
+          kernel->parameters.size() +
+              (original.program->is_own_twin ? hidden_arguments(*kernel) : 0)) {
     created.failure = "the driver and Clang disagree about the kernel's signature";
     return created;
   }

@@ -19,6 +19,10 @@ using Outcome = RewriteResult::Outcome;
 // Each round settles one more level of nested conditionals.
 constexpr int most_rounds = 32;
 
+bool cuts_loops(cl_device_id device) {
+  return query_text(driver.clGetDeviceInfo, device, CL_DEVICE_NAME).starts_with("llvmpipe");
+}
+
 std::string first_error(std::string_view log) {
   for (const std::string_view line : split(log, "\r\n"))
     if (line.find("error") != std::string_view::npos)
@@ -64,7 +68,8 @@ void rewrite_and_build(Twin &twin, const Compiler &compiler, const Recipe &recip
                          .checks = session().settings.checks,
                          .address_bits = query<cl_uint>(driver.clGetDeviceInfo, compiler.device,
                                                         CL_DEVICE_ADDRESS_BITS),
-                         .device_macros = macros.base()};
+                         .device_macros = macros.base(),
+                         .driver_cuts_loops = cuts_loops(compiler.device)};
   const StandInNames names(request.units);
   const auto correct_request = [&] {
     return merge_macros(request.device_macros,
@@ -95,7 +100,8 @@ LaunchLimits limits_on(cl_device_id device) {
           .shadow_bytes =
               query<cl_ulong>(driver.clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
           .resident_groups = groups_per_unit * query<cl_uint>(driver.clGetDeviceInfo, device,
-                                                              CL_DEVICE_MAX_COMPUTE_UNITS)};
+                                                              CL_DEVICE_MAX_COMPUTE_UNITS),
+          .driver_cuts_loops = cuts_loops(device)};
 }
 
 } // namespace
