@@ -17,13 +17,6 @@ bool is_shared(Space space) {
 // Watching in place, and a shortcut, make for much more code, which a driver is slow to build.
 constexpr unsigned most_sites_in_a_small_kernel = 24;
 
-// Bytes that lie side by side both in memory and in the value stored.
-struct Run {
-  std::string offset; // An expression.
-  std::string bytes;
-  std::uint64_t stored_at = 0;
-};
-
 class AccessWatcher {
 public:
   AccessWatcher(Function &function, const Operation &operation, Access &access)
@@ -32,12 +25,8 @@ public:
         vector_(target_.type->getAs<clang::VectorType>()),
         lane_bytes_(size_of(vector_ != nullptr ? vector_->getElementType() : target_.type)) {}
 
-  // Every byte that the access touches lies in whole, aligned blocks of this size.
   [[nodiscard]] std::uint64_t granule() const {
-    const bool is_partial =
-        selects_lanes() || (vector_ != nullptr && vector_->getNumElements() == 3);
-    return llvm::MinAlign(llvm::MinAlign(target_.alignment, largest_granule),
-                          is_partial ? lane_bytes_ : size_of(target_.type));
+    return std::min(granule_of(function_, access_), largest_granule);
   }
 
   // The room that the value of a write takes in kc->stored.
@@ -56,7 +45,7 @@ public:
       access_.observers.push_back(staged_value());
     constexpr std::array kinds{"KC_READ", "KC_WRITE", "KC_UPDATE", "KC_READ", "KC_ATOMIC"};
     const char *kind = kinds.at(static_cast<std::size_t>(access_.site->access));
-    for (const Run &run : runs())
+    for (const Run &run : runs_of(function_, operation_, access_))
       observe(how, run.offset, fmt::format("{}, {}, {}", run.bytes, kind, run.stored_at));
     if (selects_lanes() && access_.site->access != AccessKind::Read)
       observe("kc_write_beside", "", fmt::format("{}, {}", lane_bytes_, other_lanes()));
@@ -102,23 +91,6 @@ private:
     return fmt::format("*{} = {}",
                        room_for(access_.use ? target_.type : operation_.expression->getType()),
                        value_name(operation_));
-  }
-
-  [[nodiscard]] std::vector<Run> runs() const {
-    if (target_.lane_is_subscript)
-      return {{fmt::format(" + {} * {}", lane_index(), lane_bytes_), std::to_string(lane_bytes_)}};
-    if (target_.lanes.empty())
-      return {{"", vector_ != nullptr ? std::to_string(vector_->getNumElements() * lane_bytes_)
-                                      : bytes_text(function_, operation_, access_)}};
-    std::vector<Run> runs;
-    const auto &lanes = target_.lanes;
-    for (std::size_t first = 0, end = 1; first < lanes.size(); first = end++) {
-      while (end < lanes.size() && lanes[end] == lanes[end - 1] + 1)
-        ++end;
-      runs.push_back({lanes[first] == 0 ? "" : fmt::format(" + {}", lanes[first] * lane_bytes_),
-                      std::to_string((end - first) * lane_bytes_), first * lane_bytes_});
-    }
-    return runs;
   }
 
   [[nodiscard]] std::string other_lanes() const {
@@ -168,9 +140,7 @@ bool is_small(const Entry &entry) { return entry.body->span <= most_sites_in_a_s
 // Even untaken, a branch to a call keeps a loop's values out of registers. PoCL is slow to build
 // barriers under a condition, so kernels with any go without.
 std::optional<Shortcut> shortcut_past_cells(const Program &program, const Entry &entry) {
-  if (!is_small(entry) || program.reaches(*entry.body, [](const Function &function) {
-        return !function.barriers.empty();
-      }))
+  if (!is_small(entry) || program.reaches_barrier(*entry.body))
     return std::nullopt;
   Shortcut shortcut;
   std::vector<std::string> tags;

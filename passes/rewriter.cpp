@@ -55,7 +55,7 @@ void instrument(Program &program) {
 std::string print(const Program &program, const Source &source) {
   std::string text = "// Rewritten by kcheck. It runs only under kcheck's runtime, which passes "
                      "more arguments.\n" +
-                     source.unit.assumptions.guards();
+                     source.unit.assumptions.guards() + program.library_options;
   for (const LibraryFile &file : device_library())
     if (program.library.contains(std::string(file.name)))
       text += fmt::format("\n#line 1 \"kcheck/{}\"\n{}", file.name, file.text);
@@ -87,6 +87,7 @@ void rewrite(const RewriteRequest &request, RewriteResult &result) {
   }
   Program program;
   program.checks = request.checks;
+  program.driver_cuts_loops = request.driver_cuts_loops;
   program.library = {"records.h", "core.cl"};
   for (const std::unique_ptr<Unit> &unit : units) {
     reserve_generated_names(*unit);

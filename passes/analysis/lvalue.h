@@ -24,6 +24,7 @@ struct Lvalue {
   std::uint64_t alignment = 1;
 
   std::vector<Subscript> subscripts; // Those not certain to be in range, outermost first.
+  std::optional<Subscript> stray;    // One that is a constant out of range.
   bool may_leave_variable = false;   // The variable is an array, and its own subscript is unsure.
 
   std::string swizzle; // `.lo.x`

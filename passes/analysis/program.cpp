@@ -54,6 +54,16 @@ void Function::declare(clang::QualType type, const std::string &name, std::strin
   source.edits.insert_after(end, " " + text + ";");
 }
 
+const clang::ParentMap &Function::parents() const {
+  if (!parent_map)
+    parent_map = std::make_shared<clang::ParentMap>(declaration.getBody());
+  return *parent_map;
+}
+
+bool Program::reaches_barrier(const Function &from) const {
+  return reaches(from, [](const Function &function) { return !function.barriers.empty(); });
+}
+
 void Program::for_reachable(const Function &from, llvm::function_ref<void(Function &)> visit) {
   for (const unsigned index : from.reachable.set_bits())
     visit(functions[index]);

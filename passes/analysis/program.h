@@ -8,6 +8,7 @@
 #include "passes/parse/places.h"
 #include "passes/parse/unit.h"
 
+#include <clang/AST/ParentMap.h>
 #include <llvm/ADT/BitVector.h>
 
 #include <deque>
@@ -36,9 +37,10 @@ struct Access {
   std::optional<PointerUse> use; // For a built-in.
   Space space = Space::Private;
 
-  bool may_be_lost = false;   // Its pointer may have come through memory or an integer.
-  bool may_be_recast = false; // Its pointer may be less aligned than its type says.
-  std::string origin;         // A kc_object; empty for a value that has no name.
+  bool may_be_lost = false;      // Its pointer may have come through memory or an integer.
+  bool may_be_recast = false;    // Its pointer may be less aligned than its type says.
+  bool only_needs_marks = false; // To a private variable, and certain to stay inside it.
+  std::string origin;            // A kc_object; empty for a value that has no name.
 
   // Expressions, in the order that they run.
   std::vector<std::string> preparations;
@@ -66,6 +68,8 @@ struct Loop {
   const clang::Stmt *statement = nullptr; // `for`, `while`, `do` or a backward `goto`.
   std::size_t first_site = 0;             // The function's sites inside it, half-open.
   std::size_t end_site = 0;
+  std::optional<Code> guard;    // That can end it early.
+  bool is_cut_by_group = false; // The guard ends it for a whole group at once.
 };
 
 struct Barrier {
@@ -73,8 +77,22 @@ struct Barrier {
   const clang::CallExpr *call = nullptr;
   bool has_flags = false; // Its first argument; else it orders what Site::fences says.
   bool needs_global_fence = false;
+  bool carries_vote = false; // On winding down.
+  bool is_escorted = false;  // Work-items that are not to come to it pass it too. See barriers.cl.
   std::vector<std::string> before;
-  std::vector<std::string> after;
+  std::vector<std::string> after; // Only if it took place.
+};
+
+// An integer division whose divisor may be zero.
+struct Division {
+  Site *site = nullptr;
+  const clang::BinaryOperator *expression = nullptr;
+};
+
+// A write to an image, or a read without a sampler.
+struct ImageAccess {
+  Site *site = nullptr;
+  const clang::CallExpr *call = nullptr;
 };
 
 struct Function;
@@ -114,6 +132,7 @@ struct Function {
   // Declares a variable for generated code, where the whole body sees it.
   void declare(std::string_view declaration_text);
   void declare(clang::QualType type, const std::string &name, std::string_view core = {});
+  [[nodiscard]] const clang::ParentMap &parents() const;
   std::string fresh_name(std::string_view stem) { return fmt::format("kc_{}{}", stem, ++names); }
 
   Source &source;
@@ -126,6 +145,9 @@ struct Function {
   std::vector<Loop> loops;
   std::vector<const clang::GotoStmt *> forward_gotos;
   std::vector<Barrier> barriers;
+  std::vector<Barrier> sub_group_barriers;
+  std::vector<Division> divisions;
+  std::vector<ImageAccess> image_accesses;
   std::vector<Call> calls;
   std::vector<Print> prints;
   std::vector<PointerFlow> flows;
@@ -137,6 +159,7 @@ struct Function {
   std::string declarations; // Of generated variables.
   std::string prologue;     // Statements that follow them.
   unsigned names = 0;
+  mutable std::shared_ptr<clang::ParentMap> parent_map; // Made on first use.
 };
 
 // A second copy of a kernel's body, for launches in which the compiler can drop checks from it.
@@ -169,6 +192,7 @@ struct Program {
   void for_reachable(const Function &from, llvm::function_ref<void(Function &)> visit);
   [[nodiscard]] bool reaches(const Function &from,
                              llvm::function_ref<bool(const Function &)> wanted) const;
+  [[nodiscard]] bool reaches_barrier(const Function &from) const;
   // The function that a declaration names, in any unit; null if the program does not define it.
   [[nodiscard]] Function *definition_of(const clang::FunctionDecl &declaration);
 
@@ -185,7 +209,11 @@ struct Program {
   std::vector<Entry> entries;
   std::vector<ObjectSource> objects;
   std::vector<unsigned> global_variables; // Objects; every kernel's first bindings.
-  std::set<std::string> library;          // The device library's files that generated code calls.
+  // Private variables that may be read before all of them has been written.
+  llvm::DenseSet<const clang::VarDecl *> unset;
+  bool driver_cuts_loops = false;
+  std::string library_options;   // Directives ahead of the device library.
+  std::set<std::string> library; // The device library's files that generated code calls.
 
   llvm::DenseMap<const clang::FunctionDecl *, Function *> definitions;
   llvm::DenseMap<void *, unsigned> type_indices;

@@ -8,9 +8,15 @@
 
 namespace kcheck::passes {
 
+// A hole for an expression that has been moved: it leaves out the edit that stands in its old
+// place.
+struct Moved {
+  TokenRange range;
+};
+
 class Code {
 public:
-  using Piece = std::variant<std::string, TokenRange>;
+  using Piece = std::variant<std::string, TokenRange, Moved>;
 
   Code() = default;
   // Strings, token ranges and other Code, in order.
@@ -30,6 +36,7 @@ public:
 private:
   void add(std::string_view text) { pieces_.emplace_back(std::string(text)); }
   void add(TokenRange hole) { pieces_.emplace_back(hole); }
+  void add(Moved hole) { pieces_.emplace_back(hole); }
   void add(const Code &code) {
     pieces_.insert(pieces_.end(), code.pieces_.begin(), code.pieces_.end());
   }
@@ -42,6 +49,7 @@ private:
 enum class Layer : std::uint8_t {
   Name,    // Respells a token.
   Value,   // Computes the same value with checks.
+  StandIn, // For a value that is computed earlier. See Moved.
   Capture, // Keeps a copy of the value, or of its origin.
   Outside,
 };

@@ -111,6 +111,8 @@ public:
       if (const auto *text = std::get_if<std::string>(&piece)) {
         writer_.write(*text);
         open_parentheses_ += llvm::count(*text, '(') - llvm::count(*text, ')');
+      } else if (const auto *moved = std::get_if<Moved>(&piece)) {
+        print(*moved);
       } else {
         print(std::get<TokenRange>(piece));
       }
@@ -141,6 +143,17 @@ private:
         print_pragmas(tokens_.pragmas, ++index);
       }
     }
+  }
+
+  void print(Moved hole) {
+    llvm::SmallVector<const Edit *> passed;
+    for (const Edit *edit : edits_at_.lookup(hole.range.begin))
+      if (edit->range == hole.range && edit->layer >= Layer::StandIn &&
+          entered_.insert(edit).second)
+        passed.push_back(edit);
+    print(hole.range);
+    for (const Edit *edit : passed)
+      entered_.erase(edit);
   }
 
   void print(const Token &token) {

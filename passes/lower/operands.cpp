@@ -53,6 +53,41 @@ std::string bytes_text(const Function &function, const Operation &operation, con
   return use.elements == 1 ? element : fmt::format("{} * {}", use.elements, element);
 }
 
+std::vector<Run> runs_of(const Function &function, const Operation &operation,
+                         const Access &access) {
+  const Lvalue &target = access.target;
+  const auto *vector = target.type->getAs<clang::VectorType>();
+  if (vector == nullptr)
+    return {{"", bytes_text(function, operation, access)}};
+  const std::uint64_t lane_bytes =
+      function.source.ast.getTypeSizeInChars(vector->getElementType()).getQuantity();
+  if (target.lane_is_subscript)
+    return {
+        {fmt::format(" + {} * {}", index_name(access, target.subscripts.size() - 1), lane_bytes),
+         std::to_string(lane_bytes)}};
+  if (target.lanes.empty())
+    return {{"", std::to_string(vector->getNumElements() * lane_bytes)}};
+  std::vector<Run> runs;
+  const auto &lanes = target.lanes;
+  for (std::size_t first = 0, end = 1; first < lanes.size(); first = end++) {
+    while (end < lanes.size() && lanes[end] == lanes[end - 1] + 1)
+      ++end;
+    runs.push_back({lanes[first] == 0 ? "" : fmt::format(" + {}", lanes[first] * lane_bytes),
+                    std::to_string((end - first) * lane_bytes), first * lane_bytes});
+  }
+  return runs;
+}
+
+std::uint64_t granule_of(const Function &function, const Access &access) {
+  const Lvalue &target = access.target;
+  const auto *vector = target.type->getAs<clang::VectorType>();
+  const bool is_partial = vector != nullptr && (!target.lanes.empty() || target.lane_is_subscript ||
+                                                vector->getNumElements() == 3);
+  const clang::QualType part = is_partial ? vector->getElementType() : target.type;
+  return llvm::MinAlign(target.alignment,
+                        function.source.ast.getTypeSizeInChars(part).getQuantity());
+}
+
 std::string flags_text(const Function &function, const Barrier &barrier) {
   if (barrier.has_flags && !is_constant_argument(function, *barrier.call->getArg(0)))
     return fmt::format("kc_flags{}", barrier.site->number);

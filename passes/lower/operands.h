@@ -19,6 +19,19 @@ std::string element_bytes_text(const Function &function, const Access &access);
 // From the first byte that the access touches to the last.
 std::string bytes_text(const Function &function, const Operation &operation, const Access &access);
 
+// Bytes that lie side by side both in memory and in the value stored.
+struct Run {
+  std::string offset; // Empty, or an expression that starts with ` + `.
+  std::string bytes;
+  std::uint64_t stored_at = 0;
+};
+
+// What the access touches, without the lanes that it leaves alone.
+std::vector<Run> runs_of(const Function &function, const Operation &operation,
+                         const Access &access);
+// Every byte that the access touches lies in whole, aligned blocks of this size.
+std::uint64_t granule_of(const Function &function, const Access &access);
+
 // The flags that a barrier orders memory by.
 std::string flags_text(const Function &function, const Barrier &barrier);
 
