@@ -48,7 +48,10 @@ typedef struct {
   uint global_actor, local_actor;
   uint item_mask, group_mask;
   uint barriers, last_barrier;
-  __private uchar *stored; // The value being written.
+  __private uchar *stored;                           // The value being written.
+  uint lane_mask, global_step_mask, local_step_mask; // Set only where sub-groups have barriers.
+  uint sub_group_size, sub_groups_in_row, row_size;
+  __private struct kc_copies *copies; // Set only where there are async copies.
 
   // Loops.
   uint stopped, group_stopped, group_barriers;
