@@ -22,6 +22,7 @@ int perform(const Invocation &invocation) {
     return instrument_file(invocation);
   case Command::Devices:
     return list_devices(invocation);
+  case Command::Report:
   case Command::Check:
     break;
   }

@@ -1,6 +1,6 @@
 #include "runtime/report/event.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace kcheck {
 namespace {
@@ -13,6 +13,21 @@ std::string particulars(const Finding &finding) {
   return fmt::format("{}\n{}\n{}", finding.kind, finding.kernel, finding.cause);
 }
 
+std::string particulars(const Suppressed &suppressed) { return particulars(suppressed.finding); }
+
+std::string particulars(const Failed &failed) { return failed.why.message; }
+
+std::string particulars(const ChecksLeftOut &checks) {
+  return fmt::to_string(fmt::join(checks.names, ","));
+}
+
+std::string particulars(const Location &at) {
+  return fmt::format("{}:{}:{}\n{}", is_numbered_program(at.file) ? "" : at.file, at.line,
+                     at.column, at.source_line);
+}
+
+std::string particulars(const Suppression &suppression) { return particulars(suppression.at); }
+
 std::string particulars(const Unchecked &unchecked) {
   const Location &at = unchecked.at;
   // A site in a helper is one site, whichever kernels call it.
@@ -20,9 +35,7 @@ std::string particulars(const Unchecked &unchecked) {
       unchecked.scope == Unchecked::Scope::Site && !at.file.empty()
           ? ""
           : fmt::format("{} {}", unchecked.kernel, unchecked.launch_is_counted);
-  return fmt::format("{}\n{}\n{}:{}:{}\n{}", owner, unchecked.reason,
-                     is_numbered_program(at.file) ? "" : at.file, at.line, at.column,
-                     at.source_line);
+  return fmt::format("{}\n{}\n{}", owner, unchecked.reason, particulars(at));
 }
 
 } // namespace

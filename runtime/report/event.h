@@ -29,8 +29,33 @@ struct DroppedPrints {
   std::uint64_t count = 1;
 };
 
-using Event =
-    std::variant<Started, Programs, Launches, SkippedLaunches, Finding, Unchecked, DroppedPrints>;
+// Checks that the user turned off, for the whole run or for a part of it.
+struct ChecksLeftOut {
+  std::vector<std::string> names;
+  std::uint64_t count = 1;
+};
+
+// Something that kept the command from checking, such as a file that does not compile.
+struct Failed {
+  Note why;
+  std::uint64_t count = 1;
+};
+
+// A comment, or a line of a suppression file, that had a chance to hide a finding.
+struct Suppression {
+  Location at;
+  std::string problem; // Why it can hide none, such as a misspelt kind.
+  std::uint64_t count = 1;
+};
+
+struct Suppressed {
+  Finding finding;
+  std::vector<Location> by; // The place of each Suppression that matches it.
+  std::uint64_t count = 1;
+};
+
+using Event = std::variant<Started, Programs, Launches, SkippedLaunches, Finding, Unchecked,
+                           DroppedPrints, ChecksLeftOut, Failed, Suppression, Suppressed>;
 
 // Equal for events that differ only in how often, and in which process, they happened.
 std::string identity(const Event &event);

@@ -36,6 +36,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, message, at)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, kind, severity, kernel, message, count, locations,
                                    notes, facts, cause, depends_on_launch, launch, host_stack)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unchecked, scope, kernel, reason, at, count, launch_is_counted)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChecksLeftOut, names, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failed, why, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Suppression, at, problem, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Suppressed, finding, by, count)
 
 std::string encode_event(const Event &event) {
   std::string bytes;
@@ -54,7 +58,11 @@ std::optional<Event> decode_event(std::string_view bytes) {
 namespace {
 
 json describe(const Location &at) {
-  return {{"file", at.file}, {"line", at.line}, {"column", at.column}};
+  constexpr std::size_t longest_line = 4096; // Generated sources can be one line.
+  json entry = {{"file", at.file}, {"line", at.line}, {"column", at.column}, {"length", at.length}};
+  if (at.source_line.size() <= longest_line)
+    entry["source_line"] = at.source_line;
+  return entry;
 }
 
 json with_location(json entry, const Location &at) {
@@ -74,6 +82,7 @@ json describe(const Unchecked &unchecked) {
 }
 
 json describe(const Finding &finding);
+json describe(const Suppressed &suppressed);
 
 template <typename Entry>
 json describe_all(const std::vector<Entry> &entries) {
@@ -89,6 +98,7 @@ json describe(const Finding &finding) {
                 {"kernel", finding.kernel},
                 {"message", finding.message},
                 {"count", finding.count},
+                {"cause", finding.cause},
                 {"launch", finding.launch},
                 {"locations", describe_all(finding.locations)},
                 {"notes", describe_all(finding.notes)},
@@ -96,6 +106,10 @@ json describe(const Finding &finding) {
   for (const auto &fact : finding.facts)
     std::visit([&](const auto &value) { entry.emplace(fact.first, value); }, fact.second);
   return entry;
+}
+
+json describe(const Suppressed &suppressed) {
+  return {{"finding", describe(suppressed.finding)}, {"by", describe_all(suppressed.by)}};
 }
 
 json describe(const Summary &summary) {
@@ -106,7 +120,8 @@ json describe(const Summary &summary) {
           {"unchecked_sites", summary.unchecked_sites},
           {"dropped_prints", summary.dropped_prints},
           {"errors", summary.errors},
-          {"warnings", summary.warnings}};
+          {"warnings", summary.warnings},
+          {"suppressed", summary.suppressed}};
 }
 
 Location place_of(const Unchecked &unchecked) { return unchecked.at; }
@@ -114,6 +129,10 @@ Location place_of(const Unchecked &unchecked) { return unchecked.at; }
 Location place_of(const Finding &finding) {
   return finding.locations.empty() ? Location{} : finding.locations.front();
 }
+
+Location place_of(const Suppression &suppression) { return suppression.at; }
+
+Location place_of(const Suppressed &suppressed) { return place_of(suppressed.finding); }
 
 template <typename Entry>
 std::vector<Entry> sorted_by_place(std::vector<Entry> entries) {
@@ -124,6 +143,16 @@ std::vector<Entry> sorted_by_place(std::vector<Entry> entries) {
   return entries;
 }
 
+json describe_suppressions(const Report &report) {
+  json list = json::array();
+  for (const Suppression &suppression : sorted_by_place(report.suppressions())) {
+    list.push_back({{"location", describe(suppression.at)}, {"used", report.is_used(suppression)}});
+    if (!suppression.problem.empty())
+      list.back()["problem"] = suppression.problem;
+  }
+  return list;
+}
+
 } // namespace
 
 std::string render_json(const Report &report) {
@@ -131,6 +160,9 @@ std::string render_json(const Report &report) {
                          {"findings", describe_all(sorted_by_place(report.findings()))},
                          {"unchecked", describe_all(sorted_by_place(report.unchecked()))},
                          {"failures", describe_all(report.failures())},
+                         {"suppressed", describe_all(sorted_by_place(report.suppressed()))},
+                         {"suppressions", describe_suppressions(report)},
+                         {"checks_left_out", report.checks_left_out()},
                          {"summary", describe(report.summary())}};
   return document.dump(2, ' ', false, json::error_handler_t::replace) + '\n';
 }

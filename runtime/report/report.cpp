@@ -63,9 +63,36 @@ bool Report::merge(const DroppedPrints &dropped) {
   return tally(dropped_, dropped).second;
 }
 
-void Report::add_failure(Note failure) {
-  failures_.push_back(std::move(failure));
-  ++totals_.failures;
+bool Report::merge(const ChecksLeftOut &checks) {
+  checks_left_out_.insert(checks.names.begin(), checks.names.end());
+  return false;
+}
+
+bool Report::merge(const Failed &failed) {
+  failures_.push_back(failed.why);
+  return true;
+}
+
+bool Report::merge(const Suppression &suppression) {
+  return tally(suppressions_, suppression).second;
+}
+
+bool Report::merge(const Suppressed &suppressed) {
+  for (const Location &at : suppressed.by)
+    used_suppressions_.insert(identity(Suppression{at}));
+  const auto [index, is_new] = tally(suppressed_, suppressed);
+  suppressed_[index].finding.count = suppressed_[index].count;
+  return is_new;
+}
+
+void Report::add_totals(const Summary &saved) {
+  for (const auto total : {&Summary::programs, &Summary::launches, &Summary::skipped_launches,
+                           &Summary::unchecked_launches, &Summary::dropped_prints})
+    totals_.*total += saved.*total;
+}
+
+bool Report::is_used(const Suppression &suppression) const {
+  return used_suppressions_.contains(identity(suppression));
 }
 
 Summary Report::summary() const {
@@ -74,11 +101,16 @@ Summary Report::summary() const {
       std::ranges::count(unchecked_, Unchecked::Scope::Site, &Unchecked::scope);
   summary.errors = std::ranges::count(findings_, Severity::Error, &Finding::severity);
   summary.warnings = findings_.size() - summary.errors;
+  summary.suppressed = suppressed_.size();
+  summary.failures = failures_.size();
   return summary;
 }
 
 bool Report::fails(bool strict) const {
-  return strict ? !findings_.empty() || !unchecked_.empty() : summary().errors > 0;
+  if (!strict)
+    return summary().errors > 0;
+  return !findings_.empty() || !unchecked_.empty() ||
+         std::ranges::any_of(suppressions_, [](const auto &each) { return !each.problem.empty(); });
 }
 
 } // namespace kcheck

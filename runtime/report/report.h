@@ -3,6 +3,7 @@
 
 #include "runtime/report/event.h"
 
+#include <set>
 #include <unordered_map>
 
 namespace kcheck {
@@ -17,6 +18,7 @@ struct Summary {
   std::uint64_t dropped_prints = 0;
   std::uint64_t errors = 0; // Causes, not occurrences.
   std::uint64_t warnings = 0;
+  std::uint64_t suppressed = 0;
   std::uint64_t failures = 0;
 };
 
@@ -26,19 +28,24 @@ public:
   // Whether the event is news, to be shown now: the first of its identity, or a finding that was
   // a warning until now.
   bool add(const Event &event);
-  // Something that kept the command from checking, such as a file that does not compile.
-  void add_failure(Note failure);
+  // Adds a saved report's counts of programs, launches and prints, which its lists do not give.
+  void add_totals(const Summary &saved);
 
   // In the order that they first appeared.
   [[nodiscard]] const std::vector<Finding> &findings() const { return findings_; }
   [[nodiscard]] const std::vector<Unchecked> &unchecked() const { return unchecked_; }
   [[nodiscard]] const std::vector<DroppedPrints> &dropped_prints() const { return dropped_; }
   [[nodiscard]] const std::vector<Note> &failures() const { return failures_; }
+  [[nodiscard]] const std::vector<Suppressed> &suppressed() const { return suppressed_; }
+  [[nodiscard]] const std::vector<Suppression> &suppressions() const { return suppressions_; }
+  [[nodiscard]] bool is_used(const Suppression &suppression) const;
+  [[nodiscard]] const std::set<std::string> &checks_left_out() const { return checks_left_out_; }
   // Whether findings()[index] has happened again since it was news.
   [[nodiscard]] bool recurred(std::size_t index) const { return recurred_.at(index); }
 
   [[nodiscard]] Summary summary() const;
-  // Whether the exit status is 1. If `strict`, warnings and anything left unchecked are errors.
+  // Whether the exit status is 1. If `strict`, so it is for a warning, anything left unchecked and
+  // a suppression with a problem.
   [[nodiscard]] bool fails(bool strict) const;
 
 private:
@@ -49,6 +56,10 @@ private:
   bool merge(const Finding &finding);
   bool merge(Unchecked unchecked);
   bool merge(const DroppedPrints &dropped);
+  bool merge(const ChecksLeftOut &checks);
+  bool merge(const Failed &failed);
+  bool merge(const Suppression &suppression);
+  bool merge(const Suppressed &suppressed);
 
   // Adds `entry` to `list`, or its count to its equal there. Returns where, and whether it is new.
   template <typename Entry>
@@ -60,6 +71,10 @@ private:
   std::vector<Unchecked> unchecked_;
   std::vector<DroppedPrints> dropped_;
   std::vector<Note> failures_;
+  std::vector<Suppressed> suppressed_;
+  std::vector<Suppression> suppressions_;
+  std::set<std::string> used_suppressions_; // Identities.
+  std::set<std::string> checks_left_out_;
   std::unordered_map<std::string, std::size_t> indices_; // By identity, into the event's own list.
 };
 

@@ -100,6 +100,22 @@ std::string render(const DroppedPrints &dropped, const TextStyle &style) {
       {}, style);
 }
 
+std::string render(const Suppression &suppression, const TextStyle &style) {
+  if (suppression.problem.empty())
+    return {};
+  return render_message(Level::Warning, "this suppression is ignored: " + suppression.problem,
+                        suppression.at, style);
+}
+
+std::string render_unused(const Report &report, const TextStyle &style) {
+  std::string text;
+  for (const Suppression &suppression : report.suppressions())
+    if (suppression.problem.empty() && !report.is_used(suppression))
+      text += render_message(Level::Note, "this suppression is unused: it matched no finding",
+                             suppression.at, style);
+  return text;
+}
+
 std::string render_totals(const Report &report, const TextStyle &style) {
   std::string text;
   for (std::size_t index = 0; index < report.findings().size(); ++index) {
@@ -133,6 +149,8 @@ std::string omissions(const Summary &summary) {
   if (summary.unchecked_sites > 0)
     unchecked.push_back(counted(summary.unchecked_sites, "place") + " in the source");
   std::string text = unchecked.empty() ? "" : "; not fully checked: " + listed(unchecked);
+  if (summary.suppressed > 0)
+    text += fmt::format("; {} suppressed", counted(summary.suppressed, "finding"));
   if (summary.skipped_launches > 0)
     text += "; skipped as asked: " + counted(summary.skipped_launches, "launch", "launches");
   if (summary.failures > 0)
@@ -142,14 +160,17 @@ std::string omissions(const Summary &summary) {
   return text;
 }
 
-std::string closing_words(const Summary &summary, std::vector<std::string> checks) {
-  if (summary.launches == 0 && summary.errors + summary.warnings == 0)
+std::string closing_words(const Report &report, std::vector<std::string> checks,
+                          const TextStyle &style) {
+  const Summary summary = report.summary();
+  if (summary.launches + summary.errors + summary.warnings + summary.suppressed == 0)
     return "no launch was seen, so nothing was checked";
+  std::erase_if(checks, [&](const auto &name) { return report.checks_left_out().contains(name); });
   checks.insert(checks.end(), {"printf", "assert"});
   const std::uint64_t launches =
       summary.launches - std::min(summary.skipped_launches, summary.launches);
-  return fmt::format("{} in {}; checked {}{}", verdict(summary),
-                     counted(launches, "launch", "launches"), listed(checks), omissions(summary));
+  return fmt::format("{} in {}{}{}", verdict(summary), counted(launches, "launch", "launches"),
+                     style.names_checks ? "; checked " + listed(checks) : "", omissions(summary));
 }
 
 } // namespace
@@ -167,9 +188,9 @@ std::string render_event(const Event &event, const TextStyle &style) {
 
 std::string render_closing(const Report &report, const std::vector<std::string> &checks,
                            const TextStyle &style) {
-  const Summary summary = report.summary();
-  const std::string line = "kcheck: " + closing_words(summary, checks);
-  return render_totals(report, style) + paint(line, summary.errors > 0 ? red : bold, style) + '\n';
+  const std::string line = "kcheck: " + closing_words(report, checks, style);
+  return render_totals(report, style) + render_unused(report, style) +
+         paint(line, report.summary().errors > 0 ? red : bold, style) + '\n';
 }
 
 std::string render_message(Level level, std::string_view message, const Location &at,

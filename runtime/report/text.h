@@ -8,17 +8,18 @@ namespace kcheck {
 struct TextStyle {
   bool colour = false;
   bool names_launch = false; // Say which launch first showed a finding, as suits an application.
+  bool names_checks = true;  // Say in the closing line which checks ran.
 };
 
 // Colour suits a terminal that is not dumb, unless NO_COLOR is set.
 bool suits_colour(int descriptor);
 
-// A finding, something unchecked or dropped prints, for the moment when it is news. Other events
-// give no text.
+// A finding, something unchecked, dropped prints or a suppression's problem, for the moment when it
+// is news. Other events give no text.
 std::string render_event(const Event &event, const TextStyle &style);
 
-// What follows the last event: totals for what recurred, and a line that says what was checked.
-// `checks` are the names of those asked for.
+// What follows the last event: totals for what recurred, unused suppressions, and a line that says
+// what was checked. `checks` are the names of those asked for.
 std::string render_closing(const Report &report, const std::vector<std::string> &checks,
                            const TextStyle &style);
 

@@ -21,6 +21,7 @@ struct Settings {
   std::uint64_t skipped_launches = 0;
   std::optional<std::uint64_t> launch_count;
   std::vector<std::filesystem::path> source_dirs;
+  std::vector<std::filesystem::path> suppression_files;
   bool stop_on_error = false;
   bool trap = false;
   std::filesystem::path log_file;
@@ -45,10 +46,12 @@ struct Option {
     List, // Repeatable; commas separate the values in its variable.
     Path,
     PathList, // Repeatable; colons separate the values in its variable.
+    FileList, // The same, of files in place of folders.
   };
-  // Each scope includes those after it: `kcheck run` takes all but the last.
+  // `kcheck run` takes all but the last.
   enum class Scope : std::uint8_t {
-    Rewriting,    // Also for `kcheck instrument`.
+    Rewriting,    // Also for `kcheck FILE` and `kcheck instrument`.
+    Reporting,    // Also for `kcheck FILE` and `kcheck report`.
     Launching,    // Also for `kcheck FILE`.
     Applications, // Only for `kcheck run`.
     Internal,     // Set by the command, and no option of it.

@@ -83,6 +83,11 @@ CommandOption from_setting(const Option &setting) {
 
 } // namespace
 
+bool Invocation::is_batch() const {
+  std::error_code unreadable;
+  return hook || operands.size() != 1 || std::filesystem::is_directory(operands[0], unreadable);
+}
+
 const std::vector<CommandOption> &command_options() {
   static const std::vector<CommandOption> all = [] {
     std::vector<CommandOption> table(own_options.begin(), own_options.end());
@@ -102,6 +107,8 @@ const char *command_name(Command command) {
     return "kcheck instrument";
   case Command::Devices:
     return "kcheck devices";
+  case Command::Report:
+    return "kcheck report";
   case Command::Check:
     break;
   }

@@ -5,7 +5,7 @@
 
 namespace kcheck {
 
-enum class Command : std::uint8_t { Check = 1, Run = 2, Instrument = 4, Devices = 8 };
+enum class Command : std::uint8_t { Check = 1, Run = 2, Instrument = 4, Devices = 8, Report = 16 };
 
 struct Invocation {
   Command command = Command::Check;
@@ -21,9 +21,22 @@ struct Invocation {
   std::vector<std::string> dumps;
   std::optional<double> timeout;
   std::string json;
+  std::string sarif;
+  std::string junit;
+  std::string new_suppressions;
   std::string output;
+  std::string output_dir;
+  std::string header_symbol;
+  std::string depfile;
+  std::string config;
+  unsigned jobs = 0; // 0 is one for each processor.
+  bool hook = false;
+  bool rerun = false;
   bool strict = false;
   std::optional<bool> colour;
+
+  // Whether there may be several files, so that one with nothing to check is no mistake.
+  [[nodiscard]] bool is_batch() const;
 };
 
 struct CommandOption {

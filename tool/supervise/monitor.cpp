@@ -88,8 +88,8 @@ void Monitor::add(Event event) {
 void Monitor::fail(const Failure &failure) {
   console_.say(failure);
   const char *separator = failure.details.empty() ? "" : "\n";
-  report_.add_failure(
-      {fmt::format("{}{}{}", failure.what(), separator, trim(failure.details)), failure.at});
+  report_.add(Failed{
+      {fmt::format("{}{}{}", failure.what(), separator, trim(failure.details)), failure.at}});
 }
 
 ExitStatus Monitor::close() {
