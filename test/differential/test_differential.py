@@ -1,0 +1,73 @@
+"""A short run of the differential tester, and proof that it can tell right from wrong."""
+
+import json
+from pathlib import Path
+
+import pytest
+from batch import Run
+from generate import KINDS, Case, generate
+from judge import Verdict, judge
+from second_opinion import ask_oclgrind
+
+TESTER = Path(__file__).with_name("run.py")
+CHECKED_KINDS = "correct,out-of-bounds,null-pointer,misaligned,data-race,loop-cap"
+
+
+def run_tester(kcheck, *options):
+    done = kcheck.bare([TESTER, "--jobs=1", "--out=.", "--kcheck", kcheck.path, *options])
+    lines = (kcheck.folder / "results.jsonl").read_text().splitlines()
+    return done, [json.loads(line)["verdict"] for line in lines]
+
+
+def test_kcheck_gets_generated_kernels_right(kcheck):
+    done, verdicts = run_tester(kcheck, "--count=25", "--kinds", CHECKED_KINDS)
+    assert done.status == 0 and len(verdicts) == 25, done.stdout + done.stderr
+
+
+def test_a_miss_is_saved_as_a_case_and_tried_again_until_it_passes(kcheck):
+    options = ["--count=1", "--kinds=data-race", "--resume"]
+    kcheck.environment["KCHECK_CHECKS"] = "bounds"
+    done, verdicts = run_tester(kcheck, *options)
+    assert (done.status, verdicts) == (1, ["missed"]) and "Oclgrind agrees with" in done.stdout
+    del kcheck.environment["KCHECK_CHECKS"]
+    assert "data-race" in kcheck("--json", "report.json", "k1_0.cl").kinds
+    for _ in range(2):
+        done, verdicts = run_tester(kcheck, *options)
+        assert (done.status, verdicts) == (0, ["missed", "right"])
+
+
+def test_oclgrind_agrees_with_the_generator():
+    opinions = ask_oclgrind([generate(1, index, KINDS) for index in range(150)])
+    assert len(opinions) > 100
+    assert {name: str(each) for name, each in opinions.items() if not each.agrees} == {}
+
+
+def finding(kind, *lines, severity="error"):
+    places = [{"line": line} for line in lines]
+    return {"kind": kind, "severity": severity, "message": "", "locations": places}
+
+
+RACE = Case("k", "data-race", "// expect: data-race\n\n// expect: data-race\n")
+CLEAN = Case("k", "correct", "")
+WARNING = finding("uninitialized-read", 2, severity="warning")
+
+
+@pytest.mark.parametrize(
+    ("case", "checked", "verdict"),
+    [
+        (RACE, Run("a", findings=[finding("data-race", 1, 3), WARNING]), Verdict.RIGHT),
+        (RACE, Run("a", findings=[finding("data-race", 1, 2)]), Verdict.MISSED),
+        (RACE, Run("a", findings=[finding("possible-race", 1, 3)]), Verdict.MISSED),
+        (
+            RACE,
+            Run("a", findings=[finding("data-race", 1, 3), finding("loop-cap", 1)]),
+            Verdict.FALSE_ALARM,
+        ),
+        (CLEAN, Run("a", findings=[WARNING]), Verdict.FALSE_ALARM),
+        (CLEAN, Run("b"), Verdict.CHANGED),
+        (CLEAN, Run("a", unchecked=[{"reason": ""}]), Verdict.UNCHECKED),
+        (CLEAN, Run(), Verdict.CRASHED),
+    ],
+)
+def test_verdicts(case, checked, verdict):
+    assert judge(case, checked, Run("a") if case is CLEAN else None).verdict == verdict
