@@ -94,7 +94,7 @@ KC_INLINE bool kc_be_witness(kc_visit visit, kc_words pair, __private uint *form
   return false;
 }
 
-KC_INLINE void kc_witness(kc_visit visit, kc_words pair) {
+KC_HOT void kc_witness(kc_visit visit, kc_words pair) {
   uint former;
   if (kc_be_witness(visit, pair, &former))
     pair[KC_NOTE] = visit.note;
@@ -145,8 +145,8 @@ KC_COLD void kc_report_conflict(kc_context kc, uint site, uint tag, ulong offset
             group << 32 | (witness & kc->item_mask), passed_barrier ? kc->last_barrier : 0);
 }
 
-KC_INLINE void kc_confront(kc_context kc, kc_visit visit, uint tag, ulong offset, kc_words cell,
-                           uint witnesses, uint kind, uint value) {
+KC_HOT void kc_confront(kc_context kc, kc_visit visit, uint tag, ulong offset, kc_words cell,
+                        uint witnesses, uint kind, uint value) {
   kc_words slot = cell + witnesses;
   uint witness = *slot;
   if (witness == 0)
@@ -233,6 +233,9 @@ KC_INLINE void kc_watch(kc_context kc, uint site, kc_object origin, ulong addres
 // build.
 KC_INLINE void kc_watch_here(kc_context kc, uint site, kc_object origin, ulong address, uint bytes,
                              uint access, uint stored_at) {
+#ifdef KC_BUILD_QUICKLY
+  kc_watch(kc, site, origin, address, bytes, access, stored_at);
+#else
   if (!kc_holds(origin, address, bytes) || kc_is_old_news(kc, origin, address, bytes, access) ||
       !kc_cell_words(origin.tag))
     return;
@@ -242,6 +245,7 @@ KC_INLINE void kc_watch_here(kc_context kc, uint site, kc_object origin, ulong a
                   31 - clz(bytes), stored_at);
   else
     kc_watch(kc, site, origin, address, bytes, access, stored_at);
+#endif
 }
 
 KC_SHARED void kc_visit_other_lanes(kc_context kc, uint site, kc_words cells, uint tag,

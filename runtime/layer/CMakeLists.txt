@@ -8,7 +8,7 @@ add_library(kcheck_layer SHARED
   launches/workspace.cpp
   programs/binaries.cpp programs/builds.cpp programs/compiler.cpp programs/device_macros.cpp
   programs/programs.cpp programs/provided_assert.cpp programs/source_names.cpp
-  programs/twin.cpp)
+  programs/pocl_header.cpp programs/tuning.cpp programs/twin.cpp)
 target_link_libraries(kcheck_layer PRIVATE
   kcheck_findings kcheck_launch kcheck_report kcheck_rewriting kcheck_settings ${DW_LIBRARY})
 # It stays loaded, because drivers hold its callbacks.

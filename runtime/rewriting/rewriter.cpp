@@ -31,6 +31,22 @@ bool includes_are_unchanged(const RewriteResult &result) {
          std::ranges::none_of(result.not_found, has_appeared);
 }
 
+std::future<RewriteResult> rewrite_or_recall(const RewriteRequest &request, DiskCache &cache,
+                                             std::launch policy) {
+  std::string key = fmt::format("rewrite {} {}", rewriter_identity(), encode(request));
+  if (const auto saved = cache.get(key))
+    if (RewriteResult result = decode_result(*saved); includes_are_unchanged(result)) {
+      std::promise<RewriteResult> ready;
+      ready.set_value(std::move(result));
+      return ready.get_future();
+    }
+  return std::async(policy, [request, key = std::move(key), &cache] {
+    RewriteResult result = run_rewriter(request);
+    cache.put(key, encode(result));
+    return result;
+  });
+}
+
 } // namespace
 
 RewriteResult run_rewriter(const RewriteRequest &request) {
@@ -47,13 +63,11 @@ RewriteResult run_rewriter(const RewriteRequest &request) {
 }
 
 RewriteResult run_rewriter(const RewriteRequest &request, DiskCache &cache) {
-  const std::string key = fmt::format("rewrite {} {}", rewriter_identity(), encode(request));
-  if (const auto saved = cache.get(key))
-    if (RewriteResult result = decode_result(*saved); includes_are_unchanged(result))
-      return result;
-  RewriteResult result = run_rewriter(request);
-  cache.put(key, encode(result));
-  return result;
+  return rewrite_or_recall(request, cache, std::launch::deferred).get();
+}
+
+std::future<RewriteResult> start_rewriter(const RewriteRequest &request, DiskCache &cache) {
+  return rewrite_or_recall(request, cache, std::launch::async | std::launch::deferred);
 }
 
 } // namespace kcheck

@@ -36,6 +36,7 @@ TwinKernel create_twin_kernel(const ApplicationKernel &original, cl_device_id de
   }
   created.kernel = kernel;
   created.handle = std::move(handle);
+  created.is_quick = twin->tuning != nullptr;
   return created;
 }
 
@@ -76,13 +77,15 @@ cl_kernel clone_kernel(cl_kernel original_handle, cl_int *status) {
   const std::lock_guard lock(original->mutex);
   clone->arguments = original->arguments;
   clone->obstacles = original->obstacles;
+  clone->argument_settings = original->argument_settings;
+  clone->exec_settings = original->exec_settings;
   clone->reaches_shared_memory = original->reaches_shared_memory;
   for (const TwinKernel &twin : original->twins)
     clone->twins.push_back(
         {twin.device, twin.twin,
          OwnedKernel(twin.handle ? driver.clCloneKernel(twin.handle.get(), nullptr) : nullptr),
-         twin.kernel,
-         twin.handle ? "the driver could not clone the checked kernel" : twin.failure});
+         twin.kernel, twin.handle ? "the driver could not clone the checked kernel" : twin.failure,
+         twin.is_quick});
   kernels().add(handle, std::move(clone));
   return handle;
 }
@@ -118,21 +121,29 @@ ArgumentMemory memory_given(const ApplicationKernel &kernel, cl_uint index, size
   return memory_of(buffer);
 }
 
+// A call of clSetKernelArg or clSetKernelExecInfo, with a copy of its value.
+KernelSetting repeatable(auto call, cl_uint which, size_t size, const void *value) {
+  const auto *first = static_cast<const std::byte *>(value);
+  return [=, copy = std::vector(first, first + (first != nullptr ? size : 0))](cl_kernel on) {
+    return call(on, which, size, copy.empty() ? nullptr : copy.data());
+  };
+}
+
 cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void *value) {
-  const auto set = [&](cl_kernel on) { return driver.clSetKernelArg(on, index, size, value); };
-  const cl_int status = set(handle);
+  const cl_int status = driver.clSetKernelArg(handle, index, size, value);
   if (const auto kernel = kernels().find(handle); kernel && status == CL_SUCCESS)
-    kernel->set_argument(index, memory_given(*kernel, index, size, value), std::ref(set));
+    kernel->set_argument(index, memory_given(*kernel, index, size, value),
+                         repeatable(driver.clSetKernelArg, index, size, value));
   return status;
 }
 
 cl_int set_svm_argument(cl_kernel handle, cl_uint index, const void *pointer) {
-  const auto set = [&](cl_kernel on) {
+  const auto set = [=](cl_kernel on) {
     return driver.clSetKernelArgSVMPointer(on, index, pointer);
   };
   const cl_int status = set(handle);
   if (const auto kernel = kernels().find(handle); kernel && status == CL_SUCCESS)
-    kernel->set_argument(index, shared_memory_at(pointer), std::ref(set));
+    kernel->set_argument(index, shared_memory_at(pointer), set);
   return status;
 }
 
@@ -141,6 +152,7 @@ cl_int set_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t size, co
   if (const auto kernel = kernels().find(handle); kernel && status == CL_SUCCESS) {
     const std::lock_guard lock(kernel->mutex);
     kernel->reaches_shared_memory = true;
+    kernel->exec_settings[name] = repeatable(driver.clSetKernelExecInfo, name, size, value);
     for (const TwinKernel &twin : kernel->twins)
       if (twin.handle)
         driver.clSetKernelExecInfo(twin.handle.get(), name, size, value);
@@ -156,7 +168,8 @@ cl_int get_work_group_info(cl_kernel handle, cl_device_id device, cl_kernel_work
     return status;
   const auto kernel = kernels().find(handle);
   const TwinKernel *twin = kernel && kernel->selected ? kernel->twin_on(device) : nullptr;
-  if (twin != nullptr && twin->handle) {
+  if (twin != nullptr && twin->kernel != nullptr) {
+    const std::lock_guard lock(kernel->mutex);
     auto &size = *static_cast<size_t *>(out);
     if (const auto allowed =
             query<size_t>(driver.clGetKernelWorkGroupInfo, twin->handle.get(), twin->device, name))
@@ -193,7 +206,7 @@ const TwinKernel *ApplicationKernel::twin_on(cl_device_id device) const {
 }
 
 void ApplicationKernel::set_argument(cl_uint index, const std::optional<ArgumentMemory> &memory,
-                                     const std::function<cl_int(cl_kernel)> &set) {
+                                     KernelSetting set) {
   const std::lock_guard lock(mutex);
   obstacles.erase(index);
   if (!memory)
@@ -203,6 +216,27 @@ void ApplicationKernel::set_argument(cl_uint index, const std::optional<Argument
   for (const TwinKernel &twin : twins)
     if (twin.handle && set(twin.handle.get()) != CL_SUCCESS)
       obstacles[index] = "the driver refused an argument for the checked kernel";
+  argument_settings[index] = std::move(set);
+}
+
+void ApplicationKernel::tune(const TwinKernel &twin, std::uint64_t work_items) {
+  cl_program tuned_program =
+      twin.is_quick ? twin.twin->tuning->program_for(
+                          twin.kernel - twin.twin->rewrite.manifest.kernels.data(), work_items)
+                    : nullptr;
+  if (tuned_program == nullptr)
+    return;
+  TwinKernel &changed = twins.at(&twin - twins.data());
+  changed.is_quick = false;
+  OwnedKernel tuned(driver.clCreateKernel(tuned_program, name.c_str(), nullptr));
+  const auto largest_group = [&](const OwnedKernel &form) {
+    return query<size_t>(driver.clGetKernelWorkGroupInfo, form.get(), twin.device,
+                         CL_KERNEL_WORK_GROUP_SIZE);
+  };
+  const auto repeat = [&](const auto &entry) { return entry.second(tuned.get()) == CL_SUCCESS; };
+  if (tuned && largest_group(tuned) >= largest_group(twin.handle) &&
+      std::ranges::all_of(argument_settings, repeat) && std::ranges::all_of(exec_settings, repeat))
+    changed.handle = std::move(tuned);
 }
 
 HandleTable<cl_kernel, ApplicationKernel> &kernels() {

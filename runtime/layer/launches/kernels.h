@@ -13,7 +13,11 @@ struct TwinKernel {
   OwnedKernel handle;
   const Kernel *kernel = nullptr; // In the twin's manifest.
   std::string failure;            // Why there is no handle.
+  bool is_quick = false;          // `handle` may yet give way to the tuned form's.
 };
+
+// Sets an argument, or the like, on any form of a kernel.
+using KernelSetting = std::function<cl_int(cl_kernel)>;
 
 struct ApplicationKernel {
   explicit ApplicationKernel(cl_kernel handle);
@@ -25,8 +29,9 @@ struct ApplicationKernel {
   [[nodiscard]] const TwinKernel *twin_on(cl_device_id device) const;
   // Passes on an argument that the driver has accepted; `memory` is none if kcheck does not know
   // it.
-  void set_argument(cl_uint index, const std::optional<ArgumentMemory> &memory,
-                    const std::function<cl_int(cl_kernel)> &set);
+  void set_argument(cl_uint index, const std::optional<ArgumentMemory> &memory, KernelSetting set);
+  // Moves one of `twins` to its tuned form, if that is worth it by now. The caller holds `mutex`.
+  void tune(const TwinKernel &twin, std::uint64_t work_items);
 
   std::string name;
   bool selected; // By the user's filters.
@@ -39,6 +44,8 @@ struct ApplicationKernel {
   std::recursive_mutex mutex;
   std::vector<ArgumentMemory> arguments;
   std::map<cl_uint, const char *> obstacles; // Arguments that the twins lack, and why.
+  std::map<cl_uint, KernelSetting> argument_settings;
+  std::map<cl_kernel_exec_info, KernelSetting> exec_settings;
   bool reaches_shared_memory = false;
 };
 

@@ -6,6 +6,7 @@
 #include "runtime/layer/session.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace kcheck {
 namespace {
@@ -76,7 +77,13 @@ cl_int launch_either(const LaunchCall &call, ApplicationKernel &kernel, std::uin
   std::string obstacle = obstacle_to(kernel, twin);
   try {
     if (obstacle.empty()) {
+      if (!is_inside_callback()) // Where a build is not allowed.
+        kernel.tune(*twin, std::accumulate(call.global, call.global + call.dimensions,
+                                           std::uint64_t{1}, std::multiplies()));
       const auto launch = launch_twin(call, kernel, *twin, origin);
+      if (twin->is_quick)
+        twin->twin->tuning->observe(twin->kernel - twin->twin->rewrite.manifest.kernels.data(),
+                                    launch->kernel_done.get());
       lock.unlock();
       wait_for_debugger(*launch);
       return CL_SUCCESS;

@@ -15,6 +15,7 @@ namespace {
 
 using Notify = void(CL_CALLBACK *)(cl_program, void *);
 using Builds = std::map<cl_device_id, Build>;
+using PendingTwins = std::map<cl_device_id, PendingTwin>;
 
 bool is_well_formed(cl_uint count, const void *list) { return (count == 0) == (list == nullptr); }
 
@@ -38,18 +39,35 @@ Builds plan_builds(const Program &program, std::span<const cl_device_id> devices
   return builds;
 }
 
-void add_twins(Builds &builds, cl_context context) {
+bool selects_all_kernels() {
+  return session().settings.kernels.empty() && session().settings.excluded_kernels.empty();
+}
+
+// So that the rewriter works while the driver builds the original. `builds` may name devices that
+// the driver is about to refuse.
+PendingTwins start_twins(const Builds &builds, cl_program handle, cl_context context) {
+  PendingTwins pending;
+  if (selects_all_kernels())
+    for (cl_device_id device : chosen_devices(handle, 0, nullptr))
+      if (const auto build = builds.find(device); build != builds.end())
+        pending[device] = start_twin(context, device, build->second.recipe);
+  return pending;
+}
+
+void add_twins(Builds &builds, cl_context context, PendingTwins pending = {}) {
   for (auto &[device, build] : builds) {
     const auto &units = build.recipe.units;
     const Progress progress("building the checked form of " +
                             (units.empty() ? "a program" : units.front().source.name));
-    build.twin = build_twin(context, device, build.recipe);
+    if (!pending.contains(device))
+      pending[device] = start_twin(context, device, build.recipe);
+    build.twin = pending[device](Form::Quick);
   }
 }
 
 bool has_selected_kernel(cl_program handle) {
   const Settings &settings = session().settings;
-  if (settings.kernels.empty() && settings.excluded_kernels.empty())
+  if (selects_all_kernels())
     return true;
   const std::string names = query_text(driver.clGetProgramInfo, handle, CL_PROGRAM_KERNEL_NAMES);
   return std::ranges::any_of(split(names, ";"), [&](std::string_view name) {
@@ -76,6 +94,8 @@ cl_int build_program(cl_program handle, cl_uint count, const cl_device_id *list,
     return driver.clBuildProgram(handle, count, list, options, notify, data);
 
   Builds builds = plan_builds(*program, chosen_devices(handle, count, list), options);
+  auto *const context = query<cl_context>(driver.clGetProgramInfo, handle, CL_PROGRAM_CONTEXT);
+  PendingTwins pending = start_twins(builds, handle, context);
   const cl_int status =
       build_providing_assert(handle, *program, options, [&](cl_program which, const char *given) {
         return driver.clBuildProgram(which, count, list, given, nullptr, nullptr);
@@ -83,7 +103,7 @@ cl_int build_program(cl_program handle, cl_uint count, const cl_device_id *list,
   if (status == CL_SUCCESS) {
     session().reporter.record(Programs{});
     if (has_selected_kernel(handle))
-      add_twins(builds, query<cl_context>(driver.clGetProgramInfo, handle, CL_PROGRAM_CONTEXT));
+      add_twins(builds, context, std::move(pending));
     commit(*program, builds);
   }
   notify_if_attempted(status, notify, handle, data);

@@ -1,5 +1,6 @@
 #include "runtime/layer/programs/compiler.h"
 
+#include "runtime/layer/programs/pocl_header.h"
 #include "runtime/support/strings.h"
 
 namespace kcheck {
@@ -16,7 +17,20 @@ void require_built(cl_int status, const char *call, cl_program program, cl_devic
 }
 
 std::string without_warnings(const std::string &options) {
-  return options.empty() ? "-w" : options + " -w";
+  return std::string(trim(options + " -w"));
+}
+
+OwnedProgram build_as_given(const Compiler &compiler, const Compiler::Input &input) {
+  OwnedProgram program = create_program(compiler.context, input.source);
+  const cl_int status =
+      driver.clBuildProgram(program.get(), 1, &compiler.device,
+                            without_warnings(input.options).c_str(), nullptr, nullptr);
+  require_built(status, "clBuildProgram", program.get(), compiler.device);
+  return program;
+}
+
+bool tells_of_wrong_assumption(std::string_view log) {
+  return log.find("kcheck rewrote this source for a device where") != std::string_view::npos;
 }
 
 } // namespace
@@ -31,11 +45,16 @@ OwnedProgram create_program(cl_context context, std::string_view source) {
 }
 
 OwnedProgram Compiler::build(const Input &input) const {
-  OwnedProgram program = create_program(context, input.source);
-  const cl_int status = driver.clBuildProgram(
-      program.get(), 1, &device, without_warnings(input.options).c_str(), nullptr, nullptr);
-  require_built(status, "clBuildProgram", program.get(), device);
-  return program;
+  if (const BuiltinHeader *header = pocl_header(device)) {
+    try {
+      return build_as_given(*this, {header->excerpt_for(input.source).append(input.source),
+                                    std::string(BuiltinHeader::option) + ' ' + input.options});
+    } catch (const BuildError &error) {
+      if (tells_of_wrong_assumption(error.what()))
+        throw;
+    }
+  }
+  return build_as_given(*this, input);
 }
 
 OwnedProgram Compiler::link(std::span<const Input> inputs, const std::string &options) const {

@@ -30,20 +30,49 @@ std::string first_error(std::string_view log) {
   return std::string(first_lines(log, 3));
 }
 
+// Unrolling copies every check in the loop.
+std::string quick_to_build(std::string source) {
+  constexpr std::string_view hint = "\n#pragma unroll";
+  for (auto at = source.find(hint); at != std::string::npos; at = source.find(hint, at))
+    source.replace(at + 1, 2, "//");
+  return "#define KC_BUILD_QUICKLY\n" + source;
+}
+
 OwnedProgram build_checked(const Compiler &compiler, const Recipe &recipe,
-                           const RewriteResult &rewrite) {
+                           std::vector<std::string> sources, Form form) {
   std::vector<Compiler::Input> inputs;
   inputs.reserve(recipe.units.size());
-  for (std::size_t index = 0; index < recipe.units.size(); ++index)
-    inputs.push_back(
-        {rewrite.checked_sources.at(index), code_generation_options(recipe.units[index].options)});
+  for (std::size_t index = 0; index < recipe.units.size(); ++index) {
+    std::string &source = sources.at(index);
+    if (form == Form::Quick)
+      source = quick_to_build(std::move(source));
+    inputs.push_back({source, code_generation_options(recipe.units[index].options)});
+  }
   return inputs.size() == 1 && recipe.link_options.empty()
              ? compiler.build(inputs.front())
              : compiler.link(inputs, recipe.link_options);
 }
 
+bool has_variables(const Manifest &manifest) {
+  return std::ranges::any_of(manifest.objects, [](const Object &object) {
+    return object.space == Space::Global && !object.is_argument;
+  });
+}
+
+void build_program(Twin &twin, const Compiler &compiler, const Recipe &recipe, Form form) {
+  // Program-scope variables would not follow a kernel to another form.
+  if (has_variables(twin.rewrite.manifest))
+    form = Form::Tuned;
+  twin.program = build_checked(compiler, recipe, twin.rewrite.checked_sources, form);
+  if (form == Form::Quick)
+    twin.tuning =
+        std::make_unique<Tuning>(twin.rewrite.manifest.kernels.size(), [&twin, compiler, recipe] {
+          return build_checked(compiler, recipe, twin.rewrite.checked_sources, Form::Tuned);
+        });
+}
+
 // Gives the twin either its program or its failure.
-void try_to_build(Twin &twin, const Compiler &compiler, const Recipe &recipe) {
+void try_to_build(Twin &twin, const Compiler &compiler, const Recipe &recipe, Form form) {
   if (twin.rewrite.outcome == Outcome::DoesNotCompile) {
     twin.failure = "Clang does not accept the source: " + first_error(twin.rewrite.message);
   } else if (twin.rewrite.outcome == Outcome::Unsupported) {
@@ -52,7 +81,7 @@ void try_to_build(Twin &twin, const Compiler &compiler, const Recipe &recipe) {
     twin.failure = "the program came as a binary, and a file that its source includes has changed";
   } else {
     try {
-      twin.program = build_checked(compiler, recipe, twin.rewrite);
+      build_program(twin, compiler, recipe, form);
       twin.failure.clear();
     } catch (const BuildError &error) {
       twin.failure = "the driver does not accept the checked source: " + first_error(error.what());
@@ -60,34 +89,59 @@ void try_to_build(Twin &twin, const Compiler &compiler, const Recipe &recipe) {
   }
 }
 
-// The checked source verifies what the rewriter assumed about the device, so the device is asked
-// only after a failure.
-void rewrite_and_build(Twin &twin, const Compiler &compiler, const Recipe &recipe) {
-  DeviceMacros macros(compiler, code_generation_options(recipe.units.at(0).options));
-  RewriteRequest request{.units = recipe.units,
-                         .checks = session().settings.checks,
-                         .address_bits = query<cl_uint>(driver.clGetDeviceInfo, compiler.device,
-                                                        CL_DEVICE_ADDRESS_BITS),
-                         .device_macros = macros.base(),
-                         .driver_cuts_loops = cuts_loops(compiler.device)};
-  const StandInNames names(request.units);
-  const auto correct_request = [&] {
-    return merge_macros(request.device_macros,
-                        contradictions(twin.rewrite.assumptions, macros.known()));
-  };
-  for (int round = 0; round < most_rounds; ++round) {
-    twin.rewrite = run_rewriter(request, session().cache);
-    names.restore(twin.rewrite);
-    if (correct_request())
-      continue;
-    try_to_build(twin, compiler, recipe);
-    if (twin.program)
-      return;
-    macros.ask(twin.rewrite.assumptions);
-    if (!correct_request())
-      return;
+class Rewriting {
+public:
+  Rewriting(const Compiler &compiler, const Recipe &recipe)
+      : compiler_(compiler), recipe_(recipe),
+        macros_(compiler, code_generation_options(recipe.units.at(0).options)),
+        request_{.units = recipe.units,
+                 .checks = session().settings.checks,
+                 .address_bits = query<cl_uint>(driver.clGetDeviceInfo, compiler.device,
+                                                CL_DEVICE_ADDRESS_BITS),
+                 .device_macros = macros_.base(),
+                 .driver_cuts_loops = cuts_loops(compiler.device)},
+        names_(request_.units), first_(start_rewriter(request_, session().cache)) {}
+
+  // The checked source verifies what the rewriter assumed about the device, so the device is asked
+  // only after a failure.
+  void finish(Twin &twin, Form form) {
+    const auto correct_request = [&] {
+      return merge_macros(request_.device_macros,
+                          contradictions(twin.rewrite.assumptions, macros_.known()));
+    };
+    for (int round = 0; round < most_rounds; ++round) {
+      twin.rewrite = round == 0 ? first_.get() : run_rewriter(request_, session().cache);
+      names_.restore(twin.rewrite);
+      if (correct_request())
+        continue;
+      try_to_build(twin, compiler_, recipe_, form);
+      if (twin.program)
+        return;
+      macros_.ask(twin.rewrite.assumptions);
+      if (!correct_request())
+        return;
+    }
+    twin.failure = "the source's conditionals on the device's macros are nested too deeply";
   }
-  twin.failure = "the source's conditionals on the device's macros are nested too deeply";
+
+private:
+  Compiler compiler_;
+  Recipe recipe_;
+  DeviceMacros macros_;
+  RewriteRequest request_;
+  StandInNames names_;
+  std::future<RewriteResult> first_;
+};
+
+void noting_failure(Twin &twin, const auto &step) {
+  try {
+    step();
+  } catch (const BuildError &error) {
+    if (twin.failure.empty())
+      twin.failure = "the driver does not accept kcheck's probe: " + first_error(error.what());
+  } catch (const std::exception &error) {
+    twin.failure = error.what();
+  }
 }
 
 LaunchLimits limits_on(cl_device_id device) {
@@ -106,25 +160,26 @@ LaunchLimits limits_on(cl_device_id device) {
 
 } // namespace
 
-std::shared_ptr<Twin> build_twin(cl_context context, cl_device_id device, const Recipe &recipe) {
+PendingTwin start_twin(cl_context context, cl_device_id device, const Recipe &recipe) {
   auto twin = std::make_shared<Twin>();
   twin->failure = recipe.obstacle;
-  try {
-    if (recipe.obstacle.empty())
-      rewrite_and_build(*twin, {context, device}, recipe);
-  } catch (const BuildError &error) {
-    if (twin->failure.empty())
-      twin->failure = "the driver does not accept kcheck's probe: " + first_error(error.what());
-  } catch (const std::exception &error) {
-    twin->failure = error.what();
-  }
-  const Manifest &manifest = twin->rewrite.manifest;
-  twin->limits = limits_on(device);
-  twin->has_variables = std::ranges::any_of(manifest.objects, [](const Object &object) {
-    return object.space == Space::Global && !object.is_argument;
-  });
-  twin->launched = std::vector<std::atomic<bool>>(manifest.kernels.size());
-  return twin;
+  std::shared_ptr<Rewriting> rewriting;
+  if (recipe.obstacle.empty())
+    noting_failure(
+        *twin, [&] { rewriting = std::make_shared<Rewriting>(Compiler{context, device}, recipe); });
+  return [twin, rewriting, device](Form form) {
+    if (rewriting)
+      noting_failure(*twin, [&] { rewriting->finish(*twin, form); });
+    const Manifest &manifest = twin->rewrite.manifest;
+    twin->limits = limits_on(device);
+    twin->has_variables = has_variables(manifest);
+    twin->launched = std::vector<std::atomic<bool>>(manifest.kernels.size());
+    return twin;
+  };
+}
+
+std::shared_ptr<Twin> build_twin(cl_context context, cl_device_id device, const Recipe &recipe) {
+  return start_twin(context, device, recipe)(Form::Tuned);
 }
 
 std::string digest_of_includes(const RewriteResult &rewrite) {

@@ -4,6 +4,7 @@
 #include "runtime/launch/plan.h"
 #include "runtime/layer/driver.h"
 #include "runtime/layer/programs/recipe.h"
+#include "runtime/layer/programs/tuning.h"
 
 #include <atomic>
 #include <memory>
@@ -12,7 +13,8 @@ namespace kcheck {
 
 struct Twin {
   OwnedProgram program;
-  std::string failure; // Why there is no program.
+  std::unique_ptr<Tuning> tuning; // Null if `program` is the tuned form.
+  std::string failure;            // Why there is no program.
   RewriteResult rewrite;
   LaunchLimits limits; // The user's and the device's.
   // Its program-scope variables are not the original's, so no launch may go to the original.
@@ -20,6 +22,14 @@ struct Twin {
   std::vector<std::atomic<bool>> launched; // For each of the manifest's kernels.
 };
 
+enum class Form : std::uint8_t { Quick, Tuned }; // See tuning.h.
+
+// Sets the rewriter going, and leaves the rest to the function that it returns. That may be called
+// once, or dropped.
+using PendingTwin = std::function<std::shared_ptr<Twin>(Form)>;
+PendingTwin start_twin(cl_context context, cl_device_id device, const Recipe &recipe);
+
+// In its tuned form.
 std::shared_ptr<Twin> build_twin(cl_context context, cl_device_id device, const Recipe &recipe);
 
 std::string digest_of_includes(const RewriteResult &rewrite);
