@@ -35,6 +35,7 @@ add_executable(kcheck-rewrite
   opencl/types.cpp
   origins.cpp
   parse/assumptions.cpp
+  parse/limits.cpp
   parse/places.cpp
   parse/tokens.cpp
   parse/unit.cpp

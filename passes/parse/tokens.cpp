@@ -1,5 +1,6 @@
 #include "passes/parse/tokens.h"
 
+#include "passes/parse/limits.h"
 #include "passes/unsupported.h"
 
 #include <clang/Lex/Preprocessor.h>
@@ -68,7 +69,7 @@ public:
     if (token.is(tok::annot_pragma_loop_hint))
       add_loop_hint(*static_cast<const clang::PragmaLoopHintInfo *>(token.getAnnotationValue()));
     if (token.isAnnotation() || token.is(tok::eof) ||
-        sources_.isInSystemHeader(sources_.getExpansionLoc(token.getLocation())))
+        is_expanded_in_system_header(token.getLocation()))
       return;
     const clang::SourceLocation macro = outermost_builtin_macro(token.getLocation());
     std::string text;
@@ -101,29 +102,46 @@ private:
                                     : fmt::format("#pragma {}{}", name.str(), value));
   }
 
-  [[nodiscard]] clang::SourceLocation outermost_builtin_macro(clang::SourceLocation at) const {
-    clang::SourceLocation found;
-    while (at.isMacroID()) {
-      const bool is_argument = sources_.isMacroArgExpansion(at);
+  // These two remember each expansion's answer, or every token would climb through all its macros.
+  bool is_expanded_in_system_header(clang::SourceLocation at) {
+    if (at.isFileID())
+      return sources_.isInSystemHeader(at);
+    const clang::FileID expansion = sources_.getFileID(at);
+    if (const auto known = in_system_header_.find(expansion); known != in_system_header_.end())
+      return known->second;
+    const bool found =
+        is_expanded_in_system_header(sources_.getImmediateExpansionRange(at).getBegin());
+    return in_system_header_[expansion] = found;
+  }
+
+  clang::SourceLocation outermost_builtin_macro(clang::SourceLocation at) {
+    while (sources_.isMacroArgExpansion(at))
       at = sources_.getImmediateMacroCallerLoc(at);
-      if (!is_argument && builtin_macros_.contains(at))
-        found = at;
-    }
-    return found;
+    if (at.isFileID())
+      return {};
+    const clang::FileID expansion = sources_.getFileID(at);
+    if (const auto known = builtin_around_.find(expansion); known != builtin_around_.end())
+      return known->second;
+    const clang::SourceLocation caller = sources_.getImmediateMacroCallerLoc(at);
+    const clang::SourceLocation outer = outermost_builtin_macro(caller);
+    return builtin_around_[expansion] =
+               outer.isInvalid() && builtin_macros_.contains(caller) ? caller : outer;
   }
 
   Tokens &out_;
   clang::Preprocessor &preprocessor_;
   const clang::SourceManager &sources_;
   llvm::DenseMap<clang::SourceLocation, llvm::StringRef> builtin_macros_;
+  llvm::DenseMap<clang::FileID, bool> in_system_header_;
+  llvm::DenseMap<clang::FileID, clang::SourceLocation> builtin_around_;
   clang::SourceLocation last_builtin_macro_;
   int depth_ = 0;
 };
 
 void Tokens::watch(clang::Preprocessor &preprocessor) {
   auto watcher = std::make_unique<Watcher>(*this, preprocessor);
-  preprocessor.setTokenWatcher(
-      [&watcher = *watcher](const clang::Token &token) { watcher.add(token); });
+  watch_within_limits(preprocessor,
+                      [&watcher = *watcher](const clang::Token &token) { watcher.add(token); });
   preprocessor.addPPCallbacks(std::move(watcher));
 }
 

@@ -1,5 +1,7 @@
 #include "passes/parse/unit.h"
 
+#include "passes/parse/limits.h"
+
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Basic/DiagnosticLex.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -17,7 +19,8 @@ constexpr const char *headers_folder = "/<headers>";
 // Notes what is read from disk, and what is looked for in vain, for the caller's cache.
 class WatchedDisk : public llvm::vfs::ProxyFileSystem {
 public:
-  explicit WatchedDisk(Unit &unit) : ProxyFileSystem(llvm::vfs::getRealFileSystem()), unit_(unit) {}
+  WatchedDisk(Unit &unit, std::uint64_t bytes_given)
+      : ProxyFileSystem(llvm::vfs::getRealFileSystem()), unit_(unit), bytes_(bytes_given) {}
 
   llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine &path) override {
     auto result = ProxyFileSystem::status(path);
@@ -30,6 +33,7 @@ public:
   openFileForRead(const llvm::Twine &path) override {
     const std::string name = path.str();
     if (is_users(name)) {
+      weigh(name);
       if (const auto contents = getUnderlyingFS().getBufferForFile(name))
         unit_.included.push_back({name, (*contents)->getBuffer().str()});
       else if (contents.getError() != std::errc::is_a_directory)
@@ -43,7 +47,17 @@ private:
     return !path.starts_with("/<") && !path.starts_with(KCHECK_CLANG_HEADERS);
   }
 
+  void weigh(const std::string &name) {
+    const auto found = getUnderlyingFS().status(name);
+    if (!found || found->isDirectory() || name == "/dev/null")
+      return;
+    if (!found->isRegularFile())
+      refuse(fmt::format("it includes '{}', a device or pipe that may never end", name));
+    check_size(bytes_ += found->getSize());
+  }
+
   Unit &unit_;
+  std::uint64_t bytes_;
 };
 
 // Prints errors as Clang does. The one warning left on tells of undefined names in #if.
@@ -69,6 +83,11 @@ private:
 
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system(Unit &unit, const SourceUnit &source,
                                                             const Language &language) {
+  std::uint64_t bytes = source.source.text.size();
+  for (const SourceFile &header : source.headers)
+    bytes += header.text.size();
+  check_size(bytes);
+
   auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   const auto add = [&](const std::string &path, const std::string &text) {
     memory->addFile(path, 0, llvm::MemoryBuffer::getMemBufferCopy(text));
@@ -77,7 +96,7 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system(Unit &unit, const So
   for (const SourceFile &header : source.headers)
     add(fmt::format("{}/{}", headers_folder, header.name), header.text);
   auto all = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
-      llvm::makeIntrusiveRefCnt<WatchedDisk>(unit));
+      llvm::makeIntrusiveRefCnt<WatchedDisk>(unit, bytes));
   all->pushOverlay(memory);
   // By its name, so that quoted includes are looked for beside it.
   add(source.source.name, source.source.text);
@@ -124,6 +143,8 @@ Unit::Unit(const SourceUnit &source, const Language &language)
   tokens.watch(instance.getPreprocessor());
   assumptions.watch(instance.getPreprocessor());
   llvm::consumeError(compiler_->action.Execute());
+  if (errors.empty())
+    check_depth(ast());
 }
 
 Unit::~Unit() {

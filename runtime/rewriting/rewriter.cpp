@@ -42,7 +42,9 @@ std::future<RewriteResult> rewrite_or_recall(const RewriteRequest &request, Disk
     }
   return std::async(policy, [request, key = std::move(key), &cache] {
     RewriteResult result = run_rewriter(request);
-    cache.put(key, encode(result));
+    // A refusal may be for want of memory, or come before all includes are known.
+    if (result.outcome != RewriteResult::Outcome::Unsupported)
+      cache.put(key, encode(result));
     return result;
   });
 }
