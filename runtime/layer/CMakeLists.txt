@@ -3,9 +3,11 @@ find_library(DW_LIBRARY dw REQUIRED)
 add_library(kcheck_layer SHARED
   debugger.cpp driver.cpp entry.cpp file_host.cpp host_stack.cpp progress.cpp python_stack.cpp
   reporter.cpp
-  launches/checked_launch.cpp launches/events.cpp launches/extensions.cpp launches/in_flight.cpp
-  launches/kernels.cpp launches/launches.cpp launches/memory.cpp launches/waits.cpp
-  launches/workspace.cpp
+  launches/byte_ranges.cpp launches/checked_launch.cpp launches/events.cpp launches/extensions.cpp
+  launches/in_flight.cpp launches/interrupt.cpp launches/kernels.cpp launches/launch_marks.cpp
+  launches/launches.cpp launches/marks.cpp launches/memory.cpp launches/memory_objects.cpp
+  launches/released_arguments.cpp launches/signal.cpp launches/timing.cpp launches/transfers.cpp
+  launches/waits.cpp launches/watchdog.cpp launches/workspace.cpp
   programs/binaries.cpp programs/builds.cpp programs/compiler.cpp programs/device_macros.cpp
   programs/programs.cpp programs/provided_assert.cpp programs/source_names.cpp
   programs/pocl_header.cpp programs/tuning.cpp programs/twin.cpp)

@@ -38,9 +38,10 @@ void start(const cl_icd_dispatch &target, cl_uint entries) {
     return;
   }
   started_in = getpid();
-  for (const auto intercept : {intercept_builds, intercept_events, intercept_extensions,
-                               intercept_file_host, intercept_kernels, intercept_launches,
-                               intercept_memory, intercept_programs, intercept_waits})
+  for (const auto intercept :
+       {intercept_builds, intercept_events, intercept_extensions, intercept_file_host,
+        intercept_kernels, intercept_launches, intercept_memory, intercept_memory_objects,
+        intercept_programs, intercept_transfers, intercept_waits})
     intercept(layer);
 }
 

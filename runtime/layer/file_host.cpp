@@ -1,6 +1,7 @@
 #include "runtime/layer/file_host.h"
 
 #include "runtime/layer/intercept.h"
+#include "runtime/layer/launches/watchdog.h"
 #include "runtime/layer/programs/programs.h"
 #include "runtime/layer/progress.h"
 #include "runtime/layer/session.h"
@@ -28,10 +29,20 @@ BuiltFile build_file(cl_context context, cl_device_id device, const SourceUnit &
 
 cl_int get_context_info(cl_context context, cl_context_info name, size_t room, void *out,
                         size_t *size_out) {
-  if (name != build_file_query)
+  const auto answer = [&](auto value) {
+    return answer_query(static_cast<const void *>(&value), sizeof value, room, out, size_out);
+  };
+  switch (name) {
+  case build_file_query:
+    return answer(BuildFile{build_file});
+  case has_started_query:
+    return answer(any_launch_has_started());
+  case can_stop_query:
+    return answer(can_stop_kernels(
+        context, query<cl_device_id>(driver.clGetContextInfo, context, CL_CONTEXT_DEVICES)));
+  default:
     return driver.clGetContextInfo(context, name, room, out, size_out);
-  const BuildFile function = build_file;
-  return answer_query(static_cast<const void *>(&function), sizeof function, room, out, size_out);
+  }
 }
 
 } // namespace

@@ -22,6 +22,22 @@ struct BuiltFile {
 using BuildFile = BuiltFile (*)(cl_context context, cl_device_id device, const SourceUnit &unit);
 
 inline constexpr cl_context_info build_file_query = 0x4b434b01;
+inline constexpr cl_context_info has_started_query = 0x4b434b02;
+inline constexpr cl_context_info can_stop_query = 0x4b434b03;
+
+// Whether a launch that is under way has been seen to start on the device.
+inline bool launch_has_started(cl_context context) {
+  bool answer = false;
+  clGetContextInfo(context, has_started_query, sizeof answer, &answer, nullptr);
+  return answer;
+}
+
+// Tries to stop a small kernel on the context's first device.
+inline bool driver_can_be_stopped(cl_context context) {
+  bool answer = false;
+  clGetContextInfo(context, can_stop_query, sizeof answer, &answer, nullptr);
+  return answer;
+}
 
 // Null where the layer is not loaded.
 inline BuildFile find_build_file(cl_context context) {

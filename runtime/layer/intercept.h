@@ -12,7 +12,10 @@ void intercept_file_host(cl_icd_dispatch &layer);
 void intercept_kernels(cl_icd_dispatch &layer);
 void intercept_launches(cl_icd_dispatch &layer);
 void intercept_memory(cl_icd_dispatch &layer);
+void intercept_memory_objects(cl_icd_dispatch &layer);
 void intercept_programs(cl_icd_dispatch &layer);
+void intercept_transfers(cl_icd_dispatch &layer);
+// Comes last, since it wraps calls that the others have entered.
 void intercept_waits(cl_icd_dispatch &layer);
 
 } // namespace kcheck

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 
 namespace kcheck {
 namespace {
@@ -73,6 +74,14 @@ std::array<std::uint64_t, 3> parse_item(std::string_view text) {
     throw SettingError(fmt::format("'{}' is not a global id such as 5 or 5,0,2", text));
   std::ranges::transform(parts, item.begin(), parse_count);
   return item;
+}
+
+double parse_seconds(std::string_view text) {
+  double seconds = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), seconds);
+  if (error != std::errc() || end != text.end() || !std::isfinite(seconds) || seconds < 0)
+    throw SettingError(fmt::format("'{}' is not a number of seconds, such as 10 or 0.5", text));
+  return seconds;
 }
 
 bool parse_flag(std::string_view text) {

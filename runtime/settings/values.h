@@ -10,6 +10,7 @@ std::uint64_t parse_count(std::string_view text);
 // Bytes, with an optional K, M or G for a power of 1024.
 std::uint64_t parse_size(std::string_view text, std::uint64_t most);
 std::array<std::uint64_t, 3> parse_item(std::string_view text);
+double parse_seconds(std::string_view text);
 bool parse_flag(std::string_view text);
 
 } // namespace kcheck

@@ -19,7 +19,7 @@ KERNEL = "kernel void k(global int *out, local int *room) { out[0] = 1; }\n"
         (["--sarif", "out", "a.cl"], "this version lacks --sarif"),
         (["run"], "no application to run"),
         (["run", "-DX", "--", "true"], "takes no build options"),
-        (["run", "--timeout", "5", "--", "true"], "lacks --timeout for applications"),
+        (["run", "--timeout", "-5", "--", "true"], "--timeout: '-5' is not a number of seconds"),
         (["run", "--", "./absent"], "cannot run './absent': No such file"),
         (["instrument", "a.cl"], "give -o OUT"),
         (["instrument", "a.cl", "-o", "./a.cl"], "will not write over './a.cl'"),

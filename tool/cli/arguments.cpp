@@ -61,10 +61,7 @@ std::vector<option> long_options() {
 
 void add_value(GivenValues &given, std::size_t index, std::string value, Command command) {
   const CommandOption &option = command_options().at(index);
-  if (command == Command::Run && option.name == std::string_view("timeout")) {
-    if (value != "0")
-      throw Failure("this version lacks --timeout for applications; --loop-cap ends endless loops");
-  } else if (!option.applies_to(command)) {
+  if (!option.applies_to(command)) {
     fail_usage(fmt::format("'{}' takes no --{}", command_name(command), option.name), command);
   } else if (value.empty()) {
     fail_usage(fmt::format("--{} needs a value", option.name), command);

@@ -5,9 +5,6 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-#include <cmath>
-
 namespace kcheck {
 namespace {
 
@@ -17,14 +14,6 @@ constexpr auto check = static_cast<unsigned>(Command::Check);
 constexpr auto run = static_cast<unsigned>(Command::Run);
 constexpr auto instrument = static_cast<unsigned>(Command::Instrument);
 constexpr auto devices = static_cast<unsigned>(Command::Devices);
-
-void parse_timeout(Invocation &invocation, Text value) {
-  double seconds = 0;
-  const auto [end, error] = std::from_chars(value.begin(), value.end(), seconds);
-  if (error != std::errc() || end != value.end() || !std::isfinite(seconds) || seconds < 0)
-    throw SettingError(fmt::format("'{}' is not a number of seconds, such as 10 or 0.5", value));
-  invocation.timeout = seconds;
-}
 
 void parse_colour(Invocation &invocation, Text value) {
   if (value != "auto" && value != "always" && value != "never")
@@ -60,10 +49,6 @@ constexpr auto own_options = std::to_array<CommandOption>({
     {"dump", "KCHECK_DUMP", "NAME[=FILE.npy]", ";\n", check,
      "Show or save an argument's buffer after each launch; NAME may be a glob; repeatable",
      parse_dump},
-    {"timeout", "KCHECK_TIMEOUT", "SECONDS", "", check,
-     "Time allowed to a launch (default: 10, or 60 for a kernel with loops under a cap; 0: no "
-     "limit)",
-     parse_timeout},
     {"json", "KCHECK_JSON", "FILE", "", check | run, "Also write the report there; - prints it",
      [](Invocation &i, Text value) { i.json = value; }},
     {"strict", "KCHECK_STRICT", "", "", check | run,

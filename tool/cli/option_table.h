@@ -19,7 +19,6 @@ struct Invocation {
   std::string device;
   std::vector<std::string> launches;
   std::vector<std::string> dumps;
-  std::optional<double> timeout;
   std::string json;
   std::string sarif;
   std::string junit;

@@ -38,15 +38,21 @@ int preference(const Device &device) {
 std::string abilities(const Device &device) {
   if (const std::string obstacle = device.obstacle(); !obstacle.empty())
     return fmt::format("  cannot check: {}\n", obstacle);
+  bool can_be_stopped = false;
   try {
-    if (find_build_file(device.create_context().get()) == nullptr)
+    const auto context = device.create_context();
+    if (find_build_file(context.get()) == nullptr)
       return fmt::format("  cannot check: {}\n", loader_lacks_layers);
+    can_be_stopped = driver_can_be_stopped(context.get());
   } catch (const Failure &failure) {
     return fmt::format("  cannot check: {}\n", failure.what());
   }
 
-  std::string text = "  checks: bounds, loops, races; carries printf and assert\n"
-                     "  cannot: stop a running kernel; --timeout ends the process of a file\n";
+  std::string text =
+      fmt::format("  checks: {}; carries printf and assert\n", fmt::join(Checks().names(), ", "));
+  text += can_be_stopped ? "  stops: a running kernel, at --timeout or Ctrl-C\n"
+                         : "  cannot: stop a running kernel; --timeout ends the process of a file, "
+                           "and only reports an application's launch\n";
   if (device.ask<cl_bool>(CL_DEVICE_IMAGE_SUPPORT) == CL_FALSE)
     text += "  cannot: launch kernels that take images\n";
   if (device.ask<cl_device_fp_config>(CL_DEVICE_DOUBLE_FP_CONFIG) == 0)

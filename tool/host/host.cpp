@@ -1,6 +1,7 @@
 #include "tool/host/host.h"
 
 #include "runtime/layer/file_host.h"
+#include "runtime/settings/time_limit.h"
 #include "tool/cli/arguments.h"
 #include "tool/failure.h"
 #include "tool/host/dump.h"
@@ -17,10 +18,6 @@
 
 namespace kcheck {
 namespace {
-
-constexpr double usual_seconds = 10;
-// A timeout loses what the launch found, so a loop gets time to reach its cap on a busy machine.
-constexpr double capped_loop_seconds = 60;
 
 struct Program {
   Device device;
@@ -47,29 +44,6 @@ Program build(const SourceUnit &unit, const Invocation &invocation, const Channe
   built.program.reset(file.program);
   built.rewrite = std::move(file.rewrite);
   return built;
-}
-
-bool has_loop(const Manifest &manifest, const Kernel &kernel) {
-  std::vector<unsigned> pending{kernel.function};
-  std::vector<bool> seen(manifest.functions.size());
-  while (!pending.empty()) {
-    const Function &function = manifest.functions.at(pending.back());
-    pending.pop_back();
-    for (const Site &site : function.sites) {
-      if (site.kind == Site::Kind::Loop)
-        return true;
-      if (site.kind == Site::Kind::Call && !seen.at(site.callee)) {
-        seen[site.callee] = true;
-        pending.push_back(site.callee);
-      }
-    }
-  }
-  return false;
-}
-
-double time_limit(const Manifest &manifest, const Kernel &kernel, const Invocation &invocation) {
-  const bool is_capped = invocation.settings.loop_cap != 0 && has_loop(manifest, kernel);
-  return invocation.timeout.value_or(is_capped ? capped_loop_seconds : usual_seconds);
 }
 
 void check_dumps(const std::vector<Launch> &launches, const std::string &path,
@@ -110,7 +84,7 @@ void check_file(const std::string &path, const Invocation &invocation, const Cha
     if (launch.is_guessed)
       channel.send(
           {.kind = Message::Kind::Guessed, .text = launch.at.source_line, .kernel = kernel.name});
-    launcher.run(launch, time_limit(manifest, kernel, invocation),
+    launcher.run(launch, time_limit(invocation.settings, kernel, true),
                  declaration_of(manifest, kernel));
     for (const std::string &request : invocation.dumps)
       dump(request, launch, manifest.types, launcher.memory());

@@ -1,5 +1,7 @@
 #include "tool/host/launcher.h"
 
+#include "runtime/layer/file_host.h"
+#include "runtime/settings/time_limit.h"
 #include "tool/failure.h"
 #include "tool/host/limits.h"
 
@@ -10,11 +12,6 @@
 
 namespace kcheck {
 namespace {
-
-// A driver may compile a kernel in its first launch, before it reports CL_RUNNING, and some never
-// report that. CPU drivers can take minutes over it; GPU drivers do most of it in the build.
-constexpr double cpu_start_seconds = 300;
-constexpr double gpu_start_seconds = 20;
 
 cl_int status_of(cl_event event) {
   cl_int status = CL_COMPLETE;
@@ -48,11 +45,13 @@ void Launcher::run(const Launch &launch, double time_limit, const Location &decl
       {.kind = Message::Kind::Launching,
        .text = fmt::format("running the launch of `{}`", name),
        .at = launch.at,
+       .details = why_unstoppable(*launch.kernel, true),
        .kernel = name,
        .declared = declared,
        .is_guessed = launch.is_guessed,
-       .time_limit = time_limit,
-       .start_limit = device_.is(CL_DEVICE_TYPE_CPU) ? cpu_start_seconds : gpu_start_seconds});
+       .time_limit =
+           time_limit + (time_limit > 0 && launch.kernel->can_be_stopped ? seconds_to_stop : 0),
+       .start_limit = seconds_to_start(device_.is(CL_DEVICE_TYPE_CPU))});
   if (const cl_int code = await(enqueue(kernel.get(), launch).get()); code != CL_SUCCESS)
     throw Failure(
         fmt::format("the launch of `{}` failed on the device: {}", name, error_name(code)),
@@ -92,10 +91,10 @@ Owned<cl_event> Launcher::enqueue(cl_kernel kernel, const Launch &launch) {
   return {event, clReleaseEvent};
 }
 
-// A thread watches the event, since some drivers do nothing until the host waits.
+// A thread watches for the start, since some drivers do nothing until the host waits.
 cl_int Launcher::await(cl_event event) {
   std::jthread watcher([&](const std::stop_token &stop) {
-    while (!stop.stop_requested() && status_of(event) > CL_RUNNING)
+    while (!stop.stop_requested() && !launch_has_started(context_))
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
     channel_.send({Message::Kind::Running});
   });

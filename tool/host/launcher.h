@@ -11,8 +11,8 @@ class Launcher {
 public:
   Launcher(const Device &device, cl_context context, cl_program program, const Channel &channel);
 
-  // Returns once the launch has ended; the command ends the process if that takes longer than
-  // `time_limit` seconds on the device, and blames `declared`. Throws Failure.
+  // Returns once the launch has ended. If the layer cannot stop it after `time_limit` seconds on
+  // the device, the command ends the process and blames `declared`. Throws Failure.
   void run(const Launch &launch, double time_limit, const Location &declared);
 
   DeviceMemory &memory() { return memory_; }

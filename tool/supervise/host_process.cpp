@@ -1,5 +1,6 @@
 #include "tool/supervise/host_process.h"
 
+#include "runtime/settings/time_limit.h"
 #include "runtime/support/process.h"
 #include "tool/failure.h"
 #include "tool/host/channel.h"
@@ -39,9 +40,7 @@ Finding timeout_finding(const Message &launch, bool seen_running) {
       .cause = fmt::format("timeout {}:{}", launch.declared.file, launch.declared.line)};
   if (!launch.is_guessed)
     finding.notes.push_back({"launched here", launch.at});
-  if (!seen_running)
-    finding.notes.push_back({"the driver never said that the kernel had started, so it may still "
-                             "have been compiling it"});
+  finding.notes.push_back({seen_running ? launch.details : why_unstoppable({}, false)});
   finding.notes.push_back({"kcheck ended the process, so this launch's own findings and prints are "
                            "lost and the file's later launches did not run; --timeout allows more "
                            "time"});
@@ -57,6 +56,8 @@ public:
     while (!child_.status()) {
       const auto signal = child_.wait(socket_);
       if (signal) {
+        if (signal->number == SIGINT && activity_.kind == Message::Kind::Launching)
+          await_report(*signal);
         end_child();
         monitor_.fail(Failure(fmt::format("interrupted while {}", activity_.text)));
         return signal->number;
@@ -99,6 +100,21 @@ private:
     if (!seen_running_)
       activity_ = message;
     monitor_.set_guessed(activity_.is_guessed);
+  }
+
+  // The layer stops the launch and reports it, and then the signal ends the host.
+  void await_report(const Child::Signal &interrupt) {
+    if (!interrupt.from_terminal)
+      child_.send(SIGINT);
+    for (Stopwatch waited; !child_.status() && waited.read() < seconds_to_stop + 1;) {
+      if (child_.wait() && waited.read() > seconds_to_repeat_signal)
+        return;
+      monitor_.poll();
+      // Unanswered, any other message keeps the host from going on.
+      if (const auto message = Channel(socket_).receive();
+          message && message->kind == Message::Kind::Running)
+        Channel(socket_).acknowledge();
+    }
   }
 
   bool is_overdue() {

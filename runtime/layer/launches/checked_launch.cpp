@@ -1,5 +1,6 @@
 #include "runtime/layer/launches/checked_launch.h"
 
+#include "runtime/layer/launches/events.h"
 #include "runtime/layer/launches/memory.h"
 #include "runtime/layer/launches/workspace.h"
 #include "runtime/layer/session.h"
@@ -28,13 +29,12 @@ Launch describe_launch(const LaunchCall &call, const ApplicationKernel &kernel,
                        const TwinKernel &twin, const LaunchLimits &limits) {
   auto launch = std::make_shared<LaunchInFlight>();
   launch->queue = call.queue;
-  launch->in_order = (query<cl_command_queue_properties>(driver.clGetCommandQueueInfo, call.queue,
-                                                         CL_QUEUE_PROPERTIES) &
-                      CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+  launch->in_order = is_in_order(call.queue);
   if (!launch->in_order)
     launch->prerequisites.assign(call.waits, call.waits + call.wait_count);
   launch->twin = twin.twin;
   launch->kernel = twin.kernel;
+  launch->is_from_file = kernel.program->is_own_twin;
   launch->range = range_of(call);
   launch->plan =
       plan_launch(twin.twin->rewrite.manifest, *twin.kernel, launch->range,
@@ -43,20 +43,30 @@ Launch describe_launch(const LaunchCall &call, const ApplicationKernel &kernel,
   return launch;
 }
 
+void set_hidden_arguments(const TwinKernel &twin, const Workspace::Prepared &prepared,
+                          const LaunchInFlight &launch) {
+  const auto set = [&](Hidden first, std::size_t offset, const auto &value) {
+    const std::size_t index =
+        twin.kernel->parameters.size() + static_cast<unsigned>(first) + offset;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the value may be a handle.
+    require(driver.clSetKernelArg(twin.handle.get(), index, sizeof value,
+                                  static_cast<const void *>(&value)),
+            "clSetKernelArg");
+  };
+  set(Hidden::Launch, 0, prepared.table);
+  set(Hidden::State, 0, prepared.state);
+  set(Hidden::Signal, 0, launch.timer.signal_buffer());
+  set(Hidden::Ticket, 0, launch.timer.ticket());
+  for (std::size_t part = 0; part < prepared.shadow.size(); ++part)
+    set(Hidden::Shadow, part, prepared.shadow[part]);
+  for (std::size_t slot = 0; const MarkMap &map : launch.marks.maps)
+    set(Hidden::Marks, slot++, map ? map->get() : nullptr);
+}
+
 void enqueue_kernel(LaunchCall call, const TwinKernel &twin, const Workspace::Prepared &prepared,
                     LaunchInFlight &launch) {
   call.kernel = twin.handle.get();
-  auto index = static_cast<cl_uint>(twin.kernel->parameters.size());
-  std::vector<cl_mem> buffers{prepared.table, prepared.state, nullptr, nullptr, prepared.shadow};
-  buffers.resize(hidden_arguments(*twin.kernel));
-  const cl_uint ticket = 1;
-  for (const cl_mem &buffer : buffers) {
-    const bool is_ticket = &buffer == &buffers[static_cast<unsigned>(Hidden::Ticket)];
-    require(is_ticket ? driver.clSetKernelArg(call.kernel, index++, sizeof ticket, &ticket)
-                      : driver.clSetKernelArg(call.kernel, index++, sizeof(void *),
-                                              static_cast<const void *>(&buffer)),
-            "clSetKernelArg");
-  }
+  set_hidden_arguments(twin, prepared, launch);
   std::vector<cl_event> waits;
   if (!prepared.events.empty()) {
     waits = launch.prerequisites;
@@ -67,6 +77,7 @@ void enqueue_kernel(LaunchCall call, const TwinKernel &twin, const Workspace::Pr
   }
   cl_event *const wanted = std::exchange(call.event, launch.kernel_done.receive());
   require(call.enqueue(), "launching the checked kernel");
+  launch.is_enqueued = true;
   if (wanted != nullptr) {
     *wanted = launch.kernel_done.get();
     driver.clRetainEvent(*wanted);
@@ -98,6 +109,8 @@ void report_start(LaunchInFlight &launch) {
     count_as_unchecked(launch,
                        fmt::format("the device has too little memory to check `{}` for races",
                                    manifest.objects.at(object).name));
+  for (const std::string &gap : launch.marks.gaps)
+    count_as_unchecked(launch, gap);
   if (!launch.twin->launched.at(launch.kernel - manifest.kernels.data()).exchange(true)) {
     session().reporter.record(inspect_kernel(manifest, *launch.kernel), launch.number,
                               launch.stack);
@@ -111,6 +124,8 @@ void enqueue_all(const LaunchCall &call, const TwinKernel &twin, const Launch &l
                  WorkspacePool &pool) {
   std::unique_ptr<Workspace> workspace = pool.take(*launch, twin.device);
   const Workspace::Prepared prepared = workspace->prepare(launch);
+  if (launch->selected)
+    launch->timer.start(launch, prepared.signal);
   enqueue_kernel(call, twin, prepared, *launch);
   const cl_int read_status = enqueue_read(*launch, prepared.state);
   try {
@@ -140,13 +155,19 @@ Launch launch_twin(const LaunchCall &call, const ApplicationKernel &kernel, cons
   if (!origin.selected)
     limits.loop_cap = 0;
   WorkspacePool &pool = *kernel.program->workspaces;
+  const LaunchMarks marks = marks_for(
+      kernel, twin, query<cl_device_id>(driver.clGetCommandQueueInfo, call.queue, CL_QUEUE_DEVICE));
   for (;;) {
     const Launch launch = describe_launch(call, kernel, twin, limits);
     launch->number = origin.number;
     launch->selected = origin.selected;
     launch->stack = origin.stack;
+    launch->marks = marks;
     try {
       enqueue_all(call, twin, launch, pool);
+      for (const auto &object : kernel.objects)
+        if (object && launch->read_done)
+          object->note_use(*launch);
       return launch;
     } catch (const DriverError &error) {
       const std::uint64_t shadow_bytes = launch->plan.shadow_bytes;

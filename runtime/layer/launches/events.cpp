@@ -5,6 +5,8 @@
 #include "runtime/layer/immortal.h"
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/in_flight.h"
+#include "runtime/layer/launches/interrupt.h"
+#include "runtime/layer/launches/memory_objects.h"
 
 #include <mutex>
 #include <set>
@@ -94,6 +96,12 @@ cl_int set_user_event_status(cl_event event, cl_int execution_status) {
 
 } // namespace
 
+bool is_in_order(cl_command_queue queue) {
+  return (query<cl_command_queue_properties>(driver.clGetCommandQueueInfo, queue,
+                                             CL_QUEUE_PROPERTIES) &
+          CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+}
+
 bool any_open_user_event() {
   auto &open = immortal<OpenUserEvents>();
   const std::lock_guard lock(open.mutex);
@@ -106,6 +114,8 @@ void catch_up() {
   if (inside_callback)
     return;
   settle_launches();
+  drop_released_objects();
+  await_held_interrupt();
   trap_on_new_error();
 }
 

@@ -1,6 +1,10 @@
 #pragma once
 
+#include "runtime/layer/driver.h"
+
 namespace kcheck {
+
+bool is_in_order(cl_command_queue queue);
 
 // While there is none, every command that has been enqueued ends without the application's help,
 // and so can be waited for.

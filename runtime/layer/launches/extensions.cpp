@@ -1,11 +1,13 @@
 // Extension functions come straight from the driver, past the layer's table. Those that set an
-// argument or launch a kernel are wrapped here, or the twin would miss them.
+// argument, launch a kernel or write a buffer are wrapped here, or kcheck would miss them.
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/kernels.h"
 #include "runtime/layer/launches/memory.h"
 #include "runtime/layer/session.h"
 
 #include <CL/cl_ext.h>
+
+#include <algorithm>
 
 namespace kcheck {
 namespace {
@@ -62,6 +64,10 @@ cl_int record_launch(void *commands, cl_command_queue queue, const void *propert
   const cl_int status = function(commands, queue, properties, handle, dimensions, offset, global,
                                  local, wait_count, waits, point, command);
   if (const auto kernel = kernels().find(handle); kernel && status == CL_SUCCESS) {
+    const std::lock_guard lock(kernel->mutex);
+    for (const auto &object : kernel->objects)
+      if (object && object->marked().marks)
+        object->marked().marks->give_up();
     session().reporter.record(Launches{});
     if (kernel->selected)
       session().reporter.record(
@@ -72,11 +78,51 @@ cl_int record_launch(void *commands, cl_command_queue queue, const void *propert
   return status;
 }
 
+// The commands that write a buffer have had their parameters reordered too. All are integers or
+// pointers, so each is passed on as words, and any buffer among the first few may be written.
+using Word = std::uintptr_t;
+using Recorder = cl_int(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word,
+                        Word, Word, Word, Word);
+constexpr std::size_t words_with_buffers = 5;
+
+std::array<std::atomic<void *>, 16> recorders; // Room for four drivers.
+
+template <std::size_t Index, typename... Words>
+cl_int record_write(Words... words) {
+  const std::array<Word, sizeof...(words)> all{words...};
+  for (const Word word : std::span(all).first(words_with_buffers))
+    if (const auto marks = marks_of(reinterpret_cast<cl_mem>(word)).marks)
+      marks->give_up();
+  return reinterpret_cast<Recorder *>(recorders[Index].load())(words...);
+}
+
+template <std::size_t Index = 0>
+void *wrapped_recorder(void *function) {
+  void *taken = nullptr;
+  if (recorders[Index].compare_exchange_strong(taken, function) || taken == function)
+    return reinterpret_cast<void *>(static_cast<Recorder *>(record_write<Index>));
+  if constexpr (Index + 1 < recorders.size())
+    return wrapped_recorder<Index + 1>(function);
+  return function;
+}
+
+bool holds_any(std::string_view name, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](auto part) { return name.find(part) != name.npos; });
+}
+
 void *wrapped(void *function, const char *name) {
-  if (function != nullptr && std::string_view(name) == set_pointer_name)
+  if (function == nullptr)
+    return nullptr;
+  if (std::string_view(name) == set_pointer_name)
     return reinterpret_cast<void *>(set_pointer);
-  if (function != nullptr && std::string_view(name) == record_launch_name)
+  if (std::string_view(name) == record_launch_name)
     return reinterpret_cast<void *>(record_launch);
+  if (holds_any(name, {"clCommandCopyBufferKHR", "clCommandCopyBufferRectKHR",
+                       "clCommandCopyImageToBufferKHR", "clCommandFillBufferKHR"}))
+    return wrapped_recorder(function);
+  if (holds_any(name, {"clCreate", "clImport", "clConvert", "clGetPlane"}) &&
+      !holds_any(name, {"Command", "Devices", "Event", "Program", "Semaphore"}))
+    expect_unseen_objects();
   return function;
 }
 

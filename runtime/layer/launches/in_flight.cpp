@@ -35,8 +35,13 @@ LaunchEnd report_state(const LaunchInFlight &launch) {
   std::memcpy(&status, launch.state.get(), sizeof status);
   if (is_quiet(status))
     return LaunchEnd::StateIsZero;
-  LaunchResults results = decode_launch(launch.twin->rewrite.manifest, *launch.kernel, launch.range,
-                                        launch.plan, {launch.state.get(), launch.plan.state_bytes});
+  // What a launch that was wound down did not get to write is no further fault.
+  if (status.stopped != 0)
+    for (const auto &marks : launch.marks.written)
+      marks->set_all_written();
+  LaunchResults results =
+      decode_launch(launch.twin->rewrite.manifest, *launch.kernel, launch.range, launch.plan,
+                    {launch.state.get(), launch.plan.state_bytes}, launch.timer.interruption());
   if (!launch.selected)
     results = {.printed = std::move(results.printed), .dropped_prints = results.dropped_prints};
   for (Unchecked &unchecked : results.unchecked)
@@ -62,6 +67,7 @@ void report(LaunchInFlight &launch, cl_int read_status) {
     count_as_unchecked(launch, error.what());
   }
   launch.progress.reset();
+  launch.timer.finish();
   const std::lock_guard lock(watched.mutex);
   *launch.end = end;
   watched.launches.erase({launch.queue, launch.turn});

@@ -6,6 +6,8 @@
 #pragma once
 
 #include "runtime/layer/host_stack.h"
+#include "runtime/layer/launches/launch_marks.h"
+#include "runtime/layer/launches/watchdog.h"
 #include "runtime/layer/programs/twin.h"
 #include "runtime/layer/progress.h"
 
@@ -20,18 +22,22 @@ struct LaunchInFlight {
   bool in_order = true;
   std::vector<cl_event> prerequisites; // Only compared, never used.
   OwnedEvent kernel_done;
+  std::atomic<bool> is_enqueued = false; // So other threads may look at kernel_done.
   OwnedEvent read_done;
 
   std::shared_ptr<Twin> twin;
   const Kernel *kernel = nullptr;
   bool selected = true; // Else only its prints matter.
+  bool is_from_file = false;
   bool counted_as_unchecked = false;
   LaunchRange range;
   LaunchPlan plan;
+  LaunchMarks marks;
   HostStack stack;
   // Left untouched until the read, so that a launch that waits takes hardly any memory.
   std::unique_ptr<std::byte[]> state;
   std::optional<Progress> progress;
+  LaunchTimer timer;
 
   std::shared_ptr<std::atomic<LaunchEnd>> end = std::make_shared<std::atomic<LaunchEnd>>();
   std::atomic<bool> overdue = false; // It was waited for in vain.

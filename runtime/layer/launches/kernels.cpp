@@ -76,6 +76,7 @@ cl_kernel clone_kernel(cl_kernel original_handle, cl_int *status) {
   auto clone = std::make_shared<ApplicationKernel>(handle);
   const std::lock_guard lock(original->mutex);
   clone->arguments = original->arguments;
+  clone->objects = original->objects;
   clone->obstacles = original->obstacles;
   clone->argument_settings = original->argument_settings;
   clone->exec_settings = original->exec_settings;
@@ -100,25 +101,43 @@ cl_int release_kernel(cl_kernel handle) {
   return driver.clReleaseKernel(handle);
 }
 
-ArgumentMemory memory_given(const ApplicationKernel &kernel, cl_uint index, size_t size,
-                            const void *value) {
-  const auto twin = std::ranges::find_if(kernel.twins, &TwinKernel::kernel);
-  if (twin == kernel.twins.end() || index >= twin->kernel->parameters.size())
+const Parameter *parameter_of(const ApplicationKernel &kernel, cl_uint index) {
+  const TwinKernel *twin = kernel.described_twin();
+  return twin != nullptr && index < twin->kernel->parameters.size()
+             ? &twin->kernel->parameters[index]
+             : nullptr;
+}
+
+cl_mem handle_given(size_t size, const void *value) {
+  cl_mem handle = nullptr;
+  if (value != nullptr && size == sizeof(void *))
+    std::memcpy(static_cast<void *>(&handle), value, size);
+  return handle;
+}
+
+ArgumentMemory memory_given(const Parameter *parameter, size_t size, const void *value) {
+  if (parameter == nullptr)
     return {};
-  const Parameter &parameter = twin->kernel->parameters[index];
-  if (parameter.kind != Parameter::Kind::Pointer) {
+  if (parameter->kind != Parameter::Kind::Pointer) {
     static_assert(std::endian::native == std::endian::little);
     ArgumentMemory number;
     if (value != nullptr && size >= sizeof number.low_bits)
       std::memcpy(&number.low_bits, value, sizeof number.low_bits);
     return number;
   }
-  if (parameter.space == Space::Local)
-    return {.size = size};
-  cl_mem buffer = nullptr;
-  if (value != nullptr && size == sizeof(void *))
-    std::memcpy(static_cast<void *>(&buffer), value, size);
-  return memory_of(buffer);
+  return parameter->space == Space::Local ? ArgumentMemory{.size = size}
+                                          : memory_of(handle_given(size, value));
+}
+
+// Where the parameter's type is not known, a number may look like a handle. That does no harm.
+std::shared_ptr<const ObjectArgument> object_given(const ApplicationKernel &kernel,
+                                                   const Parameter *parameter, cl_mem handle) {
+  const bool takes_object = parameter != nullptr && (parameter->kind == Parameter::Kind::Pointer ||
+                                                     parameter->kind == Parameter::Kind::Image);
+  if (handle == nullptr || (parameter != nullptr && !takes_object))
+    return nullptr;
+  return ObjectArgument::find(handle,
+                              takes_object && kernel.selected && session().settings.checks.bounds);
 }
 
 // A call of clSetKernelArg or clSetKernelExecInfo, with a copy of its value.
@@ -130,10 +149,23 @@ KernelSetting repeatable(auto call, cl_uint which, size_t size, const void *valu
 }
 
 cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void *value) {
-  const cl_int status = driver.clSetKernelArg(handle, index, size, value);
-  if (const auto kernel = kernels().find(handle); kernel && status == CL_SUCCESS)
-    kernel->set_argument(index, memory_given(*kernel, index, size, value),
-                         repeatable(driver.clSetKernelArg, index, size, value));
+  const auto set = [&](cl_kernel on) { return driver.clSetKernelArg(on, index, size, value); };
+  const auto kernel = kernels().find(handle);
+  if (!kernel)
+    return set(handle);
+  const Parameter *parameter = parameter_of(*kernel, index);
+  auto object = object_given(*kernel, parameter, handle_given(size, value));
+  const auto reference = object && object->is_released() ? object->last_reference() : nullptr;
+  if (object && object->is_released() && !reference) {
+    // The driver would follow the handle into freed memory. No launch will need the argument.
+    kernel->set_argument(
+        index, ArgumentMemory(), [](cl_kernel) { return CL_SUCCESS; }, std::move(object));
+    return CL_SUCCESS;
+  }
+  const cl_int status = set(handle);
+  if (status == CL_SUCCESS)
+    kernel->set_argument(index, memory_given(parameter, size, value),
+                         repeatable(driver.clSetKernelArg, index, size, value), std::move(object));
   return status;
 }
 
@@ -184,7 +216,8 @@ ApplicationKernel::ApplicationKernel(cl_kernel handle)
     : name(query_text(driver.clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME)),
       selected(session().settings.selects_kernel(name_in_source(name))),
       program_handle(query<cl_program>(driver.clGetKernelInfo, handle, CL_KERNEL_PROGRAM)),
-      program(programs().find(program_handle)), arguments(argument_count(handle)) {
+      program(programs().find(program_handle)), arguments(argument_count(handle)),
+      objects(arguments.size()) {
   if (program)
     programs().retain(program_handle);
 }
@@ -205,9 +238,17 @@ const TwinKernel *ApplicationKernel::twin_on(cl_device_id device) const {
   return nullptr;
 }
 
+const TwinKernel *ApplicationKernel::described_twin() const {
+  const auto twin = std::ranges::find_if(twins, &TwinKernel::kernel);
+  return twin == twins.end() ? nullptr : &*twin;
+}
+
 void ApplicationKernel::set_argument(cl_uint index, const std::optional<ArgumentMemory> &memory,
-                                     KernelSetting set) {
+                                     KernelSetting set,
+                                     std::shared_ptr<const ObjectArgument> object) {
   const std::lock_guard lock(mutex);
+  if (index < objects.size())
+    objects[index].swap(object); // The old one lasts until the twins have done with it.
   obstacles.erase(index);
   if (!memory)
     obstacles[index] = "an argument points into memory whose extent kcheck does not know";

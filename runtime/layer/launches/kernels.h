@@ -1,6 +1,7 @@
 // The application's kernels. Whatever is set on one is set on its twins too.
 #pragma once
 
+#include "runtime/layer/launches/memory_objects.h"
 #include "runtime/layer/programs/programs.h"
 
 #include <functional>
@@ -27,9 +28,12 @@ struct ApplicationKernel {
 
   // Null where there is none for the device, nor for one that it was partitioned from.
   [[nodiscard]] const TwinKernel *twin_on(cl_device_id device) const;
+  // Any that has the kernel in its manifest; null if none has.
+  [[nodiscard]] const TwinKernel *described_twin() const;
   // Passes on an argument that the driver has accepted; `memory` is none if kcheck does not know
   // it.
-  void set_argument(cl_uint index, const std::optional<ArgumentMemory> &memory, KernelSetting set);
+  void set_argument(cl_uint index, const std::optional<ArgumentMemory> &memory, KernelSetting set,
+                    std::shared_ptr<const ObjectArgument> object = nullptr);
   // Moves one of `twins` to its tuned form, if that is worth it by now. The caller holds `mutex`.
   void tune(const TwinKernel &twin, std::uint64_t work_items);
 
@@ -43,6 +47,7 @@ struct ApplicationKernel {
   // kernel again from inside a launch.
   std::recursive_mutex mutex;
   std::vector<ArgumentMemory> arguments;
+  std::vector<std::shared_ptr<const ObjectArgument>> objects; // Null for other arguments.
   std::map<cl_uint, const char *> obstacles; // Arguments that the twins lack, and why.
   std::map<cl_uint, KernelSetting> argument_settings;
   std::map<cl_kernel_exec_info, KernelSetting> exec_settings;

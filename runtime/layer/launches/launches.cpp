@@ -3,6 +3,7 @@
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/checked_launch.h"
 #include "runtime/layer/launches/events.h"
+#include "runtime/layer/launches/released_arguments.h"
 #include "runtime/layer/session.h"
 
 #include <algorithm>
@@ -31,14 +32,18 @@ bool runs_work_items(const LaunchCall &call) {
          (call.wait_count == 0) == (call.waits == nullptr);
 }
 
-cl_int launch_original(const LaunchCall &call, const std::string &name, bool selected,
+cl_int launch_original(const LaunchCall &call, ApplicationKernel &kernel, bool selected,
                        std::string reason) {
+  {
+    const std::lock_guard lock(kernel.mutex);
+    set_arguments_written(kernel);
+  }
   const cl_int status = call.enqueue();
   if (status != CL_SUCCESS)
     return status;
   session().reporter.record(Launches{});
   if (selected)
-    session().reporter.record(Unchecked{.kernel = name, .reason = std::move(reason)});
+    session().reporter.record(Unchecked{.kernel = kernel.name, .reason = std::move(reason)});
   else
     session().reporter.record(SkippedLaunches{});
   return status;
@@ -70,7 +75,7 @@ cl_int launch_either(const LaunchCall &call, ApplicationKernel &kernel, std::uin
       query<cl_device_id>(driver.clGetCommandQueueInfo, call.queue, CL_QUEUE_DEVICE));
   const bool has_original = twin == nullptr || !kernel.program->is_own_twin;
   if (!selected && has_original && (twin == nullptr || !twin->twin->has_variables))
-    return launch_original(call, kernel.name, selected, "");
+    return launch_original(call, kernel, selected, "");
 
   const LaunchOrigin origin{number, selected, has_original ? HostStack::capture() : HostStack()};
   std::unique_lock lock(kernel.mutex);
@@ -95,7 +100,31 @@ cl_int launch_either(const LaunchCall &call, ApplicationKernel &kernel, std::uin
   } catch (const std::exception &error) {
     obstacle = error.what();
   }
-  return launch_original(call, kernel.name, selected, std::move(obstacle));
+  return launch_original(call, kernel, selected, std::move(obstacle));
+}
+
+// The application still gets an event, which ends once all that the launch waited for has.
+cl_int leave_out(const LaunchCall &call) {
+  const cl_int status =
+      driver.clEnqueueMarkerWithWaitList(call.queue, call.wait_count, call.waits, call.event);
+  if (status == CL_SUCCESS)
+    session().reporter.record(Launches{});
+  return status;
+}
+
+cl_int launch_if_safe(const LaunchCall &call, ApplicationKernel &kernel, std::uint64_t number,
+                      bool selected) {
+  std::unique_lock lock(kernel.mutex);
+  ReleasedArguments released(kernel);
+  if (released.any_is_gone)
+    set_arguments_written(kernel);
+  lock.unlock();
+  if (released.any_is_gone || (selected && !released.findings.empty())) {
+    session().reporter.record({.findings = std::move(released.findings)}, number,
+                              HostStack::capture());
+    trap_on_new_error();
+  }
+  return released.any_is_gone ? leave_out(call) : launch_either(call, kernel, number, selected);
 }
 
 cl_int launch(const LaunchCall &call) {
@@ -104,7 +133,7 @@ cl_int launch(const LaunchCall &call) {
     return call.enqueue();
   const std::uint64_t number = all_launches.next();
   const std::uint64_t ordinal = kernel->selected ? launches_of_selected_kernels.next() : 0;
-  const cl_int status = launch_either(
+  const cl_int status = launch_if_safe(
       call, *kernel, number, kernel->selected && session().settings.selects_launch(ordinal));
   if (status != CL_SUCCESS) {
     all_launches.give_back(number);

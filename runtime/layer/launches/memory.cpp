@@ -12,15 +12,25 @@ namespace {
 // Shared virtual memory and buffers over host memory are all parts of this one allocation.
 constexpr std::uintptr_t host_address_space = 1;
 
+struct SharedBlock {
+  std::size_t size;
+  cl_svm_mem_flags flags;
+};
+
 struct SharedBlocks {
   std::mutex mutex;
-  std::map<const void *, std::size_t> sizes;
+  std::map<const void *, SharedBlock> by_start;
 };
+
+void set_access(ArgumentMemory &memory, cl_mem_flags flags) {
+  memory.is_read_only = (flags & CL_MEM_READ_ONLY) != 0;
+  memory.is_write_only = (flags & CL_MEM_WRITE_ONLY) != 0;
+}
 
 void forget_block(const void *start) {
   auto &blocks = immortal<SharedBlocks>();
   const std::lock_guard lock(blocks.mutex);
-  blocks.sizes.erase(start);
+  blocks.by_start.erase(start);
 }
 
 void *svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
@@ -28,7 +38,7 @@ void *svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint
   if (start != nullptr) {
     auto &blocks = immortal<SharedBlocks>();
     const std::lock_guard lock(blocks.mutex);
-    blocks.sizes[start] = size;
+    blocks.by_start[start] = {size, flags};
   }
   return start;
 }
@@ -60,7 +70,11 @@ ArgumentMemory memory_of(cl_mem buffer) {
                         .allocation = reinterpret_cast<std::uintptr_t>(whole),
                         .start =
                             parent != nullptr ? query<size_t>(get_info, buffer, CL_MEM_OFFSET) : 0};
-  if ((query<cl_mem_flags>(get_info, whole, CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) != 0) {
+  // A sub-buffer can only narrow what its parent allows.
+  const auto flags = query<cl_mem_flags>(get_info, buffer, CL_MEM_FLAGS) |
+                     (parent != nullptr ? query<cl_mem_flags>(get_info, parent, CL_MEM_FLAGS) : 0);
+  set_access(memory, flags);
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
     memory.allocation = host_address_space;
     memory.start +=
         reinterpret_cast<std::uintptr_t>(query<void *>(get_info, whole, CL_MEM_HOST_PTR));
@@ -81,18 +95,27 @@ std::optional<ArgumentMemory> shared_memory_at(const void *pointer) {
     return ArgumentMemory();
   auto &blocks = immortal<SharedBlocks>();
   const std::lock_guard lock(blocks.mutex);
-  const auto after = blocks.sizes.upper_bound(pointer);
-  if (after == blocks.sizes.begin())
+  const auto after = blocks.by_start.upper_bound(pointer);
+  if (after == blocks.by_start.begin())
     return std::nullopt;
-  const auto [start, size] = *std::prev(after);
-  const ArgumentMemory memory = memory_at(pointer, start, size);
-  return memory.pointer_offset <= size ? std::optional(memory) : std::nullopt;
+  const auto [start, block] = *std::prev(after);
+  ArgumentMemory memory = memory_at(pointer, start, block.size);
+  set_access(memory, block.flags);
+  return memory.pointer_offset <= block.size ? std::optional(memory) : std::nullopt;
 }
 
 bool any_shared_memory() {
   auto &blocks = immortal<SharedBlocks>();
   const std::lock_guard lock(blocks.mutex);
-  return !blocks.sizes.empty();
+  return !blocks.by_start.empty();
+}
+
+OwnedBuffer create_own_buffer(cl_context context, cl_mem_flags flags, std::size_t bytes,
+                              void *host) {
+  cl_int status = CL_SUCCESS;
+  OwnedBuffer buffer(driver.clCreateBuffer(context, flags, bytes, host, &status));
+  require(status, "clCreateBuffer");
+  return buffer;
 }
 
 void intercept_memory(cl_icd_dispatch &layer) {

@@ -12,4 +12,8 @@ ArgumentMemory memory_at(const void *pointer, const void *start, std::uint64_t s
 std::optional<ArgumentMemory> shared_memory_at(const void *pointer);
 bool any_shared_memory();
 
+// One of kcheck's own. Throws DriverError.
+OwnedBuffer create_own_buffer(cl_context context, cl_mem_flags flags, std::size_t bytes,
+                              void *host = nullptr);
+
 } // namespace kcheck

@@ -8,6 +8,9 @@
 namespace kcheck {
 namespace {
 
+// What the layer does for a call apart from waiting, or else the driver's own.
+cl_icd_dispatch inner{};
+
 bool succeeded(cl_int status) { return status == CL_SUCCESS; }
 bool succeeded(const void *mapped) { return mapped != nullptr; }
 
@@ -15,7 +18,7 @@ bool succeeded(const void *mapped) { return mapped != nullptr; }
 template <auto Entry, int Blocking, typename Result, typename... Arguments>
 Result transfer(cl_command_queue queue, Arguments... arguments) {
   const std::uint64_t last_turn = last_watched_turn();
-  const Result result = (driver.*Entry)(queue, arguments...);
+  const Result result = (inner.*Entry)(queue, arguments...);
   if (std::get<Blocking>(std::tie(arguments...)) != CL_FALSE) {
     if (succeeded(result) && !is_inside_callback())
       settle_queue(queue, last_turn, false);
@@ -41,6 +44,7 @@ cl_int wait_for_events(cl_uint count, const cl_event *events) {
 
 template <auto Entry, int Blocking>
 void intercept(cl_icd_dispatch &layer) {
+  inner.*Entry = layer.*Entry != nullptr ? layer.*Entry : driver.*Entry;
   layer.*Entry = transfer<Entry, Blocking>;
 }
 

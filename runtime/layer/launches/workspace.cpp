@@ -2,6 +2,7 @@
 
 #include "runtime/layer/immortal.h"
 #include "runtime/layer/launches/events.h"
+#include "runtime/layer/launches/memory.h"
 
 #include <algorithm>
 
@@ -12,13 +13,6 @@ constexpr std::size_t most_tables = 64;
 constexpr std::size_t most_idle_workspaces = 8;
 // Launches of one out-of-order queue that may run side by side before they take turns.
 constexpr std::size_t most_side_by_side = 4;
-
-OwnedBuffer create_buffer(cl_context context, cl_mem_flags flags, std::size_t bytes, void *host) {
-  cl_int status = CL_SUCCESS;
-  OwnedBuffer buffer(driver.clCreateBuffer(context, flags, bytes, host, &status));
-  require(status, "clCreateBuffer");
-  return buffer;
-}
 
 // Whether `later`, of the same queue, can be made to wait for `earlier` with no risk of deadlock.
 bool can_follow(const LaunchInFlight &later, const LaunchInFlight &earlier) {
@@ -40,8 +34,15 @@ bool Workspace::reserve(Buffer &buffer, std::uint64_t bytes) const {
   if (bytes <= buffer.capacity)
     return false;
   buffer = {}; // First, so that both need not fit at once.
-  buffer = {create_buffer(context_, CL_MEM_READ_WRITE, bytes, nullptr), bytes};
+  buffer = {create_own_buffer(context_, CL_MEM_READ_WRITE, bytes), bytes};
   return true;
+}
+
+std::uint64_t Workspace::bytes() const {
+  std::uint64_t total = state_.capacity;
+  for (const Buffer &part : shadow_)
+    total += part.capacity;
+  return total;
 }
 
 cl_mem Workspace::table_for(const LaunchPlan &plan) {
@@ -52,8 +53,8 @@ cl_mem Workspace::table_for(const LaunchPlan &plan) {
       found != tables_.end()) {
     tables_.splice(tables_.begin(), tables_, found);
   } else {
-    OwnedBuffer memory = create_buffer(context_, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
-                                       contents.size(), contents.data());
+    OwnedBuffer memory = create_own_buffer(context_, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                                           contents.size(), contents.data());
     tables_.push_front({std::move(contents), std::move(memory)});
     tables_.resize(std::min(tables_.size(), most_tables));
   }
@@ -66,10 +67,8 @@ Workspace::Prepared Workspace::prepare(const std::shared_ptr<LaunchInFlight> &la
   cl_event after = previous ? previous->read_done.get() : nullptr;
   if (reserve(state_, plan.state_bytes) || !last_end_ || *last_end_ != LaunchEnd::StateIsZero)
     zero_state_bytes_ = 0;
-  reserve(shadow_, plan.shadow_bytes);
 
-  Prepared prepared{table_for(plan), state_.memory.get(),
-                    plan.shadow_bytes > 0 ? shadow_.memory.get() : nullptr};
+  Prepared prepared{table_for(plan), state_.memory.get()};
   const auto zero = [&](cl_mem buffer, std::uint64_t bytes) {
     const cl_uchar pattern = 0; // PoCL fills several times faster with one byte than with four.
     cl_event *done = launch->in_order ? nullptr : prepared.events.emplace_back().receive();
@@ -81,8 +80,17 @@ Workspace::Prepared Workspace::prepare(const std::shared_ptr<LaunchInFlight> &la
     zero(prepared.state, plan.state_bytes);
     zero_state_bytes_ = plan.state_bytes;
   }
-  if (plan.shadow_bytes > 0)
-    zero(prepared.shadow, plan.shadow_bytes);
+  for (std::size_t part = 0; part < plan.part_bytes.size(); ++part) {
+    reserve(shadow_.at(part), plan.part_bytes[part]);
+    prepared.shadow[part] = shadow_[part].memory.get();
+    zero(prepared.shadow[part], plan.part_bytes[part]);
+  }
+  if (!signal_) {
+    signal_ = std::make_shared<Signal>(context_, device_, launch->queue);
+    if (OwnedEvent mapped = signal_->take_mapped(); !launch->in_order)
+      prepared.events.push_back(std::move(mapped));
+  }
+  prepared.signal = signal_;
   last_launch_ = launch;
   last_end_ = launch->end;
   return prepared;
@@ -127,7 +135,7 @@ std::unique_ptr<Workspace> WorkspacePool::take(const LaunchInFlight &launch, cl_
       (launch.in_order || (idle == all.end() && side_by_side >= most_side_by_side));
   const auto chosen = follows ? followed : idle;
   if (chosen == all.end())
-    return std::make_unique<Workspace>(context_);
+    return std::make_unique<Workspace>(context_, device);
   std::unique_ptr<Workspace> workspace = std::move(*chosen);
   all.erase(chosen);
   return workspace;

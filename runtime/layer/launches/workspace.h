@@ -15,18 +15,19 @@ public:
   struct Prepared {
     cl_mem table;
     cl_mem state;
-    cl_mem shadow;
+    std::array<cl_mem, KC_SHADOW_PARTS> shadow{}; // Null where not needed.
+    std::shared_ptr<Signal> signal;
     std::vector<OwnedEvent> events; // That the kernel must wait for, in an out-of-order queue.
   };
 
-  explicit Workspace(cl_context context) : context_(context) {}
+  Workspace(cl_context context, cl_device_id device) : context_(context), device_(device) {}
 
   // Enqueues what makes the buffers ready for `launch`, after the launch that last used them.
   Prepared prepare(const std::shared_ptr<LaunchInFlight> &launch);
 
   [[nodiscard]] bool is_idle() const { return !last_end_ || *last_end_ != LaunchEnd::NotYet; }
   [[nodiscard]] std::shared_ptr<LaunchInFlight> user() const { return last_launch_.lock(); }
-  [[nodiscard]] std::uint64_t bytes() const { return state_.capacity + shadow_.capacity; }
+  [[nodiscard]] std::uint64_t bytes() const;
 
 private:
   struct Buffer {
@@ -42,9 +43,11 @@ private:
   cl_mem table_for(const LaunchPlan &plan);
 
   cl_context context_;
+  cl_device_id device_;
   std::list<Table> tables_; // Never written again; the most recently used first.
+  std::shared_ptr<Signal> signal_;
   Buffer state_;
-  Buffer shadow_;
+  std::array<Buffer, KC_SHADOW_PARTS> shadow_;
   std::uint64_t zero_state_bytes_ = 0; // As the last launch found them.
   std::weak_ptr<LaunchInFlight> last_launch_;
   std::shared_ptr<std::atomic<LaunchEnd>> last_end_;

@@ -148,11 +148,14 @@ LaunchLimits limits_on(cl_device_id device) {
   const Settings &settings = session().settings;
   const auto type = query<cl_device_type>(driver.clGetDeviceInfo, device, CL_DEVICE_TYPE);
   const std::uint64_t groups_per_unit = (type & CL_DEVICE_TYPE_CPU) != 0 ? 2 : 64;
+  const auto allocation =
+      query<cl_ulong>(driver.clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  const auto memory = query<cl_ulong>(driver.clGetDeviceInfo, device, CL_DEVICE_GLOBAL_MEM_SIZE);
   return {.loop_cap = settings.loop_cap,
           .print_bytes = settings.print_bytes,
           .printing_item = settings.item,
-          .shadow_bytes =
-              query<cl_ulong>(driver.clGetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+          .shadow_bytes = std::min(memory / 2, KC_SHADOW_PARTS * allocation),
+          .allocation_bytes = allocation,
           .resident_groups = groups_per_unit * query<cl_uint>(driver.clGetDeviceInfo, device,
                                                               CL_DEVICE_MAX_COMPUTE_UNITS),
           .driver_cuts_loops = cuts_loops(device)};

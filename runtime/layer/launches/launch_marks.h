@@ -1,0 +1,19 @@
+// The marks of one launch's buffers.
+#pragma once
+
+#include "runtime/layer/launches/kernels.h"
+
+namespace kcheck {
+
+struct LaunchMarks {
+  std::vector<MarkMap> maps;                   // By slot; null where all has been written.
+  std::vector<std::shared_ptr<Marks>> written; // Those that the kernel may set.
+  std::vector<std::string> gaps;               // Why a buffer's reads go unchecked.
+};
+
+// The caller of these holds the kernel's mutex.
+LaunchMarks marks_for(const ApplicationKernel &kernel, const TwinKernel &twin, cl_device_id device);
+// For a launch whose writes kcheck does not see.
+void set_arguments_written(const ApplicationKernel &kernel);
+
+} // namespace kcheck

@@ -1,0 +1,74 @@
+#include "runtime/layer/launches/timing.h"
+
+#include "runtime/findings/context.h"
+#include "runtime/layer/launches/in_flight.h"
+#include "runtime/layer/session.h"
+#include "runtime/settings/time_limit.h"
+
+#include <fmt/core.h>
+
+namespace kcheck {
+namespace {
+
+// Ctrl-C spares shorter launches, whose results an application that handles it may still want.
+constexpr double seconds_spared = 0.25;
+
+} // namespace
+
+Timing::Step Timing::advance(double seconds, bool is_seen_to_run) {
+  const bool is_new_second = static_cast<long>(age + seconds) != static_cast<long>(age);
+  age += seconds;
+  if (is_seen_to_run && !std::exchange(has_started, true) && !interruption)
+    ran = 0;
+  else if (has_started || is_said_to_run)
+    ran += seconds;
+  else
+    return {.asks_driver = limit > 0 && is_new_second};
+
+  Step step;
+  const bool is_late = limit > 0 && ran >= limit + (has_started ? 0 : start_limit);
+  if (!interruption && (is_late || (is_interrupted && has_started && ran >= seconds_spared))) {
+    interruption = {.by_user = !is_late, .seconds = ran};
+    step.signals = true;
+  }
+  if (interruption && ran >= interruption->seconds + (listens ? seconds_to_stop : 0))
+    step.asks_driver = !std::exchange(is_given_up, true);
+  return step;
+}
+
+Timing timing_of(const std::shared_ptr<LaunchInFlight> &launch, bool on_cpu) {
+  return {.launch = launch,
+          .limit = time_limit(session().settings, *launch->kernel, launch->is_from_file),
+          .start_limit = seconds_to_start(on_cpu),
+          .listens = launch->kernel->can_be_stopped};
+}
+
+bool is_running(const LaunchInFlight &launch, bool has_started) {
+  if (!launch.is_enqueued)
+    return has_started;
+  const auto status = query<cl_int>(driver.clGetEventInfo, launch.kernel_done.get(),
+                                    CL_EVENT_COMMAND_EXECUTION_STATUS);
+  return has_started ? status > CL_COMPLETE : status == CL_RUNNING;
+}
+
+void report_unstoppable(const LaunchInFlight &launch, const Timing &timing) {
+  const bool by_user = timing.interruption->by_user;
+  if (launch.is_from_file && !by_user)
+    return; // The command ends the process, and says so.
+  const Kernel &kernel = *launch.kernel;
+  const Location at = locate(launch.twin->rewrite.manifest, kernel.declared);
+  Finding finding{.kind = "timeout",
+                  .kernel = kernel.name,
+                  .message = fmt::format("kernel `{}` had not finished {}after {:.1f} s",
+                                         kernel.name, by_user ? "when it was interrupted, " : "",
+                                         timing.interruption->seconds),
+                  .locations = {at},
+                  .notes = {{why_unstoppable(kernel, timing.has_started)}},
+                  .cause = fmt::format("timeout {}:{}", kernel.name, at.line)};
+  if (!by_user)
+    finding.notes.push_back({"it runs on, and its findings and prints will follow if it ends; "
+                             "--timeout allows more time"});
+  session().reporter.record({.findings = {std::move(finding)}}, launch.number, launch.stack);
+}
+
+} // namespace kcheck

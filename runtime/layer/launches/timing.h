@@ -1,0 +1,42 @@
+// When a launch is to be stopped, and when that has failed.
+#pragma once
+
+#include "runtime/findings/decode.h"
+
+#include <memory>
+
+namespace kcheck {
+
+struct LaunchInFlight;
+
+// All times are in seconds.
+struct Timing {
+  struct Step {
+    bool signals = false;
+    bool asks_driver = false; // Whether the kernel is running.
+  };
+
+  // For a launch that runs, or is the next to.
+  Step advance(double seconds, bool is_seen_to_run);
+
+  std::weak_ptr<LaunchInFlight> launch;
+  double limit = 0; // 0 is none.
+  double start_limit = 0;
+  bool listens = false;
+
+  double age = 0;
+  double ran = 0;
+  bool has_started = false;    // As the signal shows.
+  bool is_said_to_run = false; // By the driver, though the signal does not show it.
+  bool is_interrupted = false;
+  std::optional<Interruption> interruption; // Once it has been signalled.
+  bool is_given_up = false;
+};
+
+Timing timing_of(const std::shared_ptr<LaunchInFlight> &launch, bool on_cpu);
+
+// Asks the driver.
+bool is_running(const LaunchInFlight &launch, bool has_started);
+void report_unstoppable(const LaunchInFlight &launch, const Timing &timing);
+
+} // namespace kcheck
