@@ -3,7 +3,8 @@ find_library(KCHECK_CLANG_LIBRARY clang-cpp REQUIRED HINTS ${LLVM_LIBRARY_DIR} N
 
 # The device library travels inside the rewriter, in the order that it is printed.
 set(library_entries "")
-foreach(name records.h core.cl directory.cl bounds.cl pool.cl race_clocks.cl races.cl loops.cl printf.cl)
+foreach(name records.h core.cl directory.cl bounds.cl pool.cl race_clocks.cl races.cl
+             uninit.cl loops.cl barriers.cl arithmetic.cl printf.cl)
   set(path ${PROJECT_SOURCE_DIR}/runtime/device/${name})
   file(READ ${path} text)
   string(APPEND library_entries "\n{\"${name}\", R\"opencl(${text})opencl\"},")
@@ -14,17 +15,27 @@ configure_file(emit/device_library.cpp.in device_library.cpp @ONLY)
 add_executable(kcheck-rewrite
   analysis/collect.cpp
   analysis/conditions.cpp
+  analysis/control_flow.cpp
   analysis/launch_dependence.cpp
+  analysis/loop_account.cpp
   analysis/lvalue.cpp
+  analysis/meetings.cpp
   analysis/ownership.cpp
   analysis/pointers.cpp
   analysis/program.cpp
   analysis/structure.cpp
   analysis/termination.cpp
+  analysis/uniformity.cpp
   analysis/value_flow.cpp
+  arithmetic.cpp
+  barriers.cpp
   bounds.cpp
   emit/printer.cpp
+  escort/escort.cpp
+  escort/expressions.cpp
+  escort/statements.cpp
   loops.cpp
+  lower/barriers.cpp
   lower/functions.cpp
   lower/operands.cpp
   lower/operations.cpp
@@ -42,6 +53,7 @@ add_executable(kcheck-rewrite
   printf.cpp
   races.cpp
   rewriter.cpp
+  uninit.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/device_library.cpp)
 set_target_properties(kcheck-rewrite PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/kcheck)

@@ -5,9 +5,12 @@
 
 namespace kcheck::passes {
 
+void check_arithmetic(Program &program);
+void check_barriers(Program &program); // After loops.
 void check_bounds(Program &program);
 void check_loops(Program &program);
 void check_printf(Program &program); // And assert.
 void check_races(Program &program);
+void check_uninit(Program &program);
 
 } // namespace kcheck::passes

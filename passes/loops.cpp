@@ -1,5 +1,7 @@
-#include "passes/analysis/termination.h"
+#include "passes/analysis/loop_account.h"
 #include "passes/checks.h"
+
+#include <numeric>
 
 namespace kcheck::passes {
 namespace {
@@ -8,37 +10,36 @@ bool holds_barrier(Program &program, const Function &function, const Loop &loop)
   for (std::size_t index = loop.first_site; index < loop.end_site; ++index) {
     const Site &site = function.sites[index];
     if (site.kind == Site::Kind::Barrier ||
-        (site.kind == Site::Kind::Call &&
-         program.reaches(program.functions[site.callee],
-                         [](const Function &callee) { return !callee.barriers.empty(); })))
+        (site.kind == Site::Kind::Call && program.reaches_barrier(program.functions[site.callee])))
       return true;
   }
   return false;
 }
 
-class LoopCapper {
+class LoopGuard {
 public:
-  LoopCapper(Function &function, const Loop &loop)
+  LoopGuard(Function &function, Loop &loop, const Termination &termination)
       : function_(function), source_(function.source), tokens_(source_.tokens), loop_(loop),
-        left_(fmt::format("kc_left{}", loop.site->number)) {}
+        termination_(termination),
+        left_(termination.is_certain ? "~0UL" : fmt::format("kc_left{}", loop.site->number)) {}
 
-  void cap(const Termination &termination, bool by_group) {
-    const std::optional<Count> &count = termination.count;
+  // `cost` is the fuel that one iteration burns.
+  void add(const std::vector<const clang::VarDecl *> &shown, std::uint64_t cost) {
     const clang::Stmt &statement = *loop_.statement;
+    const Code &guard = loop_.guard.emplace(
+        "(", loop_.is_cut_by_group ? group_guard(shown) : own_guard(shown, cost), ")");
     // The guard runs before each iteration, or before each but the first.
     const bool guards_first = isa<clang::ForStmt, clang::WhileStmt>(statement);
     const std::string start =
         fmt::format("{} = kc->launch->loop_cap{}", left_, guards_first ? " + 1" : "");
-    function_.declare("ulong " + start);
-    const Code guard("(", by_group ? repeat_watch(termination) : "",
-                     fmt::format("kc_{0}tick(kc, &{1}) || kc_{0}poll(kc, {2}, &{1}, ",
-                                 by_group ? "group_" : "", left_, site_number(*loop_.site)),
-                     count ? arrives(*count) : Code("false"), "))");
+    if (!termination_.is_certain)
+      function_.declare("ulong " + start);
     if (const auto *jump = dyn_cast<clang::GotoStmt>(&statement)) {
       cap_goto(*jump, guard, start);
       return;
     }
-    precede(statement, start + "; ");
+    if (!termination_.is_certain)
+      precede(statement, Code(start, "; "));
     if (const clang::Expr *condition = condition_of(statement)) {
       const TokenRange range = tokens_.range_of(*condition);
       source_.edits.replace(range, Layer::Outside, Code("(", range, ") && ", guard));
@@ -57,14 +58,47 @@ private:
     source_.edits.replace(range, Layer::Outside, Code("{ ", code, range, " }"));
   }
 
-  void precede(const clang::Stmt &statement, const std::string &text) {
-    precede(statement, Code(text));
+  Code own_guard(const std::vector<const clang::VarDecl *> &shown, std::uint64_t cost) {
+    return Code(fmt::format("KC_LIKELY(kc_burn(&kc_fuel, {}){}) || (", cost,
+                            termination_.is_certain ? "" : " & kc_count(&" + left_ + ")"),
+                sample(shown), renewal(),
+                fmt::format("(kc_fuel = kc_poll(kc, {}, kc_fuel, {})) >= 0)",
+                            site_number(*loop_.site), left_));
   }
 
-  std::string repeat_watch(const Termination &termination) {
-    if (!termination.sole_state)
+  Code group_guard(const std::vector<const clang::VarDecl *> &shown) {
+    return Code(sample(shown), termination_.is_certain ? "" : repeat_watch() + "--" + left_ + ", ",
+                renewal(),
+                fmt::format("kc_group_goes_on(kc, {}, {})", site_number(*loop_.site), left_));
+  }
+
+  // By assignment, since a variable may have no value yet and so is unfit for an argument.
+  [[nodiscard]] std::string sample(const std::vector<const clang::VarDecl *> &shown) const {
+    std::string text =
+        shown.empty() ? "" : fmt::format("kc_take_sample(kc, {}), ", site_number(*loop_.site));
+    for (const auto [index, variable] : llvm::enumerate(shown)) {
+      const clang::QualType type = variable->getType();
+      const char *conversion = type->isIntegerType()                 ? "(ulong)"
+                               : source_.ast.getTypeSize(type) == 64 ? "as_ulong"
+                                                                     : "as_uint";
+      text +=
+          fmt::format("kc->sample[{}] = {}({}), ", index, conversion, tokens_.name_of(*variable));
+    }
+    return text;
+  }
+
+  // A counted loop that reaches the cap goes on if it will arrive.
+  Code renewal() {
+    if (termination_.is_certain || !termination_.count)
       return {};
-    const clang::VarDecl *state = *termination.sole_state;
+    return Code(left_, " = ", left_, " == 0 && ", arrives(*termination_.count),
+                " ? kc->launch->loop_cap : ", left_, ", ");
+  }
+
+  std::string repeat_watch() {
+    if (!termination_.sole_state)
+      return {};
+    const clang::VarDecl *state = *termination_.sole_state;
     const std::string earlier = function_.fresh_name("earlier");
     function_.declare(fmt::format("ulong {} = 0", earlier));
     return fmt::format("kc_watch_for_repeat(kc, {}, {}, &{}, {}), ", site_number(*loop_.site),
@@ -78,12 +112,12 @@ private:
     };
     const clang::LabelStmt &label = *jump.getLabel()->getStmt();
     precede(jump, Code("if ", guard, " "));
-    precede(label, start + "; ");
+    precede(label, Code(start, "; "));
     for (const clang::GotoStmt *entry : function_.forward_gotos) {
       const unsigned target = position(*entry->getLabel()->getStmt());
       if (position(*entry) < position(label) && position(label) <= target &&
           target <= position(jump))
-        precede(*entry, start + "; ");
+        precede(*entry, Code(start, "; "));
     }
   }
 
@@ -131,7 +165,8 @@ private:
   Function &function_;
   Source &source_;
   const Tokens &tokens_;
-  const Loop &loop_;
+  Loop &loop_;
+  const Termination &termination_;
   std::string left_;
 };
 
@@ -149,51 +184,98 @@ void return_at_end(Function &function) {
            source.types.zero(type), "; ", brace));
 }
 
-void vote_at_barriers(Function &function) {
-  for (Barrier &barrier : function.barriers) {
-    if (!barrier.has_flags)
-      continue;
-    barrier.needs_global_fence = true;
-    barrier.before.emplace_back("kc_vote(kc)");
-    barrier.after.emplace_back("kc_count_votes(kc)");
+// Guards the loops that could run long, and weighs functions by the iterations that one call of
+// them makes without looking for the signal to stop.
+class Guards {
+public:
+  explicit Guards(Program &program) : program_(program) {}
+
+  std::uint64_t guard_loops_of(Function &function) {
+    if (const auto known = weights_.find(&function); known != weights_.end())
+      return known->second;
+    std::vector<std::uint64_t> weights; // By site; a loop's stands for all inside it.
+    for (const Site &site : function.sites)
+      weights.push_back(
+          site.kind == Site::Kind::Call ? guard_loops_of(program_.functions[site.callee]) : 0);
+    for (Loop &loop : function.loops) { // Inner ones come first.
+      std::uint64_t inside = 1;
+      for (std::size_t index = loop.first_site; index < loop.end_site; ++index)
+        inside += std::exchange(weights[index], 0);
+      weights[loop.first_site] = guard(function, loop, inside);
+    }
+    std::uint64_t weight = std::reduce(weights.begin(), weights.end());
+    if (llvm::any_of(function.loops,
+                     [](const Loop &loop) { return loop.guard && !loop.is_cut_by_group; })) {
+      function.declare("int kc_fuel = kc_first_fuel(kc)");
+      weight += fuel;
+    }
+    if (has_guard(function))
+      return_at_end(function);
+    return weights_[&function] = weight;
   }
+
+  static bool has_guard(const Function &function) {
+    return llvm::any_of(function.loops, [](const Loop &loop) { return loop.guard.has_value(); });
+  }
+
+private:
+  static constexpr std::uint64_t fuel = 1024; // As KC_FUEL.
+  static constexpr std::uint64_t most_unguarded = 1 << 16;
+
+  // Returns the loop's weight, which is none once it has a guard.
+  std::uint64_t guard(Function &function, Loop &loop, std::uint64_t inside) {
+    const Termination termination = prove_termination(program_, function, loop);
+    const auto shown = account_for_loop(program_, function, loop, termination);
+    const std::uint64_t rounds = termination.most_iterations.value_or(UINT64_MAX);
+    if (rounds <= most_unguarded / inside)
+      return rounds * inside;
+    loop.is_cut_by_group = holds_barrier(program_, function, loop);
+    LoopGuard(function, loop, termination)
+        .add(shown, std::min(1 + inside * fuel / most_unguarded, fuel));
+    return 0;
+  }
+
+  Program &program_;
+  llvm::DenseMap<const Function *, std::uint64_t> weights_;
+};
+
+bool has_group_guard(const Function &function) {
+  return llvm::any_of(function.loops, std::mem_fn(&Loop::is_cut_by_group));
+}
+
+bool caps_group_loop(const Function &function) {
+  return llvm::any_of(function.loops, [](const Loop &loop) {
+    return loop.is_cut_by_group && !loop.site->is_finite;
+  });
+}
+
+bool votes(const Function &function) {
+  return llvm::any_of(function.barriers, std::mem_fn(&Barrier::carries_vote));
 }
 
 } // namespace
 
 void check_loops(Program &program) {
-  llvm::BitVector capped(program.functions.size());
-  llvm::BitVector capped_by_group(program.functions.size());
-  for (Function &function : program.functions) {
-    for (const Loop &loop : function.loops) {
-      const Termination termination = prove_termination(program, function, loop);
-      if (termination.is_certain)
-        continue;
-      const bool by_group = holds_barrier(program, function, loop);
-      LoopCapper(function, loop).cap(termination, by_group);
-      capped.set(function.index);
-      capped_by_group[function.index] = capped_by_group[function.index] || by_group;
-    }
-    if (capped[function.index])
-      return_at_end(function);
-  }
-  if (capped.any())
+  Guards guards(program);
+  for (Function &function : program.functions)
+    guards.guard_loops_of(function);
+  if (llvm::any_of(program.functions, Guards::has_guard))
     program.library.insert("loops.cl");
 
-  llvm::BitVector voting(program.functions.size());
   for (const Entry &entry : program.entries)
-    if (entry.body->reachable.anyCommon(capped_by_group))
-      voting |= entry.body->reachable;
-  for (const unsigned index : voting.set_bits())
-    vote_at_barriers(program.functions[index]);
+    if (program.reaches(*entry.body, has_group_guard))
+      program.for_reachable(*entry.body, [](Function &function) {
+        for (Barrier &barrier : function.barriers)
+          barrier.carries_vote = true;
+      });
   for (Entry &entry : program.entries) {
-    entry.description.has_group_words = program.reaches(*entry.body, [&](const Function &function) {
-      return voting[function.index] && !function.barriers.empty();
-    });
-    if (entry.description.has_group_words)
-      entry.setup.emplace_back("kc_start_group_loops(kc);");
-    else if (entry.body->reachable.anyCommon(capped))
-      entry.setup.emplace_back("kc_start_loops(kc);");
+    Kernel &kernel = entry.description;
+    kernel.can_be_stopped = program.reaches(*entry.body, Guards::has_guard);
+    kernel.caps_group_loop = program.reaches(*entry.body, caps_group_loop);
+    kernel.has_group_words = program.reaches(*entry.body, votes);
+    if (kernel.has_group_words || kernel.can_be_stopped)
+      entry.setup.emplace_back(kernel.has_group_words ? "kc_start_group_loops(kc);"
+                                                      : "kc_start_loops(kc);");
   }
 }
 

@@ -11,23 +11,6 @@ struct Origin {
   bool is_late = false; // Only right once the pointer expression has run.
 };
 
-std::string variable_origin(Program &program, Source &source, const clang::VarDecl &variable) {
-  const unsigned object = program.object_of(source, variable);
-  const Space space = space_of(variable.getType());
-  const std::string name = variable_text(source, variable);
-  // Where only a later declaration completes the type, `sizeof` is not yet to be had.
-  const std::string size = variable.getType()->isIncompleteType()
-                               ? std::to_string(program.manifest.objects[object].size)
-                               : "sizeof " + name;
-  std::string text = fmt::format("kc_variable({}, {}, {}, {})", object, device_name(space),
-                                 source.types.address("&" + name, space), size);
-  if (space != Space::Global || !program.checks.races)
-    return text;
-  return fmt::format(
-      "kc_shadowed(kc, {}, {})",
-      llvm::find(program.global_variables, object) - program.global_variables.begin(), text);
-}
-
 class Tracker {
 public:
   Tracker(Program &program, Function &function, bool has_directory)
@@ -285,6 +268,25 @@ bool looks_up_pointers(const Function &function) {
 }
 
 } // namespace
+
+std::string variable_origin(Program &program, Source &source, const clang::VarDecl &variable) {
+  const unsigned object = program.object_of(source, variable);
+  const Space space = space_of(variable.getType());
+  const std::string name = variable_text(source, variable);
+  // Where only a later declaration completes the type, `sizeof` is not yet to be had.
+  const std::string size = variable.getType()->isIncompleteType()
+                               ? std::to_string(program.manifest.objects[object].size)
+                               : "sizeof " + name;
+  std::string text = fmt::format("kc_variable({}, {}, {}, {})", object, device_name(space),
+                                 source.types.address("&" + name, space), size);
+  if (program.unset.contains(&variable))
+    return fmt::format("kc_with_own_marks({}, {})", text, marks_name(source, variable));
+  if (space != Space::Global || !program.checks.races)
+    return text;
+  return fmt::format(
+      "kc_shadowed(kc, {}, {})",
+      llvm::find(program.global_variables, object) - program.global_variables.begin(), text);
+}
 
 void track_origins(Program &program, const Escapes &escapes) {
   // A kernel needs a directory if it shares any function with one that looks pointers up.

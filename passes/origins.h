@@ -8,4 +8,7 @@ namespace kcheck::passes {
 // parameters, and gives every access the expression for its origin. Bounds and races build on it.
 void track_origins(Program &program, const Escapes &escapes);
 
+// The expression for a variable's own origin. Not for one in local memory.
+std::string variable_origin(Program &program, Source &source, const clang::VarDecl &variable);
+
 } // namespace kcheck::passes

@@ -1,5 +1,6 @@
 #include "passes/rewriter.h"
 
+#include "passes/analysis/control_flow.h"
 #include "passes/analysis/launch_dependence.h"
 #include "passes/analysis/structure.h"
 #include "passes/checks.h"
@@ -39,14 +40,26 @@ void instrument(Program &program) {
   track_origins(program, escapes);
   if (program.checks.bounds)
     check_bounds(program);
+  if (program.checks.uninit)
+    check_uninit(program);
   if (program.checks.races)
     check_races(program);
   if (program.checks.loops)
     check_loops(program);
+  if (program.checks.barriers)
+    check_barriers(program);
+  if (program.checks.arithmetic)
+    check_arithmetic(program);
   check_printf(program);
+  if (program.driver_cuts_loops)
+    for (Entry &entry : program.entries)
+      entry.finish.emplace_back("kc_notice_cut_loops(kc);");
 
-  for (Function &function : program.functions)
+  for (Function &function : program.functions) {
+    dismiss_unreachable_faults(function);
     lower_operations(function);
+    lower_barriers(function);
+  }
   for (Source &source : program.sources)
     keep_meaning(source);
   lower_functions(program);

@@ -27,7 +27,7 @@ add_executable(kcheck
   host/limits.cpp
   host/opencl.cpp
   host/schedule.cpp
-  main.cpp
+  main.cpp without_device.cpp
   supervise/child.cpp
   supervise/console.cpp
   supervise/host_process.cpp

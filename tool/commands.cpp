@@ -1,13 +1,12 @@
 #include "tool/commands.h"
 
-#include "runtime/findings/decode.h"
-#include "runtime/rewriting/rewriter.h"
 #include "runtime/settings/application_caches.h"
 #include "runtime/support/process.h"
 #include "tool/failure.h"
 #include "tool/files.h"
 #include "tool/supervise/child.h"
 #include "tool/supervise/host_process.h"
+#include "tool/without_device.h"
 
 #include <fmt/format.h>
 #include <sys/wait.h>
@@ -24,7 +23,9 @@ int ask_host(const Invocation &invocation, const std::string &operand) {
   Monitor monitor(invocation);
   if (const auto signal = run_host(invocation, operand, monitor))
     return status_after(*signal);
-  return monitor.summary().failures == 0 ? NothingFound : CouldNotCheck;
+  if (monitor.summary().failures != 0)
+    return CouldNotCheck;
+  return monitor.summary().errors != 0 ? ErrorFound : NothingFound;
 }
 
 int await_application(const Invocation &invocation, Monitor &monitor) {
@@ -38,14 +39,6 @@ int await_application(const Invocation &invocation, Monitor &monitor) {
     if (const auto status = application.status())
       return *status;
   }
-}
-
-void show_unchecked(const Manifest &manifest, const Console &console) {
-  Report report;
-  for (const Kernel &kernel : manifest.kernels)
-    for (const Unchecked &unchecked : inspect_kernel(manifest, kernel).unchecked)
-      if (report.add(unchecked))
-        console.write(render_event(unchecked, console.style()));
 }
 
 } // namespace
@@ -89,12 +82,14 @@ int instrument_file(const Invocation &invocation) {
   if (!invocation.device.empty())
     return ask_host(invocation, path);
 
-  const RewriteResult result =
-      run_rewriter({{read_kernel_file(path, invocation).unit}, invocation.settings.checks});
-  require_rewritten(result, path);
+  const RewriteResult result = rewrite_without_device(path, invocation);
   write_output(invocation.output, result.checked_sources.at(0));
-  show_unchecked(result.manifest, Console(invocation));
-  return NothingFound;
+  const Console console(invocation);
+  Report report;
+  for (const Event &event : inspect_program(result.manifest, invocation.settings))
+    if (report.add(event))
+      console.write(render_event(event, console.style()));
+  return report.fails(false) ? ErrorFound : NothingFound;
 }
 
 int list_devices(const Invocation &invocation) { return ask_host(invocation, ""); }

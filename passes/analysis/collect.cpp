@@ -1,5 +1,6 @@
 #include "passes/analysis/collect.h"
 
+#include "passes/analysis/control_flow.h"
 #include "passes/unsupported.h"
 
 namespace kcheck::passes {
@@ -42,6 +43,25 @@ bool reads_without_conversion(const clang::Stmt &parent, const clang::Stmt &chil
   return !isa<clang::CastExpr, clang::ParenExpr, clang::MemberExpr, clang::ArraySubscriptExpr,
               clang::ExtVectorElementExpr, clang::UnaryOperator, clang::GenericSelectionExpr,
               clang::ChooseExpr, clang::AsmStmt>(parent);
+}
+
+bool may_divide_by_zero(const clang::BinaryOperator &binary, const clang::ASTContext &ast) {
+  constexpr std::array divisions{clang::BO_Div, clang::BO_Rem, clang::BO_DivAssign,
+                                 clang::BO_RemAssign};
+  const clang::Expr &divisor = *binary.getRHS();
+  if (!llvm::is_contained(divisions, binary.getOpcode()) ||
+      !divisor.getType()->hasIntegerRepresentation())
+    return false;
+  clang::Expr::EvalResult constant;
+  if (!divisor.EvaluateAsRValue(constant, ast))
+    return true;
+  const auto is_zero = [](const clang::APValue &value) {
+    return !value.isInt() || value.getInt().isZero();
+  };
+  const clang::APValue &value = constant.Val;
+  return value.isVector() ? std::any_of(&value.getVectorElt(0),
+                                        &value.getVectorElt(0) + value.getVectorLength(), is_zero)
+                          : is_zero(value);
 }
 
 class Collector {
@@ -164,6 +184,11 @@ private:
   }
 
   void note_binary(const clang::BinaryOperator &binary) {
+    if (program_.checks.arithmetic && may_divide_by_zero(binary, source_.ast))
+      function_.divisions.push_back(
+          {&add_site(Site::Kind::Division, binary.getRHS()->getSourceRange(),
+                     binary.getOperatorLoc(), source_.tokens.text_of(*binary.getRHS())),
+           &binary});
     if (binary.isCompoundAssignmentOp()) {
       add_operation(Form::Modify, binary, *binary.getLHS(), AccessKind::Update);
     } else if (binary.isAssignmentOp()) {
@@ -195,7 +220,9 @@ private:
     if (lane == nullptr)
       return;
     const clang::Expr &vector = *lane->getBase();
-    if (vector.isLValue() && can_go_wrong(describe_lvalue(vector, source_.ast), Form::Load))
+    if (const Lvalue target = vector.isLValue() ? describe_lvalue(vector, source_.ast) : Lvalue();
+        vector.isLValue() &&
+        (can_go_wrong(target, Form::Load) || program_.unset.contains(target.variable)))
       add_unchecked(*lane, "kcheck does not check memory through a subscript of a swizzle");
     const Subscript subscript{lane,
                               vector.getType()->castAs<clang::VectorType>()->getNumElements()};
@@ -219,22 +246,34 @@ private:
     Lvalue target = describe_lvalue(lvalue, source_.ast);
     // Clang gives a compound literal or a call's result no address space, so no pointer fits it.
     const bool has_address = target.temporary_array == nullptr || target.type.hasAddressSpace();
-    if (can_go_wrong(target, form))
-      function_.operations.push_back(
-          {.form = has_address ? form : Form::Index,
-           .expression = &expression,
-           .accesses = {make_access(*lvalue.IgnoreParens(), std::move(target), kind)}});
+    const bool only_needs_marks = !can_go_wrong(target, form);
+    if (only_needs_marks && !program_.unset.contains(target.variable))
+      return;
+    Access access = make_access(*lvalue.IgnoreParens(), std::move(target), kind);
+    access.only_needs_marks = only_needs_marks;
+    function_.operations.push_back({.form = has_address ? form : Form::Index,
+                                    .expression = &expression,
+                                    .accesses = {std::move(access)}});
+  }
+
+  Dimension dimension_of(const Subscript &subscript) {
+    const unsigned element = program_.type_of(source_, subscript.expression->getType());
+    return {source_.tokens.text_of(*subscript.expression->getBase()),
+            program_.manifest.types[element].name, subscript.extent};
   }
 
   Access make_access(const clang::Expr &expression, Lvalue target, AccessKind kind) {
     Site &site = add_site(Site::Kind::Access, expression.getSourceRange(), key_of(expression),
                           source_.tokens.text_of(expression));
     site.access = kind;
-    for (const Subscript &subscript : target.subscripts) {
-      const unsigned element = program_.type_of(source_, subscript.expression->getType());
-      site.dimensions.push_back({source_.tokens.text_of(*subscript.expression->getBase()),
-                                 program_.manifest.types[element].name, subscript.extent});
-    }
+    for (const Subscript &subscript : target.subscripts)
+      site.dimensions.push_back(dimension_of(subscript));
+    if (clang::Expr::EvalResult index;
+        program_.checks.bounds && target.stray &&
+        target.stray->expression->getIdx()->EvaluateAsInt(index, source_.ast))
+      site.constant_stray = {
+          dimension_of(*target.stray),
+          static_cast<std::int64_t>(index.Val.getInt().extOrTrunc(64).getZExtValue())};
     const Space space = target.type.isNull() ? Space::Private : space_of(target.type);
     return {.site = &site, .target = std::move(target), .space = space};
   }
@@ -250,6 +289,12 @@ private:
       return;
     }
     function_.dimensions = std::max(function_.dimensions, dimensions_asked(call, source_.ast));
+    if (takes_unchecked_coordinates(call)) {
+      Site &site = add_site(Site::Kind::Access, call, source_.tokens.text_of(*call.getArg(0)));
+      site.builtin = callee->getNameAsString();
+      site.access = call.getType()->isVoidType() ? AccessKind::Write : AccessKind::Read;
+      function_.image_accesses.push_back({&site, &call});
+    }
     const Builtin builtin = describe_builtin(call);
     if (!builtin.pointers.empty())
       add_builtin_operation(call, builtin, is_discarded);
@@ -315,6 +360,8 @@ private:
 } // namespace
 
 void collect_sites(Program &program, Function &function) {
+  if (program.checks.uninit)
+    find_unset_variables(program, function);
   Collector(program, function).walk(function.declaration.getBody());
   // Only now is it known which pointer variables live in memory.
   std::erase_if(function.operations, [&](const Operation &operation) {

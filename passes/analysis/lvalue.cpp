@@ -81,6 +81,8 @@ private:
     const std::uint64_t extent = ast_.getAsConstantArrayType(array->getType())->getZExtSize();
     if (index_within(subscript, extent))
       return;
+    if (subscript.getIdx()->isEvaluatable(ast_))
+      lvalue_.stray = {&subscript, extent};
     if (isa<clang::DeclRefExpr>(array))
       lvalue_.may_leave_variable = true;
     else

@@ -35,7 +35,7 @@ public:
     const clang::Expr *condition = condition_of(*loop_.statement);
     bool holds = true;
     if (condition != nullptr && condition->EvaluateAsBooleanCondition(holds, ast_) && !holds)
-      return {.is_certain = true};
+      return {.is_certain = true, .most_iterations = 1};
 
     const auto *counted = dyn_cast<clang::ForStmt>(loop_.statement);
     for (const clang::Stmt *part : evaluated_children(*loop_.statement))
@@ -52,14 +52,16 @@ public:
     }
 
     Termination best;
-    for (const Test &test : tests_) {
-      const Termination found = prove(test);
-      if (found.is_certain)
-        return found;
-      if (!best.count && test.is_in_condition)
-        best = found;
-    }
-    if (!has_other_exit_ && (condition == nullptr || follows_from_state(*condition)))
+    for (const Test &test : tests_)
+      if (Termination found = best.is_certain ? Termination() : prove(test);
+          found.is_certain || (!best.is_certain && !best.count && test.is_in_condition))
+        best = std::move(found);
+    best.has_other_exit = has_other_exit_;
+    best.has_fixed_condition = condition != nullptr && is_invariant(*condition, false);
+    for (const auto &[variable, changes] : changes_)
+      best.changed.insert(variable);
+    if (!best.is_certain && !has_other_exit_ &&
+        (condition == nullptr || follows_from_state(*condition)))
       best.sole_state = state_;
     return best;
   }
@@ -90,7 +92,8 @@ private:
     const std::vector<Operation> &operations = function_.operations;
     for (auto operation = std::ranges::lower_bound(operations, loop_.site->loop_first, {}, number);
          operation != operations.end() && number(*operation) <= loop_.site->loop_last; ++operation)
-      accesses_[operation->expression] = operation->accesses.front().site;
+      if (!operation->accesses.front().only_needs_marks)
+        accesses_[operation->expression] = operation->accesses.front().site;
     for (std::size_t index = loop_.first_site; index < loop_.end_site; ++index) {
       const Site &site = function_.sites[index];
       note(site);
@@ -270,7 +273,10 @@ private:
     if (!step || (step->amount != nullptr && !step->amount->getType()->isIntegerType()))
       return {};
     if (step->operation != clang::BO_Add && step->operation != clang::BO_Sub)
-      return {.is_certain = variable_named(side) == counter && shrinks_to_exit(test, *step)};
+      return variable_named(side) == counter && shrinks_to_exit(test, *step)
+                 ? Termination{.is_certain = true,
+                               .most_iterations = ast_.getIntWidth(side.getType())}
+                 : Termination();
     if ((step->amount != nullptr && !is_invariant(*step->amount, false)) ||
         (side.getType()->isPointerType() && test.right == nullptr))
       return {};
@@ -286,7 +292,34 @@ private:
     if (!count.rises && count.goal != Goal::ExactlyTo && side.getType()->isSignedIntegerType() &&
         test.left->getType()->isUnsignedIntegerType())
       count.goal = Goal::ExactlyTo;
-    return {.is_certain = side.getType()->isIntegerType() && always_arrives(count), .count = count};
+    const bool is_certain = side.getType()->isIntegerType() && always_arrives(count);
+    return {.is_certain = is_certain,
+            .count = count,
+            .most_iterations = is_certain && variable_named(side) == counter
+                                   ? most_iterations(count, *counter)
+                                   : std::nullopt};
+  }
+
+  // Of a count that always arrives.
+  [[nodiscard]] std::optional<std::uint64_t> most_iterations(const Count &count,
+                                                             const clang::VarDecl &counter) const {
+    const auto *counted = dyn_cast<clang::ForStmt>(loop_.statement);
+    const clang::Stmt *init = counted != nullptr ? counted->getInit() : nullptr;
+    const auto *declarations = dyn_cast_or_null<clang::DeclStmt>(init);
+    const auto *assignment = dyn_cast_or_null<clang::BinaryOperator>(init);
+    const clang::Expr *first = nullptr;
+    if (declarations != nullptr && declarations->isSingleDecl() &&
+        declarations->getSingleDecl() == &counter)
+      first = counter.getInit();
+    if (assignment != nullptr && assignment->getOpcode() == clang::BO_Assign &&
+        variable_named(*assignment->getLHS()) == &counter)
+      first = assignment->getRHS();
+    const Interval start = first != nullptr ? range_of(first, 0) : range_of(counter.getType());
+    const Interval bound = range_of(count.bound, 0);
+    const Interval step = range_of(count.step, 1);
+    const Wide distance = count.rises ? bound.high - start.low : start.high - bound.low;
+    return static_cast<std::uint64_t>(
+        std::max<Wide>(distance, 0) / (step.low > 0 ? step.low : -step.high) + 1);
   }
 
   [[nodiscard]] bool always_arrives(const Count &count) const {

@@ -23,6 +23,10 @@ struct Termination {
   // The one variable that decides both whether the loop goes on and its own next value; null where
   // even none does. Not set if there is more to it.
   std::optional<const clang::VarDecl *> sole_state;
+  std::optional<std::uint64_t> most_iterations; // Where constants settle it.
+  bool has_other_exit = false;                  // Than its condition.
+  bool has_fixed_condition = false;
+  llvm::DenseSet<const clang::VarDecl *> changed;
 };
 
 Termination prove_termination(Program &program, Function &function, const Loop &loop);

@@ -10,13 +10,6 @@ namespace {
 
 using Form = Operation::Form;
 
-std::string in_sequence(const std::vector<std::string> &expressions) {
-  std::string text;
-  for (const std::string &expression : expressions)
-    text += expression + ", ";
-  return text;
-}
-
 // A product that the compiler may fuse with the addition that takes it.
 struct Product {
   const clang::BinaryOperator *multiplication = nullptr;
@@ -273,36 +266,22 @@ private:
   Code code_;
 };
 
-void lower_barrier(Function &function, const Barrier &barrier) {
-  Source &source = function.source;
-  if (barrier.has_flags) {
-    const TokenRange range = source.tokens.range_of(*barrier.call->getArg(0));
-    if (!is_constant_argument(function, *barrier.call->getArg(0))) {
-      function.declare("uint " + flags_text(function, barrier));
-      source.edits.replace(range, Layer::Outside,
-                           Code(flags_text(function, barrier), " = ", range));
-    }
-    if (barrier.needs_global_fence)
-      source.edits.replace(range, Layer::Outside, Code("(", range, ") | CLK_GLOBAL_MEM_FENCE"));
-  }
-  const TokenRange call = source.tokens.range_of(*barrier.call);
-  Code code("(", in_sequence(barrier.before), call);
-  for (const std::string &expression : barrier.after)
-    code.append(", ", expression);
-  source.edits.replace(call, Layer::Capture, code.append(")"));
-}
-
 } // namespace
+
+std::string in_sequence(const std::vector<std::string> &expressions) {
+  std::string text;
+  for (const std::string &expression : expressions)
+    text += expression + ", ";
+  return text;
+}
 
 void lower_operations(Function &function) {
   for (const Operation &operation : function.operations)
     if (llvm::any_of(operation.accesses, [](const Access &access) {
-          return !access.guards.empty() || !access.observers.empty();
+          return !access.preparations.empty() || !access.guards.empty() ||
+                 !access.observers.empty();
         }))
       OperationLowerer(function, operation).lower();
-  for (const Barrier &barrier : function.barriers)
-    if (!barrier.before.empty() || !barrier.after.empty())
-      lower_barrier(function, barrier);
 }
 
 } // namespace kcheck::passes

@@ -98,6 +98,11 @@ std::string companion_name(const Source &source, const clang::VarDecl &variable)
                      variable.getNameAsString());
 }
 
+std::string marks_name(const Source &source, const clang::VarDecl &variable) {
+  return fmt::format("kc_marks{}_{}", source.tokens.index_of(variable.getLocation()),
+                     variable.getNameAsString());
+}
+
 std::string storage_name(const ObjectSource &object) {
   return fmt::format("kc_local{}_{}",
                      object.source->tokens.index_of(object.declaration->getLocation()),

@@ -120,6 +120,38 @@ Builtin describe_builtin(const clang::CallExpr &call) {
   return builtin;
 }
 
+bool writes(const Site &site) {
+  return site.access != AccessKind::Read && site.access != AccessKind::AtomicRead;
+}
+
+bool reads(const Site &site) {
+  const llvm::StringRef name = site.builtin;
+  const bool exchanges = name.ends_with("_xchg") || name.starts_with("atomic_exchange");
+  return site.access != AccessKind::Write && name != "atomic_init" &&
+         !name.starts_with("atomic_store") && !name.starts_with("atomic_flag_clear") &&
+         (!exchanges || site.result_used);
+}
+
+bool takes_unchecked_coordinates(const clang::CallExpr &call) {
+  const clang::FunctionDecl &callee = *call.getDirectCallee();
+  return is_builtin(callee) &&
+         (callee.getName().starts_with("write_image") ||
+          (callee.getName().starts_with("read_image") && !call.getArg(1)->getType()->isSamplerT()));
+}
+
+std::vector<std::string> image_extents(clang::QualType image) {
+  const std::string spelt = image.getCanonicalType().getAsString();
+  const llvm::StringRef name = spelt;
+  std::vector<std::string> extents{"get_image_width"};
+  if (!name.contains("image1d"))
+    extents.emplace_back("get_image_height");
+  if (name.contains("image3d"))
+    extents.emplace_back("get_image_depth");
+  if (name.contains("array"))
+    extents.emplace_back("get_image_array_size");
+  return extents;
+}
+
 Fences fences_of(const clang::Expr &flags, const clang::ASTContext &ast) {
   const std::optional<llvm::APSInt> value = flags.getIntegerConstantExpr(ast);
   const std::int64_t bits = value ? value->getExtValue() : -1;
@@ -144,6 +176,14 @@ std::optional<GlobalQuery> as_global_query(const clang::CallExpr &call,
   if (!dimension || dimension->getZExtValue() > 2)
     return std::nullopt;
   return GlobalQuery{is_size, static_cast<unsigned>(dimension->getZExtValue())};
+}
+
+bool is_same_for_group(const clang::CallExpr &call) {
+  const llvm::StringRef name = call.getDirectCallee()->getName();
+  const bool tells_apart =
+      name.contains("sub_group") ||
+      (name.starts_with("get_") && name.ends_with("_id") && name != "get_group_id");
+  return is_repeatable(call) && !tells_apart;
 }
 
 bool is_repeatable(const clang::CallExpr &call) {

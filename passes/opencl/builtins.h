@@ -42,6 +42,13 @@ struct Builtin {
 
 bool is_builtin(const clang::FunctionDecl &function);
 Builtin describe_builtin(const clang::CallExpr &call);
+// Whether the access changes memory, and whether it depends on what was there.
+bool writes(const Site &site);
+bool reads(const Site &site);
+// A write to an image, or a read without a sampler: nothing keeps its coordinates inside.
+bool takes_unchecked_coordinates(const clang::CallExpr &call);
+// For each of the image's coordinates, the built-in that gives its extent.
+std::vector<std::string> image_extents(clang::QualType image);
 // Both, unless `flags` is a constant.
 Fences fences_of(const clang::Expr &flags, const clang::ASTContext &ast);
 // How many dimensions a launch needs for this call to tell work-items apart; 0 for other calls.
@@ -54,6 +61,8 @@ struct GlobalQuery {
 std::optional<GlobalQuery> as_global_query(const clang::CallExpr &call,
                                            const clang::ASTContext &ast);
 
+// Whether all of a group get the same answer, given the same arguments.
+bool is_same_for_group(const clang::CallExpr &call);
 // Whether every work-item gets the same answer each time that it makes this call.
 bool is_repeatable(const clang::CallExpr &call);
 

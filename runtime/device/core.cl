@@ -61,12 +61,31 @@ typedef struct {
 
   // Loops.
   uint stopped, group_stopped, group_barriers;
+  uint has_noticed, tells_values;
+  uint sampled_site, sample_count;
+  __private ulong *sample;
+  ulong samples[KC_LOOP_SAMPLES][KC_LOOP_VARIABLES];
   kc_words group_words;
+
+  // Barriers.
+  uint absent; // The point at which it comes back, or 0.
+  uint parting, meetings, local_id;
+
+  bool writes_unseen; // Then memory may seem unwritten when it is not.
 } kc_work_item;
 
 typedef __private kc_work_item *kc_context;
 
-enum { KC_GROUP_POOL_SLOT, KC_GROUP_STARTED, KC_GROUP_STOPS_AT };
+enum {
+  KC_GROUP_POOL_SLOT,
+  KC_GROUP_STARTED,
+  KC_GROUP_STOPS_AT,
+  KC_GROUP_PRESENT,
+  KC_GROUP_ABSENT = KC_GROUP_PRESENT + 2,
+  KC_GROUP_WITNESS = KC_GROUP_ABSENT + 2
+};
+
+KC_INLINE void kc_meet(void) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
 
 KC_INLINE ulong kc_group(void) {
   return get_group_id(0) +
@@ -120,7 +139,8 @@ KC_INLINE uint kc_mix(uint bits) {
   return bits ^ bits >> 16;
 }
 
-KC_COLD void kc_write_record(kc_context kc, uint site, uint kind, uint detail, ulong a, ulong b,
+// Returns whether this call filled the record.
+KC_COLD bool kc_write_record(kc_context kc, uint site, uint kind, uint detail, ulong a, ulong b,
                              ulong c, ulong d) {
   uint slots = kc->launch->record_slots;
   uint key = kc_mix(kc_mix(site << 5 | kind) + detail);
@@ -150,10 +170,11 @@ KC_COLD void kc_write_record(kc_context kc, uint site, uint kind, uint detail, u
     if (owner == 0 || owner == key) {
       if (atomic_inc(&record->count_low) == 0xffffffffu)
         atomic_inc(&record->count_high);
-      return;
+      return owner == 0;
     }
   }
   atomic_inc(&kc->status->dropped_records);
+  return false;
 }
 
 // Once a loop has been cut, values are wrong and so would the findings be.
@@ -161,6 +182,15 @@ KC_COLD void kc_report(kc_context kc, uint site, uint kind, uint detail, ulong a
                        ulong d) {
   if (!kc->status->stopped)
     kc_write_record(kc, site, kind, detail, a, b, c, d);
+}
+
+// On a driver that allows only so many iterations in all, every loop then ends after its first.
+KC_INLINE void kc_notice_cut_loops(kc_context kc) {
+  volatile uint rounds = 0;
+  while (rounds < 3 + kc->launch->zero)
+    rounds++;
+  if (rounds < 3)
+    atomic_or(&kc->status->gaps, (uint)KC_GAP_LOOPS_CUT);
 }
 
 KC_INLINE kc_object kc_variable(uint id, uint space, ulong base, ulong size) {

@@ -30,7 +30,8 @@ KC_INLINE bool kc_in_space(uint tag, uint space) {
 }
 
 // One entry for each id, so the room never runs out.
-KC_SHARED void kc_list_variable(kc_context kc, uint tag, ulong base, ulong size) {
+KC_SHARED void kc_list_variable(kc_context kc, uint tag, ulong base, ulong size,
+                                __private uchar *marks) {
   __private struct kc_directory *directory = kc->directory;
   uint entry = directory->count;
   for (uint i = 0; i < directory->count; i++) {
@@ -43,6 +44,7 @@ KC_SHARED void kc_list_variable(kc_context kc, uint tag, ulong base, ulong size)
   }
   directory->count += entry == directory->count;
   directory->objects[entry] = kc_variable(kc_id(tag), kc_space(tag), base, size);
+  directory->objects[entry].own_marks = marks;
 }
 
 // A pointer is about to lose its origin, on its way into memory or an integer.
@@ -50,7 +52,7 @@ KC_INLINE void kc_put_away(kc_context kc, kc_object origin, ulong address) {
   if (kc_id(origin.tag) >= KC_OBJECT_UNKNOWN)
     return;
   if (kc_space(origin.tag) == KC_PRIVATE || kc_space(origin.tag) == KC_CONSTANT)
-    kc_list_variable(kc, origin.tag, origin.base, origin.size);
+    kc_list_variable(kc, origin.tag, origin.base, origin.size, origin.own_marks);
   if (!kc_holds(origin, address, 1)) {
     uint slot = kc->directory->strays++ % KC_STRAYS;
     kc->directory->stray_address[slot] = address;

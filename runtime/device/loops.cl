@@ -1,27 +1,46 @@
-// Loop caps. A loop counts down from the cap, and looks up every 1,024 iterations to see whether
-// the launch is winding down. A loop that holds a barrier leaves only on what its whole group
-// knows.
+// Ending loops. Each iteration burns some of its function's fuel, and a loop that is not proven
+// finite also counts down from the cap. When either runs low, the loop takes samples of its
+// variables; when the fuel is gone, it looks whether the launch is winding down, at another
+// work-item's cap or at the host's signal. A loop that holds a barrier leaves only on what its
+// whole group knows.
 
-KC_INLINE void kc_start_loops(kc_context kc) { kc->stopped = kc->status->stopped; }
+enum { KC_FUEL = 1024 };
+
+KC_INLINE void kc_listen(kc_context kc) {
+  if (kc->signal && kc->signal->stop == kc->ticket)
+    atomic_cmpxchg(&kc->status->stopped, 0u, (uint)KC_STOPPED_BY_HOST);
+}
+
+// On a GPU the host's memory is far away, so only some work-items listen as they start.
+KC_INLINE void kc_start_loops(kc_context kc) {
+  if (kc->item % 256 == 0)
+    kc_listen(kc);
+  kc->stopped = kc->has_noticed = kc->status->stopped;
+  kc->tells_values = kc->sampled_site = 0;
+}
+
+KC_INLINE int kc_first_fuel(kc_context kc) { return kc->stopped ? 0 : KC_FUEL; }
 
 // The first work-item to start decides for its group.
 KC_SHARED void kc_join_group(kc_context kc) {
   enum { RUNNING = 1, STOPPED };
   kc_words started = kc->group_words + KC_GROUP_STARTED;
   if (*started == 0)
-    atomic_cmpxchg(started, 0u, kc->status->stopped ? (uint)STOPPED : (uint)RUNNING);
-  kc->stopped = kc->group_stopped = *started == STOPPED;
+    atomic_cmpxchg(started, 0u, kc->stopped ? (uint)STOPPED : (uint)RUNNING);
+  kc->stopped = kc->has_noticed = kc->group_stopped = *started == STOPPED;
   kc->group_barriers = 0;
 }
 
 KC_INLINE void kc_start_group_loops(kc_context kc) {
+  kc_start_loops(kc);
   kc->group_words = kc_words_of_group(kc);
   kc_join_group(kc);
 }
 
 // A vote that rides on the kernel's own barriers: a wish made before one is seen by all after it.
 KC_SHARED void kc_vote(kc_context kc) {
-  kc->group_barriers++;
+  if (++kc->group_barriers % 16 == 0)
+    kc_listen(kc);
   if (kc->status->stopped)
     atomic_cmpxchg(kc->group_words + KC_GROUP_STOPS_AT, 0u, kc->group_barriers);
 }
@@ -31,42 +50,60 @@ KC_SHARED void kc_count_votes(kc_context kc) {
     kc->stopped = kc->group_stopped = 1;
 }
 
+// Points kc->sample at room for this iteration's values.
+KC_SHARED void kc_take_sample(kc_context kc, uint site) {
+  kc->sample_count = kc->sampled_site == site ? kc->sample_count + 1 : 1;
+  kc->sampled_site = site;
+  kc->sample = kc->samples[kc->sample_count % KC_LOOP_SAMPLES];
+}
+
 KC_COLD void kc_cap(kc_context kc, uint site, ulong repeats_after) {
-  if (atomic_xchg(&kc->status->stopped, 1u) == 0)
-    kc_write_record(kc, site, KC_LOOP_CAP, 0, repeats_after, 0, 0, 0);
+  if (atomic_cmpxchg(&kc->status->stopped, 0u, (uint)KC_STOPPED_AT_CAP) == 0)
+    kc->tells_values = kc_write_record(kc, site, KC_LOOP_CAP, 0, repeats_after, 0, 0, 0);
   kc->stopped = 1;
 }
 
-KC_COLD bool kc_may_go_on(kc_context kc, uint site, ulong left) {
-  if (left == 0)
+// The first work-item to be stopped in a loop tells the values there, and in the loops around it.
+KC_COLD void kc_leave_loop(kc_context kc, uint site) {
+  if (!kc->has_noticed && kc->status->stopped == KC_STOPPED_BY_HOST)
+    kc->tells_values = kc_write_record(kc, site, KC_STOPPED_IN_LOOP, 0, 0, 0, 0, 0);
+  kc->stopped = kc->has_noticed = 1;
+  if (!kc->tells_values || kc->sampled_site != site)
+    return;
+  for (uint age = 0; age < KC_LOOP_SAMPLES && age < kc->sample_count; age++) {
+    __private ulong *values = kc->samples[(kc->sample_count - age) % KC_LOOP_SAMPLES];
+    kc_write_record(kc, site, KC_LOOP_VALUES, age, values[0], values[1], values[2], 0);
+  }
+}
+
+// A guard has a quick half, and a slow one for when that fails:
+//   kc_burn(&fuel, cost) & kc_count(&left) || (sample, (fuel = kc_poll(kc, site, fuel, left)) >= 0)
+KC_INLINE bool kc_burn(__private int *fuel, int cost) { return (*fuel -= cost) >= KC_LOOP_SAMPLES; }
+KC_INLINE bool kc_count(__private ulong *left) { return --*left >= KC_LOOP_SAMPLES; }
+
+// Returns the fuel to go on with, or -1.
+KC_COLD int kc_poll(kc_context kc, uint site, int fuel, ulong left) {
+  if (left == 0 && !kc->stopped)
     kc_cap(kc, site, 0);
-  kc->stopped |= kc->status->stopped;
-  return !kc->stopped;
-}
-
-// Each guard has two halves, so that `ends` is only worked out now and then:
-//   kc_tick(kc, &left) || kc_poll(kc, site, &left, ends)
-KC_INLINE bool kc_tick(kc_context kc, __private ulong *left) {
-  return KC_LIKELY((--*left & 1023) != 0 && !kc->stopped);
-}
-
-KC_INLINE bool kc_poll(kc_context kc, uint site, __private ulong *left, bool ends) {
-  if (*left == 0 && ends)
-    *left = kc->launch->loop_cap;
-  return kc_may_go_on(kc, site, *left);
-}
-
-KC_INLINE bool kc_group_tick(kc_context kc, __private ulong *left) {
-  return KC_LIKELY(--*left != 0 && !kc->group_stopped);
+  if (fuel <= 0)
+    kc_listen(kc);
+  if (kc->stopped || (fuel <= 0 && kc->status->stopped)) {
+    kc_leave_loop(kc, site);
+    return -1;
+  }
+  if (fuel <= 0 && left >= KC_LOOP_SAMPLES)
+    kc->sampled_site = 0; // The next sample will not be of the next iteration.
+  return fuel <= 0 ? KC_FUEL : fuel;
 }
 
 // The whole group has made the same number of iterations, so it reaches the cap together.
-KC_INLINE bool kc_group_poll(kc_context kc, uint site, __private ulong *left, bool ends) {
-  *left = kc->launch->loop_cap;
-  if (!ends && !kc->group_stopped) {
+KC_SHARED bool kc_group_goes_on(kc_context kc, uint site, ulong left) {
+  if (left == 0 && !kc->group_stopped) {
     kc_cap(kc, site, 0);
     kc->group_stopped = 1;
   }
+  if (kc->group_stopped)
+    kc_leave_loop(kc, site);
   return !kc->group_stopped;
 }
 

@@ -3,7 +3,7 @@
 #include "runtime/findings/memory_words.h"
 #include "runtime/report/words.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -116,22 +116,46 @@ std::string describe_wild(Finding &finding, const Site &site, const kc_record &r
                      quoted_code(site.text), record.values[0]);
 }
 
-std::string describe_subscript(Finding &finding, const LaunchContext &launch, const Site &site,
-                               const kc_record &record) {
-  const Dimension &dimension = site.dimensions[record.detail];
-  const auto index = static_cast<std::int64_t>(record.values[0]);
+std::string describe_subscript(Finding &finding, const Manifest &manifest, const Site &site,
+                               const Dimension &dimension, std::int64_t index) {
   finding.facts["array"] = dimension.array;
   finding.facts["index"] = index;
   finding.facts["extent"] = static_cast<std::int64_t>(dimension.extent);
-  if (site.objects.size() == 1 && site.objects[0] < launch.manifest.objects.size())
-    add_declaration(finding, launch.manifest, launch.manifest.objects[site.objects[0]]);
+  if (site.objects.size() == 1 && site.objects[0] < manifest.objects.size())
+    add_declaration(finding, manifest, manifest.objects[site.objects[0]]);
   finding.depends_on_launch = dimension.depends_on.any(); // The extent is no launch's choice.
-  const std::uint64_t distance =
-      index < 0 ? -record.values[0] : record.values[0] - dimension.extent + 1;
+  const auto bits = static_cast<std::uint64_t>(index);
+  const std::uint64_t distance = index < 0 ? -bits : bits - dimension.extent + 1;
   return fmt::format("{}, {} {} of {} ({} × {})",
                      quoted_code(fmt::format("{}[{}]", dimension.array, index)),
                      counted(distance, "element"), index < 0 ? "before the start" : "past the end",
                      quoted_code(dimension.array), dimension.extent, dimension.element);
+}
+
+std::string describe_pixel(Finding &finding, const Site &site, const kc_record &record) {
+  std::vector<std::int32_t> position;
+  std::vector<std::uint32_t> extents;
+  for (const std::uint64_t value : std::span(record.values).first(3)) {
+    position.push_back(static_cast<std::int32_t>(value >> 32));
+    extents.push_back(static_cast<std::uint32_t>(value));
+  }
+  while (position.size() > 1 && position.back() == 0 && extents.back() == 1) {
+    position.pop_back();
+    extents.pop_back();
+  }
+  finding.facts["object"] = site.text;
+  return fmt::format("pixel ({}), which is outside the image {} ({} pixels)",
+                     fmt::join(position, ","), quoted_code(site.text), fmt::join(extents, " × "));
+}
+
+std::string describe_forbidden(Finding &finding, const Manifest &manifest, const kc_record &record,
+                               const Object &object) {
+  const auto offset = static_cast<std::int64_t>(record.values[0]);
+  finding.facts["offset"] = offset;
+  return fmt::format("{}, although the host made the buffer with {}",
+                     quoted_code(name_part(manifest, object, offset, record.values[1]).text),
+                     record.values[2] == KC_FORBIDS_READS ? "CL_MEM_WRITE_ONLY"
+                                                          : "CL_MEM_READ_ONLY");
 }
 
 std::string describe_null(Finding &finding, const Site &site, const kc_record &record,
@@ -163,12 +187,17 @@ std::string describe_misaligned(Finding &finding, const Site &site, const kc_rec
 std::string describe(Finding &finding, const LaunchContext &launch, const kc_record &record) {
   const Site &site = launch.order.at(record.site);
   if (record.kind == KC_BAD_SUBSCRIPT)
-    return describe_subscript(finding, launch, site, record);
+    return describe_subscript(finding, launch.manifest, site, site.dimensions[record.detail],
+                              static_cast<std::int64_t>(record.values[0]));
+  if (record.kind == KC_OUTSIDE_IMAGE)
+    return describe_pixel(finding, site, record);
   const Object *object = object_of(launch, record);
   if (object != nullptr)
     add_declaration(finding, launch.manifest, *object);
   if (record.kind == KC_NULL_POINTER)
     return describe_null(finding, site, record, object);
+  if (record.kind == KC_ACCESS_MODE && object != nullptr)
+    return describe_forbidden(finding, launch.manifest, record, *object);
   if (record.kind == KC_MISALIGNED)
     return describe_misaligned(finding, site, record, object);
   return object != nullptr ? describe_outside(finding, launch, record, *object)
@@ -178,6 +207,8 @@ std::string describe(Finding &finding, const LaunchContext &launch, const kc_rec
 const char *kind_of(const kc_record &record) {
   if (record.kind == KC_NULL_POINTER)
     return "null-pointer";
+  if (record.kind == KC_ACCESS_MODE)
+    return "access-mode";
   return record.kind == KC_MISALIGNED ? "misaligned" : "out-of-bounds";
 }
 
@@ -200,6 +231,19 @@ std::optional<Draft> decode_bounds(const LaunchContext &launch, const kc_record 
   finding.message =
       fmt::format("{} {}, by {}", access_phrase(site), describe(finding, launch, record), actor);
   return draft;
+}
+
+Finding constant_stray(const Manifest &manifest, const Kernel &kernel, const CallChain &chain) {
+  const Site &site = *chain.back();
+  const ConstantStray stray = site.constant_stray.value_or(ConstantStray());
+  Finding finding = finding_at("out-of-bounds", manifest, kernel, chain);
+  finding.cause += ' ' + access_noun(site);
+  finding.facts["access"] = access_noun(site);
+  finding.message =
+      fmt::format("{} {}", access_phrase(site),
+                  describe_subscript(finding, manifest, site, stray.dimension, stray.index));
+  finding.depends_on_launch = false;
+  return finding;
 }
 
 } // namespace kcheck

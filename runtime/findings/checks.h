@@ -10,7 +10,26 @@ std::optional<Draft> decode_assertion(const LaunchContext &launch, const kc_reco
 
 std::optional<Draft> decode_bounds(const LaunchContext &launch, const kc_record &record);
 
-std::optional<Draft> decode_loop_cap(const LaunchContext &launch, const kc_record &record);
+// For a site with a constant stray.
+Finding constant_stray(const Manifest &manifest, const Kernel &kernel, const CallChain &chain);
+
+// `records` are all of the launch's, in the order of their sites.
+std::optional<Draft> decode_absence(const LaunchContext &launch, const kc_record &record,
+                                    std::span<const kc_record> records);
+std::optional<Draft> decode_differing_copy(const LaunchContext &launch, const kc_record &record);
+
+std::optional<Draft> decode_division(const LaunchContext &launch, const kc_record &record);
+
+std::optional<Draft> decode_loop_cap(const LaunchContext &launch, const kc_record &record,
+                                     std::span<const kc_record> records);
+Finding decode_timeout(const LaunchContext &launch, std::span<const kc_record> records,
+                       const Interruption &interruption);
+// For a loop that never ends.
+Finding endless_loop(const Manifest &manifest, const Kernel &kernel, const CallChain &chain);
+
+std::optional<Draft> decode_uninit(const LaunchContext &launch, const kc_record &record);
+// A read that races with its write may come first, which is no further fault.
+void drop_explained_reads(std::vector<Finding> &findings);
 
 // Also gives nothing for a conflict that is no fault. Causes are equal across the three kinds.
 std::optional<Draft> decode_race(const LaunchContext &launch, const kc_record &record);

@@ -126,6 +126,14 @@ WorkItem LaunchContext::group_of(const WorkItem &item) const {
   return group;
 }
 
+WorkItem LaunchContext::group_mate(const WorkItem &item, std::uint64_t local) const {
+  const WorkItem group = group_of(item);
+  WorkItem mate = unravel(local, local_size_);
+  for (std::size_t d = 0; d < mate.size(); ++d)
+    mate[d] += group[d] * local_size_[d] + range.offset[d];
+  return mate;
+}
+
 std::uint64_t LaunchContext::group_size() const {
   return std::max<std::uint64_t>(local_size_[0] * local_size_[1] * local_size_[2], 1);
 }

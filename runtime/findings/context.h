@@ -46,6 +46,8 @@ public:
   [[nodiscard]] WorkItem work_item(std::uint64_t linear) const;
   [[nodiscard]] WorkItem work_item(std::uint64_t group, std::uint64_t local) const;
   [[nodiscard]] WorkItem group_of(const WorkItem &item) const;
+  // The work-item of `item`'s group that has this linear local id.
+  [[nodiscard]] WorkItem group_mate(const WorkItem &item, std::uint64_t local) const;
   [[nodiscard]] std::uint64_t group_size() const;
   [[nodiscard]] bool has_several_groups() const { return range.global != local_size_; }
 

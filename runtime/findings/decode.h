@@ -22,6 +22,10 @@ struct Interruption {
 // What is known of a kernel before it runs: formats that do not fit, and sites without a check.
 LaunchResults inspect_kernel(const Manifest &manifest, const Kernel &kernel);
 
+// Those findings, and the faults that are certain if their code ever runs. A launch says more of
+// them.
+std::vector<Finding> find_without_launch(const Manifest &manifest, const Kernel &kernel);
+
 // Whether the rest of the state buffer is still zero, and so need be neither read nor cleared.
 bool is_quiet(const kc_status &status);
 

@@ -2,34 +2,177 @@
 
 #include "runtime/report/words.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
 
 namespace kcheck {
+namespace {
 
-std::optional<Draft> decode_loop_cap(const LaunchContext &launch, const kc_record &record) {
+using Records = std::span<const kc_record>;
+
+constexpr const char *wound_down = "the launch was wound down from here, so its results are "
+                                   "incomplete and later faults went unreported";
+
+std::string value_text(const Scalar &scalar, std::uint64_t bits) {
+  if (scalar.kind == Scalar::Kind::Signed)
+    return std::to_string(static_cast<std::int64_t>(bits));
+  if (scalar.kind != Scalar::Kind::Float)
+    return std::to_string(bits);
+  return scalar.size == 8 ? fmt::to_string(std::bit_cast<double>(bits))
+                          : fmt::to_string(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
+}
+
+// Oldest first.
+std::vector<const kc_record *> samples_of(Records records, unsigned site, std::uint64_t item) {
+  std::vector<const kc_record *> samples;
+  for (const kc_record &record : records)
+    if (record.kind == KC_LOOP_VALUES && record.site == site && record.item == item &&
+        record.detail == samples.size() && record.detail < KC_LOOP_SAMPLES)
+      samples.insert(samples.begin(), &record);
+  return samples;
+}
+
+void explain(Finding &finding, const LaunchContext &launch, Records records, unsigned number,
+             std::uint64_t item) {
+  const Site &loop = launch.order.at(number);
+  const auto samples = samples_of(records, number, item);
+  std::vector<std::string> stories;
+  std::vector<bool> stays;
+  for (std::size_t index = 0;
+       !samples.empty() && index < std::min<std::size_t>(loop.arguments.size(), KC_LOOP_VARIABLES);
+       ++index) {
+    const PrintArgument &variable = loop.arguments[index];
+    std::vector<std::string> values;
+    for (const kc_record *sample : samples)
+      values.push_back(
+          value_text(launch.manifest.types.at(variable.type).scalar, sample->values[index]));
+    stays.push_back(values.size() > 1 &&
+                    std::ranges::count(values, values.front()) == std::ssize(values));
+    stories.push_back(
+        stays.back()
+            ? fmt::format("{} stayed at {}", quoted_code(variable.text), values.front())
+            : fmt::format("{} was {}", quoted_code(variable.text), fmt::join(values, ", ")));
+  }
+  if (!stories.empty()) {
+    finding.facts["values"] = fmt::to_string(fmt::join(stories, "; "));
+    finding.notes.push_back(
+        {fmt::format("in its last {}, {}",
+                     samples.size() > 1 ? counted(samples.size(), "iteration") : "iteration",
+                     fmt::join(stories, "; "))});
+  }
+  if (!loop.why_stuck.empty())
+    finding.notes.push_back({loop.why_stuck});
+  else if (!stays.empty() && stays.front() && loop.has_one_state)
+    finding.notes.push_back({quoted_code(loop.arguments.front().text) +
+                             " no longer changes, so the loop can never end"});
+  else if (!stays.empty() && std::ranges::count(stays, false) == 0)
+    finding.notes.push_back({quoted_code(loop.arguments.front().text) + " no longer changes"});
+}
+
+// Of the loops around a site, the innermost that is not proven finite, or else the outermost.
+unsigned loop_to_blame(const SiteOrder &order, unsigned site) {
+  unsigned blamed = site;
+  for (const SiteOrder::Loop &loop : order.loops_around(site))
+    if (order.at(blamed).is_finite)
+      blamed = loop.site;
+  return blamed;
+}
+
+std::string stopped_after(const Interruption &interruption) {
+  return fmt::format("{} after {:.3g} s", interruption.by_user ? "interrupted" : "stopped",
+                     interruption.seconds);
+}
+
+} // namespace
+
+std::optional<Draft> decode_loop_cap(const LaunchContext &launch, const kc_record &record,
+                                     Records records) {
   if (!launch.is_site(record.site, Site::Kind::Loop))
     return std::nullopt;
   const std::uint64_t cap = launch.plan.header.loop_cap;
+  const std::uint64_t repeats_after = record.values[0];
+  const std::string &keyword = launch.order.at(record.site).text;
+  const std::string item = coordinates(launch.work_item(record.item));
   Draft draft = draft_at("loop-cap", launch, record);
   draft.counts_work_items = true; // A work-item stops at its first cap.
   Finding &finding = draft.finding;
-  finding.message = fmt::format("this `{}` loop may never end: it was still going after {} in "
-                                "work-item {}",
-                                launch.order.at(record.site).text, counted(cap, "iteration"),
-                                coordinates(launch.work_item(record.item)));
-  if (record.values[0] != 0)
-    finding.message =
-        fmt::format("this `{}` loop never ends: after {} in work-item {}, all that its "
-                    "condition depends on is as it was before",
-                    launch.order.at(record.site).text, counted(record.values[0], "iteration"),
-                    coordinates(launch.work_item(record.item)));
+  finding.message =
+      repeats_after == 0
+          ? fmt::format("this `{}` loop may never end: it was still going after {} in work-item {}",
+                        keyword, counted(cap, "iteration"), item)
+          : fmt::format("this `{}` loop never ends: after {} in work-item {}, all that its "
+                        "condition depends on is as it was before",
+                        keyword, counted(repeats_after, "iteration"), item);
   finding.facts["cap"] = static_cast<std::int64_t>(cap);
-  finding.notes.push_back({"the launch was wound down from here, so its results are incomplete "
-                           "and later faults went unreported"});
-  if (record.values[0] == 0)
+  explain(finding, launch, records, record.site, record.item);
+  finding.notes.push_back({wound_down});
+  if (repeats_after == 0)
     finding.notes.push_back(
-        {"if the loop is meant to run this long, raise --loop-cap (0 is no cap)"});
+        {launch.plan.cap_is_drivers
+             ? "the cap is this low because the driver itself ends a work-item's loops after "
+               "65,535 iterations in all"
+             : "if the loop is meant to run this long, raise --loop-cap (0 is no cap)"});
   return draft;
+}
+
+Finding decode_timeout(const LaunchContext &launch, Records records,
+                       const Interruption &interruption) {
+  std::vector<kc_record> stops;
+  std::ranges::copy_if(records, std::back_inserter(stops), [&](const kc_record &record) {
+    return record.kind == KC_STOPPED_IN_LOOP && launch.is_site(record.site, Site::Kind::Loop);
+  });
+  // Work-items that wait in a finite loop are waiting for the others.
+  std::ranges::stable_sort(stops, std::greater(), [&](const kc_record &stop) {
+    return std::pair(!launch.order.at(loop_to_blame(launch.order, stop.site)).is_finite,
+                     stop.count_low);
+  });
+
+  const Kernel &kernel = launch.kernel;
+  Finding finding{
+      .kind = "timeout",
+      .kernel = kernel.name,
+      .message = fmt::format(
+          "kernel `{}` was {} while it was still starting work-items; none was in a long loop",
+          kernel.name, stopped_after(interruption)),
+      .locations = {locate(launch.manifest, kernel.declared)},
+      .cause = "timeout " + kernel.name};
+  if (!stops.empty()) {
+    const kc_record &first = stops.front();
+    const unsigned blamed = loop_to_blame(launch.order, first.site);
+    finding = finding_at("timeout", launch.manifest, kernel, launch.chain(blamed));
+    finding.depends_on_launch |= launch.order.at(blamed).is_finite;
+    finding.facts["work_item"] = launch.work_item(first.item);
+    finding.message =
+        fmt::format("kernel `{}` was {}, with work-item {} still in this `{}` loop", kernel.name,
+                    stopped_after(interruption), coordinates(launch.work_item(first.item)),
+                    launch.order.at(blamed).text);
+    explain(finding, launch, records, blamed, first.item);
+    if (stops.size() == 1 && first.site == blamed && first.count_low == 1)
+      stops.clear();
+  }
+  for (const kc_record &stop : stops)
+    finding.notes.push_back(
+        {fmt::format("{} in this loop, {} {}",
+                     counted(stop.count_low, "work-item was", "work-items were"),
+                     stop.count_low == 1 ? "namely" : "among them",
+                     coordinates(launch.work_item(stop.item))),
+         locate(launch.manifest, launch.order.at(stop.site).place.at)});
+  finding.notes.push_back({wound_down});
+  if (!interruption.by_user)
+    finding.notes.push_back(
+        {"if the launch is meant to take this long, raise --timeout (0 is no limit)"});
+  return finding;
+}
+
+Finding endless_loop(const Manifest &manifest, const Kernel &kernel, const CallChain &chain) {
+  const Site &loop = *chain.back();
+  Finding finding = finding_at("loop-cap", manifest, kernel, chain);
+  finding.message = fmt::format("this `{}` loop never ends: {}", loop.text,
+                                loop.why_stuck.empty() ? "nothing leaves it" : loop.why_stuck);
+  finding.depends_on_launch = false;
+  return finding;
 }
 
 } // namespace kcheck

@@ -48,6 +48,14 @@ const SiteOrder::Loop *SiteOrder::innermost_loop_around(unsigned one, unsigned o
   return innermost;
 }
 
+std::vector<SiteOrder::Loop> SiteOrder::loops_around(unsigned number) const {
+  std::vector<Loop> around;
+  std::ranges::copy_if(loops_, std::back_inserter(around),
+                       [&](const Loop &loop) { return loop.holds(number); });
+  std::ranges::stable_sort(around, {}, [](const Loop &loop) { return loop.last - loop.first; });
+  return around;
+}
+
 std::vector<unsigned> SiteOrder::after(unsigned number) const {
   std::vector<unsigned> next = values_at(first_by_last_, number);
   if (number < size())

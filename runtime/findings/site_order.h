@@ -24,6 +24,9 @@ public:
   [[nodiscard]] bool has(Site::Kind kind) const;
   [[nodiscard]] const Loop *innermost_loop_around(unsigned one, unsigned other) const;
 
+  // Innermost first.
+  [[nodiscard]] std::vector<Loop> loops_around(unsigned number) const;
+
   // The sites that can run next, or that can have run last. Branches count as taken.
   [[nodiscard]] std::vector<unsigned> after(unsigned number) const;
   [[nodiscard]] std::vector<unsigned> before(unsigned number) const;

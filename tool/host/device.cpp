@@ -113,8 +113,8 @@ std::vector<Device> find_devices() {
                          query_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME)});
   }
   if (devices.empty())
-    throw Failure("there is no OpenCL device; install your GPU's OpenCL driver, or PoCL to use "
-                  "the CPU (on Debian, pocl-opencl-icd)");
+    throw NoDevice("there is no OpenCL device; install your GPU's OpenCL driver, or PoCL to use "
+                   "the CPU (on Debian, pocl-opencl-icd)");
   return devices;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tool/failure.h"
 #include "tool/host/opencl.h"
 
 #include <vector>
@@ -27,7 +28,11 @@ struct Device {
   [[nodiscard]] Owned<cl_context> create_context() const;
 };
 
-// Throws Failure where there is none.
+struct NoDevice : Failure {
+  using Failure::Failure;
+};
+
+// Throws NoDevice where there is none.
 std::vector<Device> find_devices();
 
 // Of those whose own or platform's name holds `text`, in either case: a GPU, else PoCL's, else the

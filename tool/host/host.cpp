@@ -1,6 +1,8 @@
 #include "tool/host/host.h"
 
 #include "runtime/layer/file_host.h"
+#include "runtime/report/journal.h"
+#include "runtime/report/report.h"
 #include "runtime/settings/time_limit.h"
 #include "tool/cli/arguments.h"
 #include "tool/failure.h"
@@ -8,6 +10,7 @@
 #include "tool/host/launcher.h"
 #include "tool/host/limits.h"
 #include "tool/host/schedule.h"
+#include "tool/without_device.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -93,6 +96,17 @@ void check_file(const std::string &path, const Invocation &invocation, const Cha
   }
 }
 
+// Returns whether it found an error.
+bool record_inspection(const Manifest &manifest, const Invocation &invocation) {
+  JournalWriter journal(invocation.settings.journal_dir);
+  Report report;
+  for (const Event &event : inspect_program(manifest, invocation.settings)) {
+    journal.record(event);
+    report.add(event);
+  }
+  return report.fails(false);
+}
+
 void work(const std::string &operand, const Invocation &invocation, const Channel &channel) {
   if (invocation.command == Command::Devices) {
     channel.announce("looking for devices");
@@ -100,8 +114,15 @@ void work(const std::string &operand, const Invocation &invocation, const Channe
   } else if (invocation.command == Command::Instrument) {
     const Program built = build(read_kernel_file(operand, invocation).unit, invocation, channel);
     write_output(invocation.output, built.rewrite.checked_sources.at(0));
+    record_inspection(built.rewrite.manifest, invocation);
   } else {
-    check_file(operand, invocation, channel);
+    try {
+      check_file(operand, invocation, channel);
+    } catch (const NoDevice &lack) {
+      if (!record_inspection(rewrite_without_device(operand, invocation).manifest, invocation))
+        throw;
+      channel.say(Level::Note, fmt::format("nothing was launched, because {}", lack.what()));
+    }
   }
 }
 

@@ -1,0 +1,149 @@
+#include "passes/analysis/collect.h"
+#include "passes/escort/escort.h"
+
+namespace kcheck::passes {
+namespace {
+
+class Hoister {
+public:
+  explicit Hoister(Escort &escort)
+      : escort_(escort), function_(escort.function), source_(escort.source) {}
+
+  Code take() { return std::move(code_); }
+
+  void hoist(const clang::Stmt *node) {
+    if (!escort_.holds(node) || !seen_.insert(node).second)
+      return;
+    if (!isa<clang::Expr>(node))
+      escort_.refuse("a barrier in a statement expression");
+    const auto *binary = dyn_cast<clang::BinaryOperator>(node);
+    const auto *choice = dyn_cast<clang::ConditionalOperator>(node);
+    // With a vector for a condition, both sides always run.
+    if (binary != nullptr && binary->isLogicalOp() && !binary->getType()->isVectorType()) {
+      hoist_logical(*binary);
+    } else if (choice != nullptr && !choice->getCond()->getType()->isVectorType()) {
+      hoist_choice(*choice);
+    } else if (binary != nullptr && binary->isCommaOp()) {
+      hoist(binary->getLHS());
+      code_.append("if (!kc->absent) (void)(", escort_.range(*binary->getLHS()), "); ");
+      evaluate(stand_in(*binary), *binary->getRHS());
+    } else if (llvm::is_contained(escort_.meetings.calls, node)) {
+      hoist_call(*cast<clang::CallExpr>(node));
+    } else {
+      for (const clang::Stmt *child : evaluated_children(*node))
+        hoist(child);
+    }
+  }
+
+private:
+  // Puts a variable in the expression's place. Returns the start of an assignment to it.
+  std::string stand_in(const clang::Expr &expression, const std::string &ahead = {}) {
+    const bool is_void = expression.getType()->isVoidType();
+    const std::string name = is_void ? "(void)0" : function_.fresh_name("hoisted");
+    if (!is_void)
+      function_.declare(expression.getType(), name);
+    source_.edits.replace(escort_.range(expression), Layer::StandIn, Code("(", ahead, name, ")"));
+    return is_void ? "" : name + " = ";
+  }
+
+  void evaluate(const std::string &assignment, const clang::Expr &value) {
+    hoist(&value);
+    code_.append("if (!kc->absent) ", assignment, "(", escort_.range(value), "); ");
+  }
+
+  void hoist_logical(const clang::BinaryOperator &logical) {
+    const bool is_or = logical.getOpcode() == clang::BO_LOr;
+    const std::string assignment = stand_in(logical);
+    const unsigned end = escort_.new_point();
+    hoist(logical.getLHS());
+    code_.append(assignment, is_or ? "1" : "0", "; if (!kc->absent && ", is_or ? "(" : "!(",
+                 escort_.range(*logical.getLHS()), ")) ",
+                 escort_.part(end, logical, logical.getOpcodeStr().str()));
+    evaluate(assignment + "!!", *logical.getRHS());
+    code_.append(Escort::resume(end));
+  }
+
+  void hoist_choice(const clang::ConditionalOperator &choice) {
+    const std::string assignment = stand_in(choice);
+    const unsigned otherwise = escort_.new_point();
+    const unsigned end = escort_.new_point();
+    hoist(choice.getCond());
+    code_.append("if (!kc->absent && !(", escort_.range(*choice.getCond()), ")) ",
+                 escort_.part(otherwise, choice, "?"));
+    evaluate(assignment, *choice.getTrueExpr());
+    code_.append("if (!kc->absent) ", escort_.part(end, choice, "?"), Escort::resume(otherwise));
+    evaluate(assignment, *choice.getFalseExpr());
+    code_.append(Escort::resume(end));
+  }
+
+  void hoist_call(const clang::CallExpr &call) {
+    for (const clang::Expr *argument : call.arguments())
+      hoist(argument);
+    const auto defined = std::ranges::find(function_.calls, &call, &Call::expression);
+    const auto barrier = std::ranges::find(function_.barriers, &call, &Barrier::call);
+    const Moved moved{escort_.range(call)};
+    if (defined != function_.calls.end()) {
+      hoist_defined(*defined);
+    } else if (barrier != function_.barriers.end() && barrier->has_flags) {
+      barrier->is_escorted = true;
+      code_.append(stand_in(call), moved, "; ");
+    } else { // These need every work-item's arguments, so they run for all or for none.
+      const Site &site =
+          barrier != function_.barriers.end()
+              ? *barrier->site
+              : *std::ranges::find(function_.operations, &call, &Operation::expression)
+                     ->accesses.front()
+                     .site;
+      const std::string assignment = stand_in(call);
+      if (!assignment.empty())
+        code_.append(assignment, source_.types.zero(call.getType()), "; ");
+      code_.append("if (kc_all_come(kc, ", site_number(site), ")) ", assignment, moved, "; ");
+    }
+  }
+
+  // An absent work-item makes the call too, with zeros for arguments.
+  void hoist_defined(Call &call) {
+    Code present(call.first);
+    std::string absent;
+    call.first = {};
+    for (const auto [index, argument] : llvm::enumerate(call.expression->arguments())) {
+      const clang::QualType type = argument->getType();
+      if (type->isOpenCLSpecificType()) // No variable can hold an image.
+        continue;
+      const auto [entry, is_new] =
+          call.stand_ins.try_emplace(index, function_.fresh_name("argument"));
+      if (is_new) {
+        function_.declare(type, entry->second);
+        present.append(entry->second, " = ", escort_.range(*argument), ", ");
+      }
+      absent += fmt::format("{} = {}, ", entry->second, source_.types.zero(type));
+    }
+    code_.append("if (kc->absent) ", absent, "(void)0; else ", present, "(void)0; ");
+
+    const Moved moved{escort_.range(*call.expression)};
+    if (!call.expression->getType()->isPointerType()) {
+      code_.append(stand_in(*call.expression), moved, "; ");
+      return;
+    }
+    const std::string origin = function_.fresh_name("origin");
+    function_.declare("kc_object " + origin);
+    code_.append(stand_in(*call.expression, "kc->returned = " + origin + ", "), moved, "; ", origin,
+                 " = kc->returned; ");
+  }
+
+  Escort &escort_;
+  Function &function_;
+  Source &source_;
+  llvm::DenseSet<const clang::Stmt *> seen_;
+  Code code_;
+};
+
+} // namespace
+
+Code hoist_meetings(Escort &escort, const clang::Stmt *expression) {
+  Hoister hoister(escort);
+  hoister.hoist(expression);
+  return hoister.take();
+}
+
+} // namespace kcheck::passes

@@ -1,0 +1,325 @@
+#include "passes/analysis/control_flow.h"
+#include "passes/checks.h"
+#include "passes/lower/lower.h"
+#include "passes/lower/operands.h"
+#include "passes/origins.h"
+
+namespace kcheck::passes {
+namespace {
+
+constexpr std::uint64_t most_units_in_place = 32;
+constexpr std::uint64_t word_bytes = 4;
+
+bool may_have_marks(const Program &program, const Access &access) {
+  const auto has_marks = [&](unsigned index) {
+    const Object &object = program.manifest.objects[index];
+    return object.is_argument || object.space == Space::Local ||
+           program.unset.contains(program.objects[index].declaration);
+  };
+  return !access.origin.empty() &&
+         (access.only_needs_marks || llvm::any_of(access.site->objects, has_marks));
+}
+
+void for_marked_accesses(const Program &program, Function &function,
+                         llvm::function_ref<void(Operation &, Access &)> visit) {
+  for (Operation &operation : function.operations)
+    for (Access &access : operation.accesses)
+      if (operation.form != Operation::Form::Index && operation.builtin != Builtin::Kind::Wait &&
+          may_have_marks(program, access))
+        visit(operation, access);
+}
+
+// Clears the bits of the bytes that hold something, among the first 64.
+void clear_data_bits(const Manifest &manifest, const Type &type, std::uint64_t offset,
+                     std::uint64_t &bits) {
+  constexpr std::uint64_t limit = 64;
+  if (type.fields.empty()) {
+    const std::uint64_t end =
+        offset + (type.kind == Type::Kind::Vector ? type.count * type.scalar.size : type.size);
+    for (; offset < std::min(end, limit); ++offset)
+      bits &= ~(std::uint64_t{1} << offset);
+    return;
+  }
+  for (const Field &field : type.fields) {
+    const Type &member = manifest.types[field.type];
+    for (std::uint64_t index = 0;
+         index < std::min(type.count, limit) && offset + index * member.size < limit; ++index)
+      clear_data_bits(manifest, member, offset + field.offset + index * member.size, bits);
+  }
+}
+
+class Marker {
+public:
+  Marker(Program &program, Function &function, std::uint64_t granule)
+      : program_(program), function_(function), source_(function.source), granule_(granule) {}
+
+  void mark() {
+    for (const clang::Decl *declaration : function_.declaration.decls())
+      if (const auto *variable = dyn_cast<clang::VarDecl>(declaration);
+          program_.unset.contains(variable))
+        function_.declare(fmt::format("uchar {}[{}] = {{0}}", marks_name(source_, *variable),
+                                      mark_count(*variable)));
+    renew_at_declarations(*function_.declaration.getBody());
+    for_marked_accesses(program_, function_, [&](Operation &operation, Access &access) {
+      if (operation.builtin == Builtin::Kind::Copy)
+        return;
+      if (reads(*access.site))
+        test(operation, access);
+      if (writes(*access.site))
+        set(operation, access);
+    });
+    for (Operation &operation : function_.operations)
+      if (operation.builtin == Builtin::Kind::Copy)
+        mark_async_copy(operation);
+  }
+
+private:
+  // A load that passes its gaps on to where its value goes.
+  struct Copy {
+    std::string has_gaps;  // A variable.
+    std::string arguments; // For kc_copy_marks, from the source on.
+  };
+
+  [[nodiscard]] std::uint64_t size_of(clang::QualType type) const {
+    return source_.ast.getTypeSizeInChars(type).getQuantity();
+  }
+
+  [[nodiscard]] std::uint64_t mark_count(const clang::VarDecl &variable) const {
+    return size_of(variable.getType()) / granule_ + 1;
+  }
+
+  // A variable starts unwritten each time round a loop; a copy starts written, but for its gaps.
+  void renew_at_declarations(const clang::Stmt &node) {
+    for (const clang::Stmt *child : node.children()) {
+      const auto *declarations = dyn_cast_or_null<clang::DeclStmt>(child);
+      if (child != nullptr)
+        renew_at_declarations(*child);
+      if (declarations == nullptr)
+        continue;
+      std::string renewal;
+      for (const clang::Decl *declaration : declarations->decls())
+        if (const auto *variable = dyn_cast<clang::VarDecl>(declaration);
+            program_.unset.contains(variable))
+          renewal += fmt::format("kc_fill_marks({}, {}, {:d}); ", marks_name(source_, *variable),
+                                 mark_count(*variable), variable->hasInit());
+      if (renewal.empty())
+        continue;
+      const bool in_header = isa<clang::ForStmt>(node);
+      const TokenRange range = source_.tokens.range_of_statement(in_header ? node : *child);
+      source_.edits.replace(range, Layer::Outside,
+                            in_header ? Code("{ ", renewal, range, " }") : Code(renewal, range));
+    }
+  }
+
+  // How many bytes one test takes in place; none where the access is left to a function.
+  [[nodiscard]] std::optional<std::uint64_t> unit_of(const Access &access) const {
+    std::uint64_t unit = granule_;
+    if (access.space == Space::Global || access.space == Space::Constant)
+      unit = granule_of(function_, access) >= word_bytes ? word_bytes : 1;
+    const std::uint64_t bytes =
+        size_of(access.target.type) * access.use.value_or(PointerUse{}).elements;
+    const bool fits =
+        access.space != Space::Generic && bytes > 0 && bytes <= most_units_in_place * unit;
+    return fits ? std::optional(unit) : std::nullopt;
+  }
+
+  [[nodiscard]] std::string scan(const Access &access, const Run &run,
+                                 std::string_view needs) const {
+    return fmt::format("kc_may_have_marks({0}) && kc_scan_marks(kc, {1}, {0}, {2}{3}, {4}, {5})",
+                       access.origin, site_number(*access.site), address_text(function_, access),
+                       run.offset, run.bytes, needs);
+  }
+
+  void test(const Operation &operation, Access &access) {
+    const bool is_load = operation.form == Operation::Form::Load;
+    const clang::Stmt *user = is_load ? function_.parents().getParentIgnoreParenImpCasts(
+                                            const_cast<clang::Expr *>(operation.expression))
+                                      : nullptr;
+    const auto *conversion = dyn_cast_or_null<clang::CastExpr>(user);
+    if (conversion != nullptr && conversion->getCastKind() == clang::CK_ToVoid)
+      return;
+    const auto *assignment = dyn_cast_or_null<clang::BinaryOperator>(user);
+    const bool is_assigned = assignment != nullptr && assignment->getOpcode() == clang::BO_Assign;
+    if (access.target.type->isRecordType() || (is_assigned && reads_part_of_struct(access))) {
+      test_copy(operation, access, user);
+      return;
+    }
+    // A vector may travel with unused lanes, short of becoming a result.
+    const auto *call = dyn_cast_or_null<clang::CallExpr>(user);
+    const bool travels =
+        operation.expression->getType()->isVectorType() && access.target.lanes.empty() &&
+        (llvm::isa_and_nonnull<clang::DeclStmt, clang::ReturnStmt>(user) ||
+         (is_assigned && space_of(assignment->getLHS()->getType()) != Space::Global) ||
+         (call != nullptr && !is_builtin(*call->getDirectCallee())));
+    const char *needs = travels ? "KC_NEEDS_SOME" : "KC_NEEDS_ALL";
+    const std::optional<std::uint64_t> unit = unit_of(access);
+    for (const Run &run : runs_of(function_, operation, access))
+      access.observers.push_back(
+          unit ? fmt::format("kc_test_marks(kc, {}, {}, {}, {}{}, {}, {}, {})",
+                             site_number(*access.site), access.origin, device_name(access.space),
+                             address_text(function_, access), run.offset, run.bytes, *unit, needs)
+               : scan(access, run, needs));
+  }
+
+  // As in a struct's copy by bytes or by words, which takes its padding along.
+  [[nodiscard]] bool reads_part_of_struct(const Access &access) const {
+    const Lvalue &target = access.target;
+    if (target.pointer == nullptr || target.pointer->getType()->getPointeeType()->isRecordType() ||
+        !(access.may_be_recast || target.type->isIntegerType()))
+      return false;
+    return llvm::any_of(access.site->objects, [&](unsigned object) {
+      const Manifest &manifest = program_.manifest;
+      return !manifest.types[manifest.objects[object].element].fields.empty();
+    });
+  }
+
+  void test_copy(const Operation &operation, Access &access, const clang::Stmt *user) {
+    const clang::QualType type = access.target.type;
+    const Run whole{"", bytes_text(function_, operation, access)};
+    std::uint64_t padding = ~std::uint64_t{0};
+    const unsigned described = program_.type_of(source_, type);
+    clear_data_bits(program_.manifest, program_.manifest.types[described], 0, padding);
+    const Copy copy{function_.fresh_name("gaps"),
+                    fmt::format("{}, {}, {}, {:#x}UL", access.origin,
+                                address_text(function_, access), whole.bytes, padding)};
+    function_.declare("bool " + copy.has_gaps);
+    access.preparations.push_back(copy.has_gaps + " = false");
+    access.observers.push_back(
+        copy.has_gaps + " = " +
+        scan(access, whole, type->isRecordType() ? "KC_NEEDS_SOME" : "KC_NEEDS_NONE"));
+
+    const auto *assignment = dyn_cast_or_null<clang::BinaryOperator>(user);
+    if (assignment != nullptr && size_of(assignment->getType()) == size_of(type))
+      copies_[assignment] = copy;
+    const auto *declarations = dyn_cast_or_null<clang::DeclStmt>(user);
+    if (declarations == nullptr)
+      return;
+    for (const clang::Decl *declaration : declarations->decls())
+      if (const auto *variable = dyn_cast<clang::VarDecl>(declaration);
+          program_.unset.contains(variable) &&
+          copied_record(variable->getInit()) == operation.expression)
+        access.observers.push_back(
+            fmt::format("{0} ? kc_copy_marks(kc, {1}, {1}.base, {2}) : (void)0", copy.has_gaps,
+                        variable_origin(program_, source_, *variable), copy.arguments));
+  }
+
+  void set(const Operation &operation, Access &access) {
+    const std::string address = address_text(function_, access);
+    const std::optional<std::uint64_t> unit = unit_of(access);
+    const auto copy = copies_.find(operation.expression);
+    for (const Run &run : runs_of(function_, operation, access)) {
+      std::string setting =
+          unit ? fmt::format("kc_set_marks(kc, {}, {}, {}{}, {}, {})", access.origin,
+                             device_name(access.space), address, run.offset, run.bytes, *unit)
+               : fmt::format(
+                     "(kc_may_have_marks({0}) ? kc_set_all_marks(kc, {0}, {1}{2}, {3}) : (void)0)",
+                     access.origin, address, run.offset, run.bytes);
+      if (copy != copies_.end() && run.offset.empty())
+        setting = fmt::format("{} ? kc_copy_marks(kc, {}, {}, {}) : {}", copy->second.has_gaps,
+                              access.origin, address, copy->second.arguments, setting);
+      access.observers.push_back(std::move(setting));
+    }
+  }
+
+  void mark_async_copy(Operation &operation) {
+    const auto side = [&](const Access &access) {
+      const std::optional<unsigned> stride = access.use.value_or(PointerUse{}).stride_argument;
+      return fmt::format("{}, {}, {}", access.origin, address_text(function_, access),
+                         stride ? argument_text(function_, operation, *stride) : "1");
+    };
+    const Access &from = operation.accesses.front();
+    Access &to = operation.accesses.back();
+    to.observers.push_back(fmt::format(
+        "kc_mark_copy(kc, {}, {}, {}, {}, {})", site_number(*from.site), side(to), side(from),
+        element_bytes_text(function_, from), argument_text(function_, operation, 2)));
+  }
+
+  Program &program_;
+  Function &function_;
+  Source &source_;
+  std::uint64_t granule_;
+  llvm::DenseMap<const clang::Expr *, Copy> copies_; // By the assignment that takes them.
+};
+
+// OpenCL promises 1,024 bytes of parameters.
+unsigned room_for_mark_slots(const Manifest &manifest, const Kernel &kernel) {
+  constexpr std::uint64_t room = 1024;
+  constexpr std::uint64_t pointer_bytes = 8;
+  std::uint64_t used = pointer_bytes * hidden_arguments(kernel);
+  for (const Parameter &parameter : kernel.parameters)
+    used += parameter.kind == Parameter::Kind::Value
+                ? llvm::alignTo(manifest.types[parameter.type].size, pointer_bytes)
+                : pointer_bytes;
+  return (room - std::min(used, room)) / pointer_bytes;
+}
+
+void note_uses(Program &program, Entry &entry) {
+  llvm::DenseMap<unsigned, MarkUse *> uses;
+  for (Binding &binding : entry.description.bindings)
+    if (binding.argument || program.manifest.objects[binding.object].space == Space::Local)
+      uses[binding.object] = &binding.marks;
+  program.for_reachable(*entry.body, [&](Function &function) {
+    for_marked_accesses(program, function, [&](const Operation &, const Access &access) {
+      for (const unsigned object : access.site->objects)
+        if (MarkUse *use = uses.lookup(object)) {
+          use->tests |= reads(*access.site);
+          use->sets |= writes(*access.site);
+        }
+    });
+  });
+}
+
+void bind_marks(Program &program, Entry &entry) {
+  Kernel &kernel = entry.description;
+  // Such a site is reported as unchecked. What it writes would seem unwritten.
+  const bool writes_unseen = program.reaches(*entry.body, [](const Function &function) {
+    return llvm::is_contained(llvm::map_range(function.sites, std::mem_fn(&Site::kind)),
+                              Site::Kind::Unchecked);
+  });
+  entry.setup.push_back(fmt::format("kc->writes_unseen = {};", writes_unseen));
+  const unsigned room = room_for_mark_slots(program.manifest, kernel);
+  for (const auto [index, binding] : llvm::enumerate(kernel.bindings)) {
+    const bool is_local = program.manifest.objects[binding.object].space == Space::Local;
+    std::string marks;
+    if (writes_unseen) {
+      binding.marks = {.sets = binding.argument && !is_local};
+    } else if (is_local && binding.marks.tests) {
+      entry.borrows_slot = true;
+      marks = "(__global uchar *)kc->pool_slot";
+    } else if (!is_local && (binding.marks.tests || binding.marks.sets) &&
+               kernel.mark_slots < room) {
+      binding.marks.slot = kernel.mark_slots;
+      marks = fmt::format("kc_marks{}", kernel.mark_slots++);
+    }
+    if (!marks.empty())
+      entry.origins[index] =
+          fmt::format("kc_with_marks(kc, {}, {}, {})", index, entry.origins[index], marks);
+  }
+}
+
+} // namespace
+
+void check_uninit(Program &program) {
+  std::uint64_t granule = word_bytes;
+  for (Function &function : program.functions)
+    for_marked_accesses(program, function, [&](const Operation &, const Access &access) {
+      if (access.space != Space::Global && access.space != Space::Constant)
+        granule = llvm::MinAlign(granule, granule_of(function, access));
+    });
+  program.library.insert("uninit.cl");
+  program.library_options += fmt::format("#define KC_MARK_GRANULE {}\n", granule);
+  for (Function &function : program.functions) {
+    Marker(program, function, granule).mark();
+    for (Barrier &barrier : function.barriers) // The marks of local memory are in global memory.
+      barrier.needs_global_fence = true;
+  }
+  for (Entry &entry : program.entries) {
+    entry.description.mark_granule = granule;
+    note_uses(program, entry);
+    bind_marks(program, entry);
+    if (entry.borrows_slot)
+      program.library.insert("pool.cl");
+  }
+}
+
+} // namespace kcheck::passes

@@ -1,0 +1,150 @@
+// Uninitialised reads. An object that may have unwritten parts has marks, which writes set and
+// reads test. A buffer has a mark for each byte, kept by the host from launch to launch. In private
+// and local memory one stands for KC_MARK_GRANULE bytes, the smallest access that the program makes
+// there. A mark is set if it is 1; in local memory, if it is the group's own kc->local_mark.
+
+// How much of what a read takes must have been written.
+enum { KC_NEEDS_ALL, KC_NEEDS_SOME, KC_NEEDS_NONE };
+
+typedef volatile __global uchar *kc_marks;
+
+KC_INLINE kc_object kc_with_own_marks(kc_object object, __private uchar *marks) {
+  object.own_marks = marks;
+  return object;
+}
+
+KC_INLINE kc_object kc_with_marks(kc_context kc, uint binding, kc_object object,
+                                  __global uchar *marks) {
+  object.shared_marks = marks ? marks + kc_binding_at(kc, binding)->marks_at : 0;
+  return object;
+}
+
+KC_INLINE void kc_fill_marks(__private uchar *marks, uint count, uchar value) {
+  for (uint i = 0; i < count; i++)
+    marks[i] = value;
+}
+
+KC_INLINE uint kc_mark_bytes(uint space) {
+  return space == KC_PRIVATE || space == KC_LOCAL ? KC_MARK_GRANULE : 1;
+}
+
+KC_INLINE bool kc_has_marks(kc_object object, uint space, ulong address, ulong bytes) {
+  return (space == KC_PRIVATE ? object.own_marks != 0 : object.shared_marks != 0) &&
+         kc_holds(object, address, bytes);
+}
+
+// A `unit` of 4 takes a buffer's marks a word at a time.
+KC_INLINE bool kc_is_marked(kc_context kc, kc_object object, uint space, ulong offset, uint unit) {
+  kc_marks marks = object.shared_marks;
+  if (space == KC_PRIVATE)
+    return object.own_marks[offset / KC_MARK_GRANULE];
+  if (space == KC_LOCAL)
+    return marks[offset / KC_MARK_GRANULE] == kc->local_mark;
+  return unit == 4 ? *(kc_words)(marks + offset) == 0x01010101 : marks[offset];
+}
+
+KC_INLINE void kc_set_mark(kc_context kc, kc_object object, uint space, ulong offset, uint unit,
+                           bool is_written) {
+  kc_marks marks = object.shared_marks;
+  if (space == KC_PRIVATE)
+    object.own_marks[offset / KC_MARK_GRANULE] = is_written;
+  else if (space == KC_LOCAL)
+    marks[offset / KC_MARK_GRANULE] = is_written ? kc->local_mark : 0;
+  else if (unit == 4)
+    *(kc_words)(marks + offset) = is_written ? 0x01010101 : 0;
+  else
+    marks[offset] = is_written;
+}
+
+KC_COLD void kc_report_unwritten(kc_context kc, uint site, uint tag, ulong offset, ulong bytes,
+                                 ulong first) {
+  if (!kc->writes_unseen)
+    kc_report(kc, site, KC_UNINITIALISED, kc_id(tag), offset, bytes, first, 0);
+}
+
+// These two are for a known space and at most 32 units. Their loops are unrolled, and a private
+// array's marks can end up in registers, or nowhere.
+
+KC_INLINE void kc_test_marks(kc_context kc, uint site, kc_object object, uint space, ulong address,
+                             uint bytes, uint unit, uint needs) {
+  if (!kc_has_marks(object, space, address, bytes))
+    return;
+  ulong offset = address - object.base;
+  uint units = (bytes + unit - 1) / unit, gaps = 0;
+#pragma unroll
+  for (uint i = 0; i < units; i++)
+    gaps |= (uint)!kc_is_marked(kc, object, space, offset + i * unit, unit) << i;
+  if (!KC_LIKELY(needs == KC_NEEDS_ALL ? gaps == 0 : gaps != 0xffffffffu >> (32 - units)))
+    kc_report_unwritten(kc, site, object.tag, offset, bytes,
+                        offset + (31 - clz(gaps & -gaps)) * unit);
+}
+
+KC_INLINE void kc_set_marks(kc_context kc, kc_object object, uint space, ulong address, uint bytes,
+                            uint unit) {
+  if (!kc_has_marks(object, space, address, bytes))
+    return;
+#pragma unroll
+  for (uint done = 0; done < bytes; done += unit)
+    kc_set_mark(kc, object, space, address - object.base + done, unit, true);
+}
+
+// The rest take any space and any size.
+
+// Returns whether there are gaps that the read was allowed.
+KC_SHARED bool kc_scan_marks(kc_context kc, uint site, kc_object object, ulong address, uint bytes,
+                             uint needs) {
+  uint space = kc_space(object.tag), unit = kc_mark_bytes(space), first = bytes;
+  if (!kc_has_marks(object, space, address, bytes))
+    return false;
+  ulong offset = address - object.base;
+  bool has_some = false;
+  for (uint done = 0; done < bytes; done += unit)
+    if (kc_is_marked(kc, object, space, offset + done, 1))
+      has_some = true;
+    else if (first == bytes)
+      first = done;
+  if (first == bytes || needs == KC_NEEDS_NONE || (needs == KC_NEEDS_SOME && has_some))
+    return first != bytes;
+  kc_report_unwritten(kc, site, object.tag, offset, bytes, offset + first);
+  return false;
+}
+
+KC_SHARED void kc_set_all_marks(kc_context kc, kc_object object, ulong address, uint bytes) {
+  uint space = kc_space(object.tag);
+  if (kc_has_marks(object, space, address, bytes))
+    for (uint done = 0; done < bytes; done += kc_mark_bytes(space))
+      kc_set_mark(kc, object, space, address - object.base + done, 1, true);
+}
+
+// `padding` has a bit for each of the first 64 bytes. A copy counts as writing it.
+KC_SHARED void kc_copy_marks(kc_context kc, kc_object to, ulong to_address, kc_object from,
+                             ulong from_address, uint bytes, ulong padding) {
+  uint space = kc_space(to.tag);
+  if (kc_has_marks(to, space, to_address, bytes))
+    for (uint done = 0; done < bytes; done += kc_mark_bytes(space))
+      kc_set_mark(
+          kc, to, space, to_address - to.base + done, 1,
+          (done < 64 && (padding >> done & 1)) ||
+              kc_is_marked(kc, from, kc_space(from.tag), from_address - from.base + done, 1));
+}
+
+KC_INLINE bool kc_may_have_marks(kc_object object) {
+  return object.own_marks || object.shared_marks;
+}
+
+// The group shares out an async copy's elements. Strides are in elements.
+KC_INLINE void kc_mark_copy(kc_context kc, uint site, kc_object to, ulong to_address,
+                            ulong to_stride, kc_object from, ulong from_address, ulong from_stride,
+                            uint bytes, ulong count) {
+  uint items = get_local_size(0) * get_local_size(1) * get_local_size(2);
+  uint me =
+      get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
+  for (ulong i = me; i < count; i += items) {
+    ulong source = from_address + i * from_stride * bytes,
+          target = to_address + i * to_stride * bytes;
+    if (kc_scan_marks(kc, site, from, source, bytes, KC_NEEDS_SOME))
+      kc_copy_marks(kc, to, target, from, source, bytes, 0);
+    else
+      kc_set_all_marks(kc, to, target, bytes);
+  }
+}
