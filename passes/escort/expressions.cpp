@@ -80,24 +80,41 @@ private:
     for (const clang::Expr *argument : call.arguments())
       hoist(argument);
     const auto defined = std::ranges::find(function_.calls, &call, &Call::expression);
-    const auto barrier = std::ranges::find(function_.barriers, &call, &Barrier::call);
-    const Moved moved{escort_.range(call)};
     if (defined != function_.calls.end()) {
       hoist_defined(*defined);
-    } else if (barrier != function_.barriers.end() && barrier->has_flags) {
+      return;
+    }
+    const auto barrier = std::ranges::find(function_.barriers, &call, &Barrier::call);
+    const auto operation = std::ranges::find(function_.operations, &call, &Operation::expression);
+    if (operation != function_.operations.end())
+      for (Access &access : operation->accesses)
+        access.guards.insert(access.guards.begin(), "kc->all_came");
+    const bool is_barrier = barrier != function_.barriers.end();
+    if (is_barrier)
       barrier->is_escorted = true;
-      code_.append(stand_in(call), moved, "; ");
-    } else { // These need every work-item's arguments, so they run for all or for none.
-      const Site &site =
-          barrier != function_.barriers.end()
-              ? *barrier->site
-              : *std::ranges::find(function_.operations, &call, &Operation::expression)
-                     ->accesses.front()
-                     .site;
-      const std::string assignment = stand_in(call);
-      if (!assignment.empty())
-        code_.append(assignment, source_.types.zero(call.getType()), "; ");
-      code_.append("if (kc_all_come(kc, ", site_number(site), ")) ", assignment, moved, "; ");
+    if (!is_barrier || !barrier->has_flags)
+      take_attendance(call, is_barrier ? *barrier->site : *operation->accesses.front().site);
+    code_.append(stand_in(call), Moved{escort_.range(call)}, "; ");
+  }
+
+  // A copy, a wait or a work-group function needs every work-item's arguments. Unless all came, it
+  // gets zeros; skipping it would put a barrier under a condition, which PoCL can miscompile.
+  void take_attendance(const clang::CallExpr &call, const Site &site) {
+    code_.append("kc_take_attendance(kc, ", site_number(site), "); ");
+    for (const clang::Expr *argument : call.arguments()) {
+      const TokenRange range = escort_.range(*argument);
+      const std::string zero = source_.types.zero(argument->getType());
+      if (argument->isIntegerConstantExpr(source_.ast) ||
+          argument->IgnoreParenCasts()->isIntegerConstantExpr(source_.ast))
+        continue;
+      if (!argument->getType()->isEventT()) {
+        source_.edits.replace(range, Layer::Outside,
+                              Code("(kc->all_came ? (", range, ") : ", zero, ")"));
+        continue;
+      }
+      const std::string assignment = stand_in(*argument);
+      code_.append("if (kc->all_came) ", assignment, Moved{range}, "; else ", assignment, zero,
+                   "; ");
     }
   }
 

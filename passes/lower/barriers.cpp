@@ -42,11 +42,15 @@ Code with_flags(Function &function, const Barrier &barrier) {
 Code without_flags(const Function &function, const Barrier &barrier) {
   const TokenRange call = function.source.tokens.range_of(*barrier.call);
   const Code meeting(with_vote(barrier, Code("kc_meet()")), ", ");
+  const auto if_held = [&](const std::vector<std::string> &expressions) {
+    return barrier.is_escorted ? "kc->all_came ? (" + ending(expressions) + ") : (void)0"
+                               : ending(expressions);
+  };
   if (!barrier.call->getType()->isVoidType())
-    return Code(in_sequence(barrier.before), barrier.carries_vote ? meeting : Code(), call);
-  return Code(in_sequence(barrier.before), call, ", ",
+    return Code(if_held(barrier.before), ", ", barrier.carries_vote ? meeting : Code(), call);
+  return Code(if_held(barrier.before), ", ", call, ", ",
               barrier.carries_vote || barrier.needs_global_fence ? meeting : Code(),
-              ending(barrier.after));
+              if_held(barrier.after));
 }
 
 } // namespace

@@ -40,10 +40,10 @@ KC_SHARED bool kc_anyone_came(kc_context kc, uint site) {
   return true;
 }
 
-KC_INLINE bool kc_all_come(kc_context kc, uint site) {
+KC_INLINE void kc_take_attendance(kc_context kc, uint site) {
   kc_arrive(kc);
   kc_meet();
-  return kc_anyone_came(kc, site) & (kc_sheet(kc)[KC_GROUP_ABSENT] != kc->meetings);
+  kc->all_came = kc_anyone_came(kc, site) & (kc_sheet(kc)[KC_GROUP_ABSENT] != kc->meetings);
 }
 
 KC_INLINE bool kc_anyone_stays(kc_context kc) {

@@ -69,7 +69,7 @@ typedef struct {
 
   // Barriers.
   uint absent; // The point at which it comes back, or 0.
-  uint parting, meetings, local_id;
+  uint parting, meetings, local_id, all_came;
 
   bool writes_unseen; // Then memory may seem unwritten when it is not.
 } kc_work_item;

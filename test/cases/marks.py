@@ -11,7 +11,9 @@ from pathlib import Path
 from conftest import Outcome
 
 ERRORS = {
+    "access-mode",
     "assertion",
+    "barrier-divergence",
     "data-race",
     "loop-cap",
     "misaligned",
@@ -19,7 +21,9 @@ ERRORS = {
     "out-of-bounds",
     "printf-format",
 }
-WARNINGS = {"possible-race", "same-value-write"}
+WARNINGS = {"division-by-zero", "possible-race", "same-value-write", "uninitialized-read"}
+# One endless loop ends the launch, and one race may hide another.
+NEVER_HIDDEN = {"barrier-divergence", "division-by-zero", "out-of-bounds", "uninitialized-read"}
 MARK = re.compile(r" *// (expect|allow): ([a-z-]+).*")
 
 
@@ -47,8 +51,8 @@ class Case:
             assert kind != "data-race" or len(finding["locations"]) >= 2
             found.setdefault(kind, set()).update(lines)
         assert found.keys() == self.expected.keys(), outcome.stderr
-        # One endless loop ends the launch and one race may hide another; no bad access is hidden.
-        assert found.get("out-of-bounds") == self.expected.get("out-of-bounds"), outcome.stderr
+        for kind in NEVER_HIDDEN:
+            assert found.get(kind) == self.expected.get(kind), outcome.stderr
 
 
 def read_case(path: Path) -> Case:
@@ -66,4 +70,4 @@ def read_case(path: Path) -> Case:
 
 ALL = [read_case(path) for path in sorted(Path(__file__).parent.glob("*.cl"))]
 CORRECT = [case for case in ALL if not case.expected]
-FAULTY = [case for case in ALL if case.expected and case.expected.keys() <= ERRORS | WARNINGS]
+FAULTY = [case for case in ALL if case.expected]
