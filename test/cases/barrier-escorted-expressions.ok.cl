@@ -1,4 +1,5 @@
 // Helpers with barriers inside expressions, under conditions that only look as if they could differ.
+// PoCL 3.1 itself miscompiles it. bare: oclgrind
 // kcheck-launch: mix_up global=16 local=8 data=[16]:iota ring=[8]
 // kcheck-launch: fetch global=16 local=8 in=[16]:iota out=[16]:uninit tile=[8]
 typedef struct {

@@ -12,7 +12,7 @@ def test_correct_kernel_computes_what_it_does_bare(kcheck, case):
     command = [HOST, kcheck.write(case.source)]
     checked = kcheck.run(command)
     case.verify(checked)
-    bare = kcheck.bare(command)
+    bare = kcheck.bare(["oclgrind", *command] if "bare: oclgrind" in case.source else command)
     assert bare.status == 0, bare.stderr
     *checked_prints, checked_result = checked.stdout.splitlines()
     *bare_prints, bare_result = bare.stdout.splitlines()

@@ -2,45 +2,58 @@
 // RUN: %clang %t.cl
 // RUN: FileCheck %s < %t.cl
 
-// CHECK-LABEL: int certain(
-// CHECK-NOT: kc_tick
-int certain(int n, uint s) {
+// CHECK-LABEL: int brief(
+// CHECK-NOT: kc_fuel
+int brief(uint s) {
   int sum = 0;
-  for (int k = 0; k < n; k++) sum += k;
-  for (int k = n; k >= 0 && sum; k -= 1) sum--;
+  for (int y = 0; y < 16; y++)
+    for (int x = 15; x >= 0; x -= 1) sum += x;
   for (uchar k = 0; k < 200; k += 8) sum++;
   for (; s > 0; s >>= 1) sum++;
   do { sum++; } while (0);
   return sum;
 }
 
+// Finite, but perhaps long: these listen for the host's signal, and have no cap.
+// CHECK-LABEL: int certain(
+// CHECK-NOT: kc_left
+int certain(int n) {
+  int sum = 0;
+  // CHECK: kc_burn(&kc_fuel, 1))
+  for (int k = n; k >= 0 && sum; k -= 1) sum--;
+  // CHECK: kc_burn(&kc_fuel, 16))
+  for (int y = 0; y < 1000; y++)
+    for (int x = 0; x < 1000; x++) sum += x;
+  return sum;
+}
+
 // CHECK-LABEL: int depends(
 int depends(int n, int step) {
   int sum = 0;
-  // CHECK: kc_tick{{.*}}kc_arrives({{.*}}(long)(step){{.*}}KC_UP_TO)
+  // CHECK: kc_count{{.*}}kc_arrives({{.*}}(long)(step){{.*}}KC_UP_TO)
   for (int k = 0; k < n; k += step) sum++;
-  // CHECK: kc_tick{{.*}}kc_arrives({{.*}}0xffUL{{.*}}KC_THROUGH)
+  // CHECK: kc_count{{.*}}kc_arrives({{.*}}0xffUL{{.*}}KC_THROUGH)
   for (uchar k = 0; k <= n; k++) sum++;
   return sum;
 }
 
 // CHECK-LABEL: int unproven(
 int unproven(int n) {
-  // CHECK: kc_tick{{.*}}, false))
+  // CHECK: kc_count(&kc_left
   for (int k = 0; k < n; k++) n++;
-  // CHECK: kc_tick{{.*}}, false))
+  // CHECK: kc_count(&kc_left
   while (n >>= 1) {}
 again:
-  // CHECK: if (kc_tick{{.*}}) goto again;
+  // CHECK: if (KC_LIKELY(kc_burn{{.*}}) goto again;
   if (n++ & 3) goto again;
-  // CHECK: for (;(kc_tick
+  // CHECK: for (;(KC_LIKELY(kc_burn
   for (;;) if (n-- == 7) return n;
   // CHECK: return (int)0;
 }
 
 // CHECK-LABEL: void kc_body_together(
 kernel void together(int n) {
-  // CHECK: kc_watch_for_repeat({{[^)]*}}, 0), kc_group_tick
+  // CHECK: kc_watch_for_repeat({{[^)]*}}, 0), {{.*}}kc_group_goes_on
   while (n)
     // CHECK: kc_vote(kc), barrier((CLK_LOCAL_MEM_FENCE) | CLK_GLOBAL_MEM_FENCE), kc_count_votes(kc)
     barrier(CLK_LOCAL_MEM_FENCE);

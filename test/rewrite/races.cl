@@ -10,7 +10,7 @@ kernel void share(global float4 *v, global int *n, global int *table, int i) {
   // CHECK: kc_watch_seldom(kc, kc_at + 0, kc_of_table,
   // CHECK-SAME: *(__private int *)kc->stored = kc_v1, kc_watch_here(kc, kc_at + 1, {{.*}}KC_WRITE
   count = table[i];
-  // CHECK: barrier(CLK_LOCAL_MEM_FENCE), kc_pass_barrier(kc, kc_at + 2, CLK_LOCAL_MEM_FENCE)
+  // CHECK: barrier((CLK_LOCAL_MEM_FENCE)), kc_pass_barrier(kc, kc_at + 2, CLK_LOCAL_MEM_FENCE)
   barrier(CLK_LOCAL_MEM_FENCE);
   // CHECK: kc_watch_here(kc, kc_at + 3, kc_of_n, {{.*}}KC_UPDATE
   n[i]++;
