@@ -12,46 +12,53 @@ struct nlohmann::adl_serializer<std::optional<T>> {
   }
 };
 
+// A struct is an array of its fields. With their names, a manifest took several times as long to
+// read.
+#define KCHECK_WRITE_FIELD(field) out.push_back(value.field);
+#define KCHECK_READ_FIELD(field) in.at(next++).get_to(value.field);
+#define KCHECK_FIELDS(Struct, ...)                                                                 \
+  inline void to_json(nlohmann::json &out, const Struct &value) {                                  \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(KCHECK_WRITE_FIELD, __VA_ARGS__))                     \
+  }                                                                                                \
+  inline void from_json(const nlohmann::json &in, Struct &value) {                                 \
+    std::size_t next = 0;                                                                          \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(KCHECK_READ_FIELD, __VA_ARGS__))                      \
+  }
+
 namespace kcheck {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceFile, name, text)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Position, file, line, column, length, source, offset)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MacroUse, name, definition)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, at, macros)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scalar, kind, size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, offset, type)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Type, kind, name, size, scalar, count, fields)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Object, name, space, is_argument, size, element, extents,
-                                   declared)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchDependence, arguments, local_size, global_size)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Dimension, array, element, extent, depends_on)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ConstantStray, dimension, index)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PrintArgument, is_string, type, text)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fences, local, global)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, kind, number, place, text, depends_on, access, builtin,
-                                   by_whole_group, result_used, objects, dimensions, constant_stray,
-                                   fences, callee, loop_first, loop_last, is_finite, why_stuck,
-                                   never_ends, has_one_state, format, arguments)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parting, keyword, at, condition, condition_at)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Function, name, span, sites)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, kind, name, space, type, readable, writable)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stride, factor, arguments, global_sizes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MarkUse, tests, sets, slot)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Binding, object, argument, read, written, atomic, granule,
-                                   strides, marks)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, name, function, declared, parameters, bindings,
-                                   required_local_size, hinted_local_size, dimensions, prints,
-                                   has_group_words, can_be_stopped, caps_group_loop, mark_slots,
-                                   mark_granule)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceMacro, name, defined, value)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, version, sources, types, objects, functions, kernels,
-                                   partings)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checks, bounds, loops, races, barriers, uninit, arithmetic)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceUnit, source, headers, options)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteRequest, units, checks, address_bits, device_macros,
-                                   driver_cuts_loops)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteResult, outcome, message, checked_sources, manifest,
-                                   assumptions, included, not_found)
+KCHECK_FIELDS(SourceFile, name, text)
+KCHECK_FIELDS(Position, file, line, column, length, source, offset)
+KCHECK_FIELDS(MacroUse, name, definition)
+KCHECK_FIELDS(Place, at, macros)
+KCHECK_FIELDS(Scalar, kind, size)
+KCHECK_FIELDS(Field, name, offset, type)
+KCHECK_FIELDS(Type, kind, name, size, scalar, count, fields)
+KCHECK_FIELDS(Object, name, space, is_argument, size, element, extents, declared)
+KCHECK_FIELDS(LaunchDependence, arguments, local_size, global_size)
+KCHECK_FIELDS(Dimension, array, element, extent, depends_on)
+KCHECK_FIELDS(ConstantStray, dimension, index)
+KCHECK_FIELDS(PrintArgument, is_string, type, text)
+KCHECK_FIELDS(Fences, local, global)
+KCHECK_FIELDS(Site, kind, number, place, text, depends_on, access, builtin, by_whole_group,
+              result_used, objects, dimensions, constant_stray, fences, callee, loop_first,
+              loop_last, is_finite, why_stuck, never_ends, has_one_state, format, arguments)
+KCHECK_FIELDS(Parting, keyword, at, condition, condition_at)
+KCHECK_FIELDS(Function, name, span, sites)
+KCHECK_FIELDS(Parameter, kind, name, space, type, readable, writable)
+KCHECK_FIELDS(Stride, factor, arguments, global_sizes)
+KCHECK_FIELDS(MarkUse, tests, sets, slot)
+KCHECK_FIELDS(Binding, object, argument, read, written, atomic, granule, strides, marks)
+KCHECK_FIELDS(Kernel, name, function, declared, parameters, bindings, required_local_size,
+              hinted_local_size, dimensions, prints, has_group_words, can_be_stopped,
+              caps_group_loop, mark_slots, mark_granule)
+KCHECK_FIELDS(DeviceMacro, name, defined, value)
+KCHECK_FIELDS(Manifest, version, sources, types, objects, functions, kernels, partings)
+KCHECK_FIELDS(Checks, bounds, loops, races, barriers, uninit, arithmetic)
+KCHECK_FIELDS(SourceUnit, source, headers, options)
+KCHECK_FIELDS(RewriteRequest, units, checks, address_bits, device_macros, driver_cuts_loops)
+KCHECK_FIELDS(RewriteResult, outcome, message, checked_sources, manifest, assumptions, included,
+              not_found)
 
 namespace {
 
