@@ -277,8 +277,12 @@ std::string variable_origin(Program &program, Source &source, const clang::VarDe
   const std::string size = variable.getType()->isIncompleteType()
                                ? std::to_string(program.manifest.objects[object].size)
                                : "sizeof " + name;
-  std::string text = fmt::format("kc_variable({}, {}, {}, {})", object, device_name(space),
-                                 source.types.address("&" + name, space), size);
+  std::string address = source.types.address("&" + name, space);
+  if (space == Space::Private && variable.getType()->isAggregateType() &&
+      source.ast.getLangOpts().OpenCLGenericAddressSpace)
+    address += " + KC_UNSEEN_ZERO";
+  std::string text =
+      fmt::format("kc_variable({}, {}, {}, {})", object, device_name(space), address, size);
   if (program.unset.contains(&variable))
     return fmt::format("kc_with_own_marks({}, {})", text, marks_name(source, variable));
   if (space != Space::Global || !program.checks.races)

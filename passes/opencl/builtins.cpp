@@ -94,7 +94,8 @@ bool takes_pointer(const clang::CallExpr &call) {
 bool is_builtin(const clang::FunctionDecl &function) {
   const clang::FunctionDecl &first = *function.getFirstDecl();
   return !function.isDefined() &&
-         (first.isImplicit() ||
+         (first.isImplicit() || first.hasAttr<clang::BuiltinAttr>() || // As for to_global.
+
           first.getASTContext().getSourceManager().isInSystemHeader(first.getLocation()));
 }
 

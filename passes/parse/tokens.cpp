@@ -157,6 +157,10 @@ TokenRange Tokens::range_of(const clang::Stmt &node) const {
   // Clang ends `(float4)(x)` at the x.
   while (range.end < size() && tokens_[range.end].depth > tokens_[range.begin].depth)
     ++range.end;
+  // And it starts `to_global(p)` at the p.
+  while (range.end < size() && tokens_[range.begin].depth > tokens_[range.end].depth &&
+         is(range.begin - 1, tok::l_paren))
+    range.begin -= 2;
   return range;
 }
 

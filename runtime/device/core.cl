@@ -210,6 +210,14 @@ KC_INLINE __local void *kc_local_room(kc_context kc, volatile __local const void
   return (__local char *)variable + kc->launch->zero;
 }
 
+// Intel's CPU compiler crashes where it sees that a generic pointer has the same offset into each
+// work-item's private array, so it is kept from seeing that.
+#ifdef cl_intel_vec_len_hint
+#define KC_UNSEEN_ZERO kc->launch->zero
+#else
+#define KC_UNSEEN_ZERO 0
+#endif
+
 KC_INLINE kc_object kc_nothing(uint id) { return kc_variable(id, KC_PRIVATE, 0, 0); }
 
 KC_INLINE __global const struct kc_binding *kc_binding_at(kc_context kc, uint index) {
