@@ -76,7 +76,7 @@ BuiltinHeader::BuiltinHeader(std::string_view text) {
     rest.remove_prefix(piece.size());
     // The driver has included the header's types and constants already.
     if (!piece.starts_with("#include"))
-      add(is_directive ? "" : function_declared_by(piece), piece);
+      add(is_directive ? "" : function_declared_by(piece), trim(piece));
   }
 }
 

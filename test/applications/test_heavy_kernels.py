@@ -43,6 +43,8 @@ def test_large_launch_keeps_the_arguments_and_the_checks(kcheck):
     assert [(f["kind"], f["launch"]) for f in outcome.findings] == [("data-race", 3)]
     small, large, again = result["builds"]
     assert small + 1 == large == again
+    # PoCL parsed kcheck's excerpt of its header at the first try: no build failed.
+    assert "generated" not in outcome.stderr
 
 
 def test_long_launch_of_few_work_items_is_heavy_too(kcheck):

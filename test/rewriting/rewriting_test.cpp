@@ -1,4 +1,5 @@
 #include "runtime/rewriting/build_options.h"
+#include "runtime/rewriting/builtin_header.h"
 #include "runtime/rewriting/disk_cache.h"
 #include "runtime/rewriting/probe.h"
 #include "runtime/support/files.h"
@@ -20,6 +21,29 @@ TEST(BuildOptions, AreSplitAsDriversSplitThem) {
               ElementsAre("-DA=1", "-DB", "-Imy dir", "-cl-mad-enable", "-DS=\"x\""));
   EXPECT_EQ(code_generation_options(split_build_options("-DA -Werror -cl-std=CL2.0 -I.")),
             "-cl-std=CL2.0");
+}
+
+TEST(BuiltinHeader, KeepsDirectivesAndEveryOverloadThatIsNamed) {
+  const BuiltinHeader header(R"(#include "opencl-c-base.h"
+#if A && \
+    B// Not sin(x);
+/* float __ovld cos(int); */
+float __ovld __cnfn sin(float);
+float __ovld sinh(float);
+#endif
+half __ovld sin (half,
+  int);
+int printf(const char *, ...);)");
+  EXPECT_EQ(header.excerpt_for("y = sin(x) + cos(x) + asinh(x);"), R"(#undef _OPENCL_H_
+#if A && \
+    B
+float __ovld __cnfn sin(float);
+#endif
+half __ovld sin (half,
+  int);
+int printf(const char *, ...);
+#line 1
+)");
 }
 
 TEST(Probe, OnlyAnAnswerThatDiffersContradicts) {

@@ -56,6 +56,10 @@ void for_each_file_name(Manifest &manifest, const auto &visit) {
     visit(object.declared.file);
   for (Kernel &kernel : manifest.kernels)
     visit(kernel.declared.file);
+  for (Parting &parting : manifest.partings) {
+    visit(parting.at.file);
+    visit(parting.condition_at.file);
+  }
   for (Function &function : manifest.functions)
     for (Site &site : function.sites) {
       visit(site.place.at.file);
@@ -83,12 +87,14 @@ StandInNames::StandInNames(std::vector<SourceUnit> &units) {
     }
 }
 
+void StandInNames::restore(std::string &text) const {
+  for (const auto &[stand_in, real_name] : real_names_)
+    replace_all(text, stand_in, real_name);
+}
+
 void StandInNames::restore(RewriteResult &result) const {
-  for (const auto &names : real_names_) {
-    const auto rename = [&](std::string &text) { replace_all(text, names.first, names.second); };
-    rename(result.message);
-    for_each_file_name(result.manifest, rename);
-  }
+  restore(result.message);
+  for_each_file_name(result.manifest, [this](std::string &name) { restore(name); });
 }
 
 } // namespace kcheck

@@ -13,6 +13,7 @@ std::string name_source(std::string_view text, std::uint64_t number);
 class StandInNames {
 public:
   explicit StandInNames(std::vector<SourceUnit> &units);
+  void restore(std::string &text) const;
   void restore(RewriteResult &result) const;
 
 private:

@@ -30,10 +30,11 @@ std::string first_error(std::string_view log) {
   return std::string(first_lines(log, 3));
 }
 
-// Unrolling copies every check in the loop.
+// Unrolling copies every check in a loop. The device library, which comes first, keeps its hints.
 std::string quick_to_build(std::string source) {
   constexpr std::string_view hint = "\n#pragma unroll";
-  for (auto at = source.find(hint); at != std::string::npos; at = source.find(hint, at))
+  const auto users_part = source.find("\n#line ", source.rfind("\n#line 1 \"kcheck/") + 1);
+  for (auto at = source.find(hint, users_part); at != std::string::npos; at = source.find(hint, at))
     source.replace(at + 1, 2, "//");
   return "#define KC_BUILD_QUICKLY\n" + source;
 }
@@ -117,6 +118,7 @@ public:
       try_to_build(twin, compiler_, recipe_, form);
       if (twin.program)
         return;
+      names_.restore(twin.failure);
       macros_.ask(twin.rewrite.assumptions);
       if (!correct_request())
         return;
