@@ -3,7 +3,8 @@ find_library(KCHECK_CLANG_LIBRARY clang-cpp REQUIRED HINTS ${LLVM_LIBRARY_DIR} N
 
 # The device library travels inside the rewriter, in the order that it is printed.
 set(library_entries "")
-foreach(name records.h core.cl directory.cl bounds.cl pool.cl race_clocks.cl races.cl
+foreach(name records.h core.cl directory.cl bounds.cl pool.cl race_clocks.cl
+             race_sub_groups.cl races.cl race_watch.cl copies.cl
              uninit.cl loops.cl barriers.cl arithmetic.cl printf.cl)
   set(path ${PROJECT_SOURCE_DIR}/runtime/device/${name})
   file(READ ${path} text)
@@ -16,6 +17,7 @@ add_executable(kcheck-rewrite
   analysis/collect.cpp
   analysis/conditions.cpp
   analysis/control_flow.cpp
+  analysis/events.cpp
   analysis/launch_dependence.cpp
   analysis/loop_account.cpp
   analysis/lvalue.cpp
@@ -30,6 +32,7 @@ add_executable(kcheck-rewrite
   arithmetic.cpp
   barriers.cpp
   bounds.cpp
+  copies.cpp
   emit/printer.cpp
   escort/escort.cpp
   escort/expressions.cpp
@@ -51,6 +54,7 @@ add_executable(kcheck-rewrite
   parse/tokens.cpp
   parse/unit.cpp
   printf.cpp
+  race_clocks.cpp
   races.cpp
   rewriter.cpp
   uninit.cpp

@@ -8,6 +8,7 @@ namespace kcheck::passes {
 void check_arithmetic(Program &program);
 void check_barriers(Program &program); // After loops.
 void check_bounds(Program &program);
+void check_copies(Program &program); // For races and for barriers.
 void check_loops(Program &program);
 void check_printf(Program &program); // And assert.
 void check_races(Program &program);

@@ -2,6 +2,7 @@
 #include "passes/checks.h"
 #include "passes/lower/lower.h"
 #include "passes/lower/operands.h"
+#include "passes/race_clocks.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -43,7 +44,7 @@ public:
     }
     if (stored_bytes() > 0)
       access_.observers.push_back(staged_value());
-    constexpr std::array kinds{"KC_READ", "KC_WRITE", "KC_UPDATE", "KC_READ", "KC_ATOMIC"};
+    constexpr std::array kinds{"KC_READ", "KC_WRITE", "KC_UPDATE", "KC_ATOMIC", "KC_ATOMIC"};
     const char *kind = kinds.at(static_cast<std::size_t>(access_.site->access));
     for (const Run &run : runs_of(function_, operation_, access_))
       observe(how, run.offset, fmt::format("{}, {}, {}", run.bytes, kind, run.stored_at));
@@ -124,9 +125,9 @@ void for_shared_accesses(Function &function,
 void note_use(Binding &binding, AccessKind kind, std::uint64_t granule) {
   const bool is_first = !binding.read && !binding.written && !binding.atomic;
   binding.granule = is_first ? granule : std::min<std::uint64_t>(binding.granule, granule);
-  binding.read |= kind == AccessKind::Read || kind == AccessKind::AtomicRead;
+  binding.read |= kind == AccessKind::Read;
   binding.written |= kind == AccessKind::Write || kind == AccessKind::Update;
-  binding.atomic |= kind == AccessKind::AtomicUpdate;
+  binding.atomic |= kind == AccessKind::AtomicRead || kind == AccessKind::AtomicUpdate;
 }
 
 // Whether it has cells in an ordinary launch: the kernel changes it, and not only at each
@@ -135,12 +136,15 @@ bool has_cells_as_a_rule(const Binding &binding) {
   return (binding.written || binding.atomic) && !binding.strides;
 }
 
-bool is_small(const Entry &entry) { return entry.body->span <= most_sites_in_a_small_kernel; }
+// llvmpipe inlines every call, and runs both sides of each branch.
+bool is_small(const Program &program, const Entry &entry) {
+  return entry.body->span <= most_sites_in_a_small_kernel && !program.driver_cuts_loops;
+}
 
 // Even untaken, a branch to a call keeps a loop's values out of registers. PoCL is slow to build
 // barriers under a condition, so kernels with any go without.
 std::optional<Shortcut> shortcut_past_cells(const Program &program, const Entry &entry) {
-  if (!is_small(entry) || program.reaches_barrier(*entry.body))
+  if (!is_small(program, entry) || program.reaches_barrier(*entry.body))
     return std::nullopt;
   Shortcut shortcut;
   std::vector<std::string> tags;
@@ -184,7 +188,8 @@ void prepare_entry(Program &program, Entry &entry) {
   entry.setup.emplace_back("kc->stored = kc_stored;");
   find_owned_elements(program, entry);
   entry.shortcut = shortcut_past_cells(program, entry);
-  const std::string start = fmt::format("kc_start_races(kc, {:d});", copies);
+  const std::string start = start_clocks(program, entry, copies) +
+                            " kc_take_shadow_parts(kc, kc_shadow1, kc_shadow2, kc_shadow3);";
   const bool shortcut_has_no_cells =
       !has_local_memory && llvm::none_of(entry.description.bindings, [](const Binding &binding) {
         return binding.atomic || has_cells_as_a_rule(binding);
@@ -213,7 +218,7 @@ void watch_accesses(Program &program) {
   const llvm::BitVector shadowed = shadowed_objects(program);
   llvm::BitVector in_large_kernel(program.functions.size());
   for (const Entry &entry : program.entries)
-    if (!is_small(entry))
+    if (!is_small(program, entry))
       in_large_kernel |= entry.body->reachable;
   for (Function &function : program.functions)
     for_shared_accesses(function, [&](AccessWatcher watcher, const Access &access) {
@@ -227,16 +232,11 @@ void watch_accesses(Program &program) {
 } // namespace
 
 void check_races(Program &program) {
-  program.library.insert({"pool.cl", "race_clocks.cl", "races.cl"});
+  program.library.insert({"pool.cl", "race_clocks.cl", "races.cl", "race_watch.cl"});
   for (Entry &entry : program.entries)
     prepare_entry(program, entry);
   watch_accesses(program);
-  for (Function &function : program.functions)
-    for (Barrier &barrier : function.barriers)
-      if (barrier.call->getType()->isVoidType())
-        barrier.after.push_back(fmt::format("kc_pass_barrier(kc, {}, {})",
-                                            site_number(*barrier.site),
-                                            flags_text(function, barrier)));
+  advance_clocks(program);
 }
 
 } // namespace kcheck::passes

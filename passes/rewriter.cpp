@@ -44,6 +44,8 @@ void instrument(Program &program) {
     check_uninit(program);
   if (program.checks.races)
     check_races(program);
+  if (program.checks.races || program.checks.barriers)
+    check_copies(program);
   if (program.checks.loops)
     check_loops(program);
   if (program.checks.barriers)

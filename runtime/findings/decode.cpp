@@ -1,6 +1,7 @@
 #include "runtime/findings/decode.h"
 
 #include "runtime/findings/checks.h"
+#include "runtime/findings/copies.h"
 #include "runtime/findings/merge.h"
 
 #include <algorithm>
@@ -68,9 +69,9 @@ std::vector<kc_record> in_order_of_sites(std::vector<kc_record> records) {
   return records;
 }
 
-void decode_records(const LaunchContext &launch, std::span<const kc_record> records,
+void decode_records(const LaunchContext &launch, std::vector<kc_record> records,
                     LaunchResults &results) {
-  std::vector<Draft> drafts;
+  std::vector<Draft> drafts = take_pending_copies(launch, records);
   for (const kc_record &record : records) {
     if (record.kind == KC_UNKNOWN_MEMORY && launch.is_site(record.site, Site::Kind::Access)) {
       results.unchecked.push_back(
@@ -98,8 +99,11 @@ void add_gaps(const Kernel &kernel, const kc_status &status, LaunchResults &resu
                                  .launch_is_counted = std::exchange(is_counted, true)});
   };
   if ((status.gaps & KC_GAP_CLOCK_OVERFLOW) != 0)
-    add("races went unchecked once the number of work-items times the number of barriers passed "
-        "outgrew 32 bits; try a smaller launch");
+    add("races within a work-group went unchecked once the number of work-items times the number "
+        "of barriers passed outgrew 32 bits; try a smaller launch");
+  if ((status.gaps & KC_GAP_TOO_MANY_COPIES) != 0)
+    add("more async copies were under way at once than kcheck keeps track of, so a use before the "
+        "wait may have been missed");
   if ((status.gaps & KC_GAP_POOL_EXHAUSTED) != 0)
     add("local memory went unchecked for races and unwritten values in some work-groups, because "
         "more of them ran at "

@@ -10,6 +10,7 @@ struct AccessPair {
   unsigned later = 0;
   Space space = Space::Global;
   bool same_group = false;
+  bool same_sub_group = false; // Only known in a kernel with sub-group barriers.
 };
 
 bool is_atomic(const Site &site);

@@ -56,7 +56,20 @@ public:
       return missing_fence(site(passed_barrier));
     if (const unsigned barrier = barrier_between())
       return barrier_not_passed(site(barrier));
+    // The device counts barriers modulo 16, so it can overlook that some were passed.
+    if (const unsigned barrier = first_between(Site::Kind::Barrier, false))
+      return missing_fence(site(barrier));
     return no_barrier();
+  }
+
+  [[nodiscard]] Note about_sub_groups(bool is_one) const {
+    if (!is_one)
+      return {"they are in different sub-groups, which `sub_group_barrier` does not order"};
+    if (const unsigned barrier = first_between(Site::Kind::SubGroupBarrier, false))
+      return missing_fence(site(barrier));
+    return {fmt::format("they are in one sub-group here, so `sub_group_barrier({})` between them "
+                        "would do as well",
+                        fence())};
   }
 
   [[nodiscard]] std::optional<BarrierGap> gap(std::uint64_t passed_barrier) const {
@@ -99,11 +112,15 @@ private:
     return false;
   }
 
-  [[nodiscard]] unsigned barrier_between() const {
+  [[nodiscard]] unsigned first_between(Site::Kind kind, bool has_fence) const {
     for (unsigned number = first_ + 1; number < second_; ++number)
-      if (site(number).kind == Site::Kind::Barrier && fences(site(number), space_))
+      if (site(number).kind == kind && fences(site(number), space_) == has_fence)
         return number;
     return 0;
+  }
+
+  [[nodiscard]] unsigned barrier_between() const {
+    return first_between(Site::Kind::Barrier, true);
   }
 
   [[nodiscard]] Note no_barrier() const {
@@ -170,6 +187,8 @@ Advice advise(const LaunchContext &launch, const AccessPair &pair, std::uint64_t
   if (!pair.same_group || (!notes.empty() && adviser.is_one_statement()))
     return {notes};
   notes.push_back(adviser.within_group(passed_barrier));
+  if (launch.order.has(Site::Kind::SubGroupBarrier))
+    notes.push_back(adviser.about_sub_groups(pair.same_sub_group));
   if (pair.space != Space::Local && launch.has_several_groups())
     notes.push_back({"a barrier orders only the work-items of one group; if other groups use this "
                      "memory too, write to a second buffer or split the kernel into two launches"});

@@ -1,5 +1,6 @@
 #include "runtime/findings/checks.h"
 
+#include "runtime/findings/copies.h"
 #include "runtime/findings/memory_words.h"
 #include "runtime/findings/race_advice.h"
 #include "runtime/report/words.h"
@@ -11,11 +12,15 @@
 namespace kcheck {
 namespace {
 
+// In place of a local id, where a launch is so large that the device keeps only the group.
+constexpr std::uint32_t any_item = 0xffffffff;
+
 struct Racer {
   unsigned number = 0;
   const Site *site = nullptr;
   WorkItem item{};
   WorkItem group{};
+  bool is_named = true;
 
   [[nodiscard]] bool only_reads() const {
     return site->access == AccessKind::Read || site->access == AccessKind::AtomicRead;
@@ -26,8 +31,10 @@ struct Racer {
   }
 
   [[nodiscard]] std::string name() const {
-    return site->by_whole_group ? "the async copy of work-group " + coordinates(group)
-                                : "work-item " + coordinates(item);
+    if (site->by_whole_group)
+      return "the async copy of work-group " + coordinates(group);
+    return is_named ? "work-item " + coordinates(item)
+                    : "a work-item of work-group " + coordinates(group);
   }
 };
 
@@ -56,14 +63,17 @@ Conflict read_conflict(const LaunchContext &launch, const kc_record &record) {
   const auto racer = [&](unsigned number, const WorkItem &item) {
     return Racer{number, &launch.order.at(number), item, launch.group_of(item)};
   };
+  const auto local_id = static_cast<std::uint32_t>(record.values[2]);
+  const bool is_named = local_id != any_item && !launch.order.at(record.detail).by_whole_group;
   Conflict conflict{.first = racer(record.detail, launch.work_item(record.values[2] >> 32,
-                                                                   record.values[2] & 0xffffffff)),
+                                                                   is_named ? local_id : 0)),
                     .second = racer(record.site, launch.work_item(record.item)),
                     .object = static_cast<unsigned>(record.values[1]),
                     .offset = static_cast<std::int64_t>(record.values[0])};
+  conflict.first.is_named = is_named;
   const Space space = launch.manifest.objects[conflict.object].space;
-  conflict.pair = {record.detail, record.site, space,
-                   conflict.first.group == conflict.second.group};
+  conflict.pair = {record.detail, record.site, space, conflict.first.group == conflict.second.group,
+                   record.values[3] >> 32 != 0};
   const auto rank = [](const Racer &each) {
     return std::tuple(each.only_reads(), each.number, each.item);
   };
@@ -105,6 +115,12 @@ struct Verdict {
 
 Verdict judge(const LaunchContext &launch, const kc_record &record, const Conflict &conflict) {
   const std::string target = name_target(launch, conflict, record.kind == KC_NEIGHBOURING_LANE);
+  if (record.kind != KC_NEIGHBOURING_LANE &&
+      may_hand_off(launch.manifest, launch.order, conflict.pair))
+    return {"possible-race",
+            "possible race on " + target,
+            {{"no barrier orders them; the fence and the atomics between them may, as in a lock, "
+              "but kcheck cannot prove it"}}};
   if (record.kind == KC_SAME_VALUE)
     return {"same-value-write",
             "unordered writes of the same value to " + target,
@@ -116,17 +132,7 @@ Verdict judge(const LaunchContext &launch, const kc_record &record, const Confli
         "possible race on the lanes of " + target,
         {{"a compiler may store one lane by rewriting the whole vector, which loses the other "
           "write; store through a pointer to the lanes' type, or let one work-item write all"}}};
-  if (may_hand_off(launch.manifest, launch.order, conflict.pair))
-    return {"possible-race",
-            "possible race on " + target,
-            {{"no barrier orders them; the fence and the atomics between them may, as in a lock, "
-              "but kcheck cannot prove it"}}};
-  if (conflict.pair.same_group && launch.order.has(Site::Kind::SubGroupBarrier))
-    return {"possible-race",
-            "possible race on " + target,
-            {{"no work-group barrier orders them; a sub-group barrier does only if both work-items "
-              "are in one sub-group"}}};
-  const Advice advice = advise(launch, conflict.pair, record.values[3]);
+  const Advice advice = advise(launch, conflict.pair, record.values[3] & 0xffffffff);
   return {"data-race", "race on " + target, advice.notes, advice.gap};
 }
 
@@ -157,21 +163,15 @@ void add_second_access(Finding &finding, const LaunchContext &launch, const Conf
                      quoted_code(conflict.first.site->text), quoted_code(second.site->text))});
 }
 
-} // namespace
+bool makes_sense(const LaunchContext &launch, const kc_record &record) {
+  return launch.is_site(record.site, Site::Kind::Access) &&
+         launch.is_site(record.detail, Site::Kind::Access) &&
+         record.values[1] < launch.manifest.objects.size();
+}
 
-std::optional<Draft> decode_race(const LaunchContext &launch, const kc_record &record) {
-  if (!launch.is_site(record.site, Site::Kind::Access) ||
-      !launch.is_site(record.detail, Site::Kind::Access) ||
-      record.values[1] >= launch.manifest.objects.size())
-    return std::nullopt;
-  const Conflict conflict = read_conflict(launch, record);
+Draft draft_of(const LaunchContext &launch, const Conflict &conflict, const Verdict &verdict) {
   const Site &first = *conflict.first.site;
   const Site &second = *conflict.second.site;
-  // The shadow keeps an atomic load among the plain reads.
-  if (is_atomic(first) && is_atomic(second))
-    return std::nullopt;
-
-  const Verdict verdict = judge(launch, record, conflict);
   Finding finding =
       finding_at(verdict.kind, launch.manifest, launch.kernel, launch.chain(conflict.first.number));
   finding.severity = finding.kind == "data-race" ? Severity::Error : Severity::Warning;
@@ -191,6 +191,37 @@ std::optional<Draft> decode_race(const LaunchContext &launch, const kc_record &r
                    {"other_work_item", conflict.second.item},
                    {"other_work_group", conflict.second.group}};
   return Draft{.finding = finding, .gap = verdict.gap};
+}
+
+} // namespace
+
+std::optional<Draft> decode_race(const LaunchContext &launch, const kc_record &record) {
+  if (!makes_sense(launch, record))
+    return std::nullopt;
+  const Conflict conflict = read_conflict(launch, record);
+  // The shadow keeps atomic loads among the other atomics.
+  if (conflict.first.only_reads() ||
+      (is_atomic(*conflict.first.site) && is_atomic(*conflict.second.site)))
+    return std::nullopt;
+  return draft_of(launch, conflict, judge(launch, record, conflict));
+}
+
+std::optional<Draft> draft_race_with_copy(const LaunchContext &launch, const kc_record &record,
+                                          std::vector<Note> advice) {
+  // The copy is the earlier access, and the work-item's own group made it.
+  kc_record race = record;
+  std::swap(race.site, race.detail);
+  if (!makes_sense(launch, race))
+    return std::nullopt;
+  Conflict conflict = read_conflict(launch, race);
+  for (Racer *racer : {&conflict.first, &conflict.second}) {
+    racer->item = launch.work_item(record.item);
+    racer->group = launch.group_of(racer->item);
+  }
+  conflict.pair.same_group = true;
+  return draft_of(
+      launch, conflict,
+      {"data-race", "race on " + name_target(launch, conflict, false), std::move(advice)});
 }
 
 } // namespace kcheck

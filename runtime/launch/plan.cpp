@@ -9,6 +9,9 @@ namespace {
 constexpr std::uint64_t word_bytes = sizeof(kc_u32);
 constexpr std::uint64_t all_ones = ~std::uint64_t{0};
 
+// At the end of a part of the shadow, for a cell that starts in its last word.
+constexpr std::uint64_t slack_words = KC_CELL_WORDS_FOR_ATOMICS - 1;
+
 // llvmpipe allows 65,535 iterations in all, and the report takes some too.
 constexpr std::uint64_t cap_ahead_of_driver = 60000;
 
@@ -62,27 +65,78 @@ std::vector<Region> merge_overlapping(std::vector<Region> regions) {
   return merged;
 }
 
-// Gives cells to as many regions as fit below `limit`, smallest first. Returns the end of them.
-std::uint64_t lay_out(std::vector<Region> regions, std::uint64_t next, std::uint64_t limit,
-                      const Kernel &kernel, LaunchPlan &plan) {
+// Words that cells can be given in.
+struct Room {
+  std::uint64_t next = 0;
+  std::uint64_t end = 0;
+  std::uint64_t first_part_end = all_ones;
+  // Up to here a region can have its first cells alone: the device sees that no part follows.
+  std::uint64_t whole_parts_end = 0;
+};
+
+// Gives cells to as many regions as fit, smallest first. Returns the end of them.
+std::uint64_t lay_out(std::vector<Region> regions, Room room, const Kernel &kernel,
+                      LaunchPlan &plan) {
+  std::erase_if(regions, [](const Region &region) { return region.words() == 0; });
   std::ranges::stable_sort(regions, {}, &Region::words);
   for (const Region &region : regions) {
-    if (region.words() == 0)
-      continue;
-    const bool fits = next + region.words() <= limit;
+    const std::uint64_t end = room.next + region.words();
+    const bool fits = end <= room.end;
+    const bool has_cells = fits || room.next < room.whole_parts_end;
     for (const auto &[index, start] : region.members) {
-      if (!fits) {
-        plan.unshadowed.push_back(kernel.bindings[index].object);
+      if (!fits)
+        (has_cells ? plan.partly_shadowed : plan.unshadowed)
+            .push_back(kernel.bindings[index].object);
+      if (!has_cells)
         continue;
-      }
       kc_binding &binding = plan.bindings[index];
       binding.cell_words = region.cell_words();
       binding.granule_shift = std::countr_zero(region.granule);
-      binding.shadow_at = next + (start - region.start) / region.granule * binding.cell_words;
+      binding.shadow_at = room.next + (start - region.start) / region.granule * binding.cell_words;
+      binding.flags |= end > room.first_part_end ? kc_u32{KC_CELLS_SPILL} : 0;
     }
-    next += fits ? region.words() : 0;
+    if (has_cells)
+      room.next = fits ? end : room.whole_parts_end;
   }
-  return next;
+  return room.next;
+}
+
+// The shadow's parts, each of which but a short last one takes a whole allocation.
+Room room_in_parts(const LaunchLimits &limits) {
+  const std::uint64_t all = limits.shadow_bytes / word_bytes;
+  const std::uint64_t allocation = std::min(limits.allocation_bytes / word_bytes, all);
+  if (allocation <= slack_words)
+    return {.first_part_end = 0};
+  const std::uint64_t part = allocation - slack_words;
+  const std::uint64_t whole = std::min<std::uint64_t>(all / allocation, KC_SHADOW_PARTS);
+  const std::uint64_t rest = whole < KC_SHADOW_PARTS ? all % allocation : 0;
+  return {.end = whole * part + rest - std::min(rest, slack_words),
+          .first_part_end = part,
+          .whole_parts_end = whole * part};
+}
+
+void size_parts(std::uint64_t words, LaunchPlan &plan) {
+  const std::uint64_t part = plan.header.part_words;
+  for (std::uint64_t start = 0; start < words; start += part) {
+    const bool goes_on = start + part < words || !plan.partly_shadowed.empty();
+    plan.part_bytes.push_back((goes_on ? part + slack_words : words - start) * word_bytes);
+    plan.shadow_bytes += plan.part_bytes.back();
+  }
+}
+
+// Local memory's marks and cells, in `room` words. With too few slots, some groups go without.
+void lay_out_pool(std::vector<Region> local, std::uint64_t room, std::uint64_t wanted_slots,
+                  const Manifest &manifest, const Kernel &kernel, LaunchPlan &plan) {
+  kc_launch &header = plan.header;
+  const std::uint64_t words =
+      lay_out(std::move(local),
+              {.next = KC_POOL_HEADER_WORDS + header.pool_mark_words, .end = room}, kernel, plan);
+  header.pool_slot_words = words;
+  header.pool_slots = words > KC_POOL_HEADER_WORDS ? std::min(wanted_slots, room / words) : 0;
+  for (const Binding &binding : kernel.bindings)
+    if (header.pool_slots == 0 && binding.marks.tests &&
+        manifest.objects[binding.object].space == Space::Local)
+      plan.unmarked.push_back(binding.object);
 }
 
 // Whether these strides take all work-items to different indices: each step is longer than the
@@ -181,19 +235,19 @@ LaunchPlan plan_launch(const Manifest &manifest, const Kernel &kernel, const Lau
     }
   }
 
-  const std::uint64_t limit = limits.shadow_bytes / word_bytes;
+  // The groups' words and the pool come first, and keep within the first part.
+  Room room = room_in_parts(limits);
   const std::uint64_t groups = most_groups(kernel, range);
   const std::uint64_t group_words = groups * KC_GROUP_WORDS;
-  const std::uint64_t slots = std::clamp<std::uint64_t>(limits.resident_groups, 1, groups);
-  header.pool_slot_words = lay_out(std::move(local), KC_POOL_HEADER_WORDS + header.pool_mark_words,
-                                   (limit - std::min(limit, group_words)) / slots, kernel, plan);
-  header.pool_slots = header.pool_slot_words > KC_POOL_HEADER_WORDS ? slots : 0;
+  lay_out_pool(std::move(local), room.first_part_end - std::min(room.first_part_end, group_words),
+               std::clamp<std::uint64_t>(limits.resident_groups, 1, groups), manifest, kernel,
+               plan);
   header.pool_at = header.pool_slots != 0 || kernel.has_group_words ? group_words : 0;
-  const std::uint64_t pool_end = header.pool_at + header.pool_slots * header.pool_slot_words;
-  plan.shadow_bytes =
-      lay_out(merge_overlapping(std::move(global)), pool_end, limit, kernel, plan) * word_bytes;
-  if (plan.shadow_bytes > 0)
-    plan.part_bytes = {plan.shadow_bytes};
+  room.next = header.pool_at + header.pool_slots * header.pool_slot_words;
+  if (room.next > room.first_part_end) // Votes cannot do without; the driver may yet find room.
+    room = {.next = room.next, .first_part_end = room.next};
+  header.part_words = room.first_part_end;
+  size_parts(lay_out(merge_overlapping(std::move(global)), room, kernel, plan), plan);
   return plan;
 }
 

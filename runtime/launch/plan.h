@@ -48,6 +48,8 @@ struct LaunchPlan {
   std::uint64_t shadow_bytes = 0;        // In all.
   std::vector<std::uint64_t> part_bytes; // Of each buffer of the shadow that is needed.
   std::vector<unsigned> unshadowed;      // Objects whose races go unchecked for want of memory.
+  std::vector<unsigned> partly_shadowed; // The same, for their later bytes only.
+  std::vector<unsigned> unmarked;        // Local objects whose uninitialised reads do.
   bool cap_is_drivers = false; // The loop cap was lowered, to come ahead of the driver's own.
 };
 

@@ -1,0 +1,168 @@
+// Async copies that have not been waited for. Each work-item lists the memory that they read and
+// write, and holds its own accesses against that list.
+//
+// An event is known by the address of its variable. A KC_COPY_UNAWAITED record is at the copy;
+// its detail is the site of an access that came before the wait, or 0 for the kernel's end, and
+// its values are the offset and the object.
+
+// Runs of bytes at even distances: one side of a copy, or of many that one site made in a loop.
+typedef struct {
+  ulong start, step;
+  uint bytes, runs;
+  uint site;
+  uint first_event, last_event;
+  uchar space, is_written;
+  uchar is_lost; // No variable holds its event.
+} kc_stretch;
+
+// Beyond `room`, the list has space for the two sides of a copy whose event is not yet kept.
+struct kc_copies {
+  __private kc_stretch *list;
+  uint room, count, fresh;
+  uint tells_events_apart; // Else any wait completes all.
+};
+
+KC_INLINE void kc_start_copies(kc_context kc, __private struct kc_copies *copies,
+                               __private kc_stretch *list, uint room, uint tells_events_apart) {
+  kc->copies = copies;
+  copies->list = list;
+  copies->room = room;
+  copies->count = copies->fresh = 0;
+  copies->tells_events_apart = tells_events_apart;
+}
+
+KC_INLINE bool kc_overlaps(__private const kc_stretch *stretch, ulong address, uint bytes) {
+  if (address + bytes <= stretch->start ||
+      address >= stretch->start + (stretch->runs - 1) * stretch->step + stretch->bytes)
+    return false;
+  if (address < stretch->start || stretch->step <= stretch->bytes)
+    return true;
+  ulong into_step = (address - stretch->start) % stretch->step;
+  return into_step < stretch->bytes || into_step + bytes > stretch->step;
+}
+
+KC_SHARED void kc_meet_copies(kc_context kc, uint site, uint tag, ulong base, ulong address,
+                              uint bytes, bool writes) {
+  for (uint i = 0; i < kc->copies->count; i++) {
+    __private const kc_stretch *stretch = kc->copies->list + i;
+    if (stretch->space == kc_space(tag) && (writes || stretch->is_written) &&
+        kc_overlaps(stretch, address, bytes))
+      kc_report(kc, stretch->site, KC_COPY_UNAWAITED, site, max(address, stretch->start) - base,
+                kc_id(tag), 0, 0);
+  }
+}
+
+KC_INLINE void kc_mind_copies(kc_context kc, uint site, kc_object origin, ulong address, uint bytes,
+                              bool writes) {
+  if (kc->copies->count)
+    kc_meet_copies(kc, site, origin.tag, origin.base, address, bytes, writes);
+}
+
+// The same for one side of a further copy. The group shares out its elements.
+KC_INLINE void kc_mind_earlier_copies(kc_context kc, uint site, kc_object origin, ulong address,
+                                      uint bytes, ulong count, ulong stride, bool writes) {
+  uint items = get_local_size(0) * get_local_size(1) * get_local_size(2);
+  uint me =
+      get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
+  for (ulong i = me; i < count && kc->copies->count; i += items)
+    kc_meet_copies(kc, site, origin.tag, origin.base, address + i * stride * bytes, bytes, writes);
+}
+
+// The source, then the destination; kc_keep_event follows.
+KC_SHARED void kc_begin_copy(kc_context kc, uint site, uint space, ulong address, uint bytes,
+                             ulong count, ulong stride, bool writes) {
+  __private kc_stretch *stretch = kc->copies->list + kc->copies->room + writes;
+  stretch->start = address;
+  stretch->step = stride * bytes;
+  stretch->bytes = stride == 1 ? count * bytes : bytes;
+  stretch->runs = stride == 1 ? 1 : count;
+  stretch->site = site;
+  stretch->space = space;
+  stretch->is_written = writes;
+  kc->copies->fresh = count ? 2 : 0;
+}
+
+// Takes in `next` if it goes on where `stretch` ends: beside each run, or as one more run.
+KC_INLINE bool kc_extend(__private kc_stretch *stretch, __private const kc_stretch *next) {
+  ulong distance = next->start - stretch->start;
+  if (distance == stretch->bytes && next->runs == stretch->runs &&
+      (next->runs == 1 || next->step == stretch->step)) {
+    stretch->bytes += next->bytes;
+    return true;
+  }
+  if (next->start < stretch->start || next->runs != 1 || next->bytes != stretch->bytes ||
+      (stretch->runs > 1 && distance != stretch->runs * stretch->step))
+    return false;
+  if (stretch->runs++ == 1)
+    stretch->step = distance;
+  return true;
+}
+
+// Member by member, since rusticl miscompiles some copies of structs.
+KC_INLINE void kc_move_stretch(__private kc_stretch *to, __private const kc_stretch *from) {
+  to->start = from->start;
+  to->step = from->step;
+  to->bytes = from->bytes;
+  to->runs = from->runs;
+  to->site = from->site;
+  to->first_event = from->first_event;
+  to->last_event = from->last_event;
+  to->space = from->space;
+  to->is_written = from->is_written;
+  to->is_lost = from->is_lost;
+}
+
+// Copies with events of their own share a stretch only once room runs short.
+KC_INLINE void kc_list_stretch(kc_context kc, __private const kc_stretch *next) {
+  __private struct kc_copies *copies = kc->copies;
+  for (uint i = copies->count; i-- > 0;) {
+    __private kc_stretch *stretch = copies->list + i;
+    bool same_event = stretch->first_event == next->first_event || !copies->tells_events_apart;
+    if (stretch->site == next->site && stretch->is_lost == next->is_lost &&
+        (same_event || copies->count >= copies->room / 2) && kc_extend(stretch, next)) {
+      stretch->first_event = min(stretch->first_event, next->first_event);
+      stretch->last_event = max(stretch->last_event, next->last_event);
+      return;
+    }
+  }
+  if (copies->count < copies->room)
+    kc_move_stretch(copies->list + copies->count++, next);
+  else
+    atomic_or(&kc->status->gaps, (uint)KC_GAP_TOO_MANY_COPIES);
+}
+
+// What becomes of a copy's event.
+enum { KC_EVENT_DROPPED, KC_EVENT_STORED, KC_EVENT_JOINED };
+
+KC_SHARED void kc_keep_event(kc_context kc, uint fate, uint event) {
+  __private struct kc_copies *copies = kc->copies;
+  for (uint i = 0; i < copies->count && fate == KC_EVENT_STORED; i++)
+    if (copies->list[i].first_event == event && copies->list[i].last_event == event)
+      copies->list[i].is_lost = copies->tells_events_apart;
+  for (uint side = 0; side < copies->fresh; side++) {
+    __private kc_stretch *next = copies->list + copies->room + side;
+    next->first_event = next->last_event = event;
+    next->is_lost = fate == KC_EVENT_DROPPED && copies->tells_events_apart;
+    kc_list_stretch(kc, next);
+  }
+  copies->fresh = 0;
+}
+
+KC_SHARED void kc_await_copies(kc_context kc, uint events, uint bytes) {
+  __private struct kc_copies *copies = kc->copies;
+  uint kept = 0;
+  for (uint i = 0; i < copies->count && copies->tells_events_apart; i++) {
+    __private const kc_stretch *stretch = copies->list + i;
+    if (stretch->is_lost || stretch->last_event < events || stretch->first_event >= events + bytes)
+      kc_move_stretch(copies->list + kept++, stretch);
+    else if (stretch->first_event < events || stretch->last_event >= events + bytes)
+      atomic_or(&kc->status->gaps, (uint)KC_GAP_TOO_MANY_COPIES);
+  }
+  copies->count = kept;
+}
+
+KC_SHARED void kc_finish_copies(kc_context kc) {
+  for (uint i = 0; i < kc->copies->count; i++)
+    if (kc->copies->list[i].is_written)
+      kc_report(kc, kc->copies->list[i].site, KC_COPY_UNAWAITED, 0, 0, 0, 0, 0);
+}

@@ -1,0 +1,120 @@
+// A few work-items of a launch that run the device library, step by step, on one cell.
+#pragma once
+
+#include "test/races/device_library.h"
+#include "test/races/happens_before.h"
+
+#include <array>
+#include <vector>
+
+namespace kcheck {
+
+struct Shape {
+  std::uint64_t groups = 1;
+  unsigned group_size = 1;
+  unsigned sub_group_size = 1;
+  unsigned step_bits = 8;
+  bool is_local = false;
+  unsigned cell_words = KC_CELL_WORDS_FOR_ATOMICS;
+  std::vector<Member> members;
+};
+
+template <bool HasSubGroups>
+class Simulation {
+public:
+  using Item = std::conditional_t<HasSubGroups, opencl::with_sub_groups::kc_work_item,
+                                  opencl::plain::kc_work_item>;
+  using Object = decltype(Item::returned);
+
+  explicit Simulation(const Shape &shape) : items(shape.members.size()), shape_(shape) {
+    launch_.header.record_slots = state_.records.size();
+    launch_.binding = {
+        .shadow_at = KC_POOL_HEADER_WORDS, .granule_shift = 2, .cell_words = shape.cell_words};
+    for (std::size_t index = 0; index < items.size(); ++index)
+      start(items[index], shape.members[index]);
+    const unsigned space = shape.is_local ? opencl::plain::KC_LOCAL : opencl::plain::KC_GLOBAL;
+    object_ = kc_shadowed(items.data(), 0, Object{.size = 4, .tag = space << 20});
+  }
+
+  void take(const Step &step, unsigned site) {
+    if (state_.status.records != 0)
+      state_ = {};
+    state_.status.gaps = 0;
+    for (std::size_t index = 0; index < items.size(); ++index)
+      if (const Member &member = shape_.members[index]; member.group != step.by.group)
+        continue;
+      else if (!step.is_access())
+        pass(items[index], member, step, site);
+      else if (member.id == step.by.id)
+        access(items[index], step.act, site);
+  }
+
+  // Of the last step.
+  [[nodiscard]] std::vector<kc_record> records() const {
+    std::vector<kc_record> found;
+    for (std::size_t slot = 0; found.size() < state_.status.records; ++slot)
+      if (state_.records.at(slot).key != 0)
+        found.push_back(state_.records[slot]);
+    return found;
+  }
+
+  [[nodiscard]] bool has_gap() const { return state_.status.gaps != 0; }
+
+  // All that lasts from step to step.
+  std::array<kc_u32, KC_POOL_HEADER_WORDS + unsigned{KC_CELL_WORDS_FOR_ATOMICS}> shadow{};
+  std::vector<Item> items;
+
+private:
+  void start(Item &item, const Member &member) {
+    opencl::running = {shape_.groups, shape_.group_size, shape_.sub_group_size, member.group,
+                       member.id};
+    kc_start(&item, &launch_, &state_, nullptr, 1, shadow.data());
+    item.pool_slot = shadow.data();
+    item.stored = stored_.data();
+    if constexpr (HasSubGroups)
+      kc_start_sub_group_races(&item, 0, shape_.step_bits, 32);
+    else
+      kc_start_races(&item, 0);
+    kc_start_local_races(&item);
+  }
+
+  void pass(Item &item, const Member &member, const Step &step, unsigned site) {
+    const bool has_fence = step.act == Act::Barrier || step.act == Act::SubGroupBarrier;
+    const unsigned flags =
+        has_fence == shape_.is_local ? opencl::CLK_LOCAL_MEM_FENCE : opencl::CLK_GLOBAL_MEM_FENCE;
+    if (step.act < Act::SubGroupBarrier)
+      kc_pass_barrier(&item, site, flags);
+    else if constexpr (HasSubGroups)
+      if (member.id / shape_.sub_group_size == step.by.id / shape_.sub_group_size)
+        kc_pass_sub_group_barrier(&item, flags);
+  }
+
+  void access(Item &item, Act act, unsigned site) {
+    namespace library = opencl::plain;
+    constexpr std::array kinds{library::KC_READ, library::KC_WRITE, library::KC_WRITE,
+                               library::KC_UPDATE, library::KC_ATOMIC};
+    stored_[0] = act == Act::WriteOne ? 1 : 0;
+    const unsigned kind = kinds.at(static_cast<std::size_t>(act));
+    if constexpr (HasSubGroups)
+      kc_watch(&item, site, object_, 0, 4, kind, 0);
+    else
+      kc_watch_here(&item, site, object_, 0, 4, kind, 0);
+  }
+
+  struct Launch {
+    kc_launch header;
+    kc_binding binding;
+  };
+  struct State {
+    kc_status status;
+    std::array<kc_record, 8> records;
+  };
+
+  Shape shape_;
+  Launch launch_{};
+  State state_{};
+  Object object_{};
+  std::array<std::uint8_t, 4> stored_{};
+};
+
+} // namespace kcheck
