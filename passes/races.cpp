@@ -233,6 +233,8 @@ void watch_accesses(Program &program) {
 
 void check_races(Program &program) {
   program.library.insert({"pool.cl", "race_clocks.cl", "races.cl", "race_watch.cl"});
+  if (program.driver_cuts_loops)
+    program.library_options += "#define KC_FENCES_ARE_BARRIERS\n";
   for (Entry &entry : program.entries)
     prepare_entry(program, entry);
   watch_accesses(program);

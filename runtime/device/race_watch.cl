@@ -39,13 +39,17 @@ KC_INLINE kc_words kc_cell_at(kc_context kc, kc_words cells, uint tag, ulong off
   return start && word < KC_SHADOW_PARTS * size ? start + (word - part * size) : 0;
 }
 
-// Exact up to four bytes, a hash beyond.
+KC_INLINE uint kc_word_at(__private const uchar *bytes) {
+  return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint)bytes[3] << 24;
+}
+
+// Exact up to four bytes, a hash beyond. `count` is a power of two.
 KC_INLINE uint kc_value_of(__private const uchar *bytes, uint count) {
-  if (count == 4)
-    return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint)bytes[3] << 24;
-  uint hash = 0;
-  for (uint i = 0; i < count; i++)
-    hash = (count < 4 ? hash << 8 : kc_mix(hash + 1)) ^ bytes[i];
+  if (count < 4)
+    return bytes[0] | bytes[count - 1] << 8;
+  uint hash = kc_word_at(bytes);
+  for (uint i = 4; i < count; i += 4)
+    hash = kc_mix(hash + 1) ^ kc_word_at(bytes + i);
   return hash;
 }
 
@@ -57,15 +61,16 @@ KC_SHARED void kc_visit_cells(kc_context kc, uint site, kc_words cells, uint tag
   bool has_step = !visit.fields.lane || (~visit.actor & visit.fields.step);
   if (!KC_LIKELY(has_epoch && has_step) && !(kc->status->gaps & KC_GAP_CLOCK_OVERFLOW))
     atomic_or(&kc->status->gaps, (uint)KC_GAP_CLOCK_OVERFLOW);
-  if (!has_epoch && !visit.fields.group)
+  if (bytes == 0 || (!has_epoch && !visit.fields.group))
     return;
-  uint granule = 1u << kc_granule_shift(tag);
-  for (uint done = 0; done < bytes; done += granule) {
+  // With the test at the top, llvmpipe would spend its budget of iterations twice as fast.
+  uint granule = 1u << kc_granule_shift(tag), done = 0;
+  do {
     kc_words cell = kc_cell_at(kc, cells, tag, offset + done);
     if (cell)
       kc_visit_cell(kc, visit, access, cell, tag, offset + done,
                     access == KC_WRITE ? kc_value_of(kc->stored + stored_at + done, granule) : 0);
-  }
+  } while ((done += granule) < bytes);
 }
 
 KC_INLINE void kc_watch(kc_context kc, uint site, kc_object origin, ulong address, uint bytes,

@@ -18,6 +18,14 @@ enum { KC_FIRST = 0, KC_SECOND = 2, KC_NOTE = 1 };
 enum { KC_NOT_MIXED, KC_MIXED_IN_LAUNCH, KC_MIXED_IN_EPOCH, KC_MIXED_IN_STEP };
 enum { KC_MIXED_SHIFT = 30, KC_HASH_FIELD = 0x3fc00000 };
 
+// llvmpipe runs a fence as a barrier, even in a branch that is not taken, and abandons a group
+// whose work-items pass different numbers of them. It keeps accesses in order anyway.
+#ifdef KC_FENCES_ARE_BARRIERS
+#define KC_FENCE(kind)
+#else
+#define KC_FENCE(kind) kind(CLK_GLOBAL_MEM_FENCE)
+#endif
+
 typedef struct {
   kc_fields fields;
   uint actor, site, note;
@@ -104,7 +112,7 @@ KC_INLINE void kc_witness_write(kc_visit visit, kc_words cell, uint value, bool 
     else if (first)
       mixed = cell[KC_VALUE] != value ? most : min(pair[KC_NOTE] >> KC_MIXED_SHIFT, most);
     cell[KC_VALUE] = value;
-    write_mem_fence(CLK_GLOBAL_MEM_FENCE);
+    KC_FENCE(write_mem_fence);
     pair[KC_NOTE] = visit.note | mixed << KC_MIXED_SHIFT;
   } else if (!kc_conflicts(visit, first) && (is_update || cell[KC_VALUE] != value) &&
              pair[KC_NOTE] >> KC_MIXED_SHIFT != KC_MIXED_IN_STEP) {
@@ -155,7 +163,7 @@ KC_INLINE void kc_report_conflict(kc_context kc, kc_visit visit, uint tag, ulong
     note = slot[KC_NOTE];
     first_note = pair[KC_NOTE];
   } while (!(kc_is_note_of(note, witness) && kc_is_note_of(first_note, *pair)) && --tries);
-  read_mem_fence(CLK_GLOBAL_MEM_FENCE);
+  KC_FENCE(read_mem_fence);
 
   uint distance = kc_distance(visit.fields, visit.actor, witness);
   // The further apart two writers are, the more of their past is unordered.

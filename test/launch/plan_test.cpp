@@ -47,8 +47,30 @@ TEST_F(Plan, OverlappingArgumentsShareCellsOfAGranuleThatFitsBoth) {
 
 TEST_F(Plan, WhatDoesNotFitIsNamed) {
   limits.shadow_bytes = 1999;
+  EXPECT_EQ(plan().partly_shadowed, std::vector<unsigned>{1});
+  limits.shadow_bytes = 0;
   EXPECT_EQ(plan().unshadowed, std::vector<unsigned>{1});
   EXPECT_EQ(plan().bindings[1].cell_words, 0);
+}
+
+TEST_F(Plan, LocalMemoryTakesFewerSlotsAndThenNoneBeforeItOutgrowsTheFirstPart) {
+  manifest.objects[1].space = Space::Local;
+  kernel.bindings[1].marks.tests = true;
+  range.global = {8, 1, 1};
+  const auto slots_in = [&](std::uint64_t bytes) {
+    limits.allocation_bytes = bytes;
+    for (const std::uint64_t part : plan().part_bytes)
+      EXPECT_LE(part, bytes);
+    return plan().header.pool_slots;
+  };
+  EXPECT_EQ(slots_in(20000), 4);
+  EXPECT_EQ(slots_in(6000), 2);
+  EXPECT_TRUE(plan().unshadowed.empty());
+  EXPECT_EQ(slots_in(1000), 1);
+  EXPECT_EQ(plan().unshadowed, std::vector<unsigned>{1});
+  EXPECT_TRUE(plan().unmarked.empty());
+  EXPECT_EQ(slots_in(500), 0);
+  EXPECT_EQ(plan().unmarked, std::vector<unsigned>{1});
 }
 
 TEST_F(Plan, AnOwnedBufferHasCellsOnlyWhenItIsAliased) {

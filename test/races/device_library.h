@@ -53,6 +53,7 @@ T max(T one, T other) {
   return one < other ? other : one;
 }
 
+inline void barrier(uint) {}
 inline void mem_fence(uint) {}
 inline void read_mem_fence(uint) {}
 inline void write_mem_fence(uint) {}

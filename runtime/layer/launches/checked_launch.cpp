@@ -105,10 +105,14 @@ void report_start(LaunchInFlight &launch) {
   session().reporter.record(Launches{});
   if (!launch.selected)
     return session().reporter.record(SkippedLaunches{});
-  for (const unsigned object : launch.plan.unshadowed)
-    count_as_unchecked(launch,
-                       fmt::format("the device has too little memory to check `{}` for races",
-                                   manifest.objects.at(object).name));
+  const auto lacks_memory = [&](std::span<const unsigned> objects, const char *for_what) {
+    for (const unsigned object : objects)
+      count_as_unchecked(launch, fmt::format("the device has too little memory to check `{}` {}",
+                                             manifest.objects.at(object).name, for_what));
+  };
+  lacks_memory(launch.plan.unshadowed, "for races");
+  lacks_memory(launch.plan.partly_shadowed, "for races to its end");
+  lacks_memory(launch.plan.unmarked, "for uninitialised reads");
   for (const std::string &gap : launch.marks.gaps)
     count_as_unchecked(launch, gap);
   if (!launch.twin->launched.at(launch.kernel - manifest.kernels.data()).exchange(true)) {
