@@ -86,18 +86,27 @@ void list_copy(const Function &function, Operation &copy, const EventHome &home)
     address = address_text(function, *home.store);
   else if (!home.variable.empty())
     address = function.source.types.address("&" + home.variable, Space::Private);
-  (home.store != nullptr ? *home.store : copy.accesses.back())
-      .observers.push_back(fmt::format("kc_keep_event(kc, {}, {})",
-                                       fates.at(static_cast<std::size_t>(home.fate)), address));
+  std::vector<std::string> &observers =
+      (home.store != nullptr ? *home.store : copy.accesses.back()).observers;
+  if (home.declaration == nullptr) {
+    observers.push_back(fmt::format("kc_keep_event(kc, {}, {})",
+                                    fates.at(static_cast<std::size_t>(home.fate)), address));
+    return;
+  }
+  // The barrier check may move the copy ahead of the declaration, where the variable has no name.
+  observers.emplace_back("kc_keep_event(kc, KC_EVENT_DROPPED, 0)");
+  function.source.edits.insert_after(function.source.tokens.index_of(home.declaration->getEndLoc()),
+                                     fmt::format(" kc_name_event(kc, {}, {});",
+                                                 site_number(*copy.accesses.front().site),
+                                                 address));
 }
 
 // Also where the list of events is at fault, so that this stays the one finding.
 void complete_copies(const Function &function, Operation &wait) {
   Access &events = wait.accesses.front();
-  (events.guards.empty() ? events.observers : events.preparations)
-      .push_back(fmt::format("kc_await_copies(kc, {}, {} * {})", address_text(function, events),
-                             argument_text(function, wait, 0),
-                             element_bytes_text(function, events)));
+  events.preparations.push_back(
+      fmt::format("kc_await_copies(kc, {}, {} * {})", address_text(function, events),
+                  argument_text(function, wait, 0), element_bytes_text(function, events)));
 }
 
 // Returns whether its events stay in place.

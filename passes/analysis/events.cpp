@@ -37,7 +37,7 @@ public:
     const clang::Stmt *parent = parents_.getParentIgnoreParenCasts(&copy);
     const auto *assignment = dyn_cast<clang::BinaryOperator>(parent);
     if (assignment == nullptr)
-      return is_new ? in_variable(Fate::Stored, initialised_by(copy)) : std::nullopt;
+      return is_new ? in_new_variable(copy) : std::nullopt;
     const clang::Expr &target = *assignment->getLHS()->IgnoreParens();
     if (!assignment->isAssignmentOp() || parents_.isConsumedExpr(assignment) ||
         !(is_new || are_the_same(target, given)))
@@ -54,6 +54,18 @@ public:
 private:
   static std::optional<EventHome> in_variable(Fate fate, std::string name) {
     return name.empty() ? std::nullopt : std::optional(EventHome{fate, std::move(name)});
+  }
+
+  // The declaration must be one that a statement can follow.
+  [[nodiscard]] std::optional<EventHome> in_new_variable(const clang::CallExpr &copy) const {
+    std::optional<EventHome> home = in_variable(Fate::Stored, initialised_by(copy));
+    if (!home)
+      return home;
+    const clang::Stmt *around = &copy;
+    while (!isa<clang::DeclStmt>(around))
+      around = parents_.getParent(around);
+    home->declaration = cast<clang::DeclStmt>(around);
+    return isa<clang::CompoundStmt>(parents_.getParent(around)) ? home : std::nullopt;
   }
 
   // A variable, or its element at constant indices; else empty.

@@ -15,6 +15,7 @@ struct EventHome {
   // One of these, unless it is dropped.
   std::string variable; // As generated code names it: `done`, `loads[1]`.
   Access *store = nullptr;
+  const clang::DeclStmt *declaration = nullptr; // Of `variable`, where the copy initialises it.
 };
 
 struct Events {

@@ -148,6 +148,19 @@ KC_SHARED void kc_keep_event(kc_context kc, uint fate, uint event) {
   copies->fresh = 0;
 }
 
+// After a declaration, for the copy at `site` that was its initialiser and counted as dropped.
+KC_SHARED void kc_name_event(kc_context kc, uint site, uint event) {
+  for (uint i = 0; i < kc->copies->count; i++) {
+    __private kc_stretch *stretch = kc->copies->list + i;
+    if (stretch->site - site < 2 && stretch->is_lost && stretch->last_event == 0) {
+      stretch->first_event = stretch->last_event = event;
+      stretch->is_lost = false;
+    } else if (stretch->first_event == event && stretch->last_event == event) {
+      stretch->is_lost = kc->copies->tells_events_apart;
+    }
+  }
+}
+
 KC_SHARED void kc_await_copies(kc_context kc, uint events, uint bytes) {
   __private struct kc_copies *copies = kc->copies;
   uint kept = 0;

@@ -1,8 +1,9 @@
 // Tiles fetched row by row, with one event or with one each; events that pass through helpers;
-// and work on the gaps of a strided copy while it runs.
+// work on the gaps of a strided copy while it runs; and copies that only some groups make.
 // kcheck-launch: rows global=8 local=8 in=[1600]:iota out=[8]
 // kcheck-launch: by_helper global=8 local=8 in=[32]:iota out=[8]
 // kcheck-launch: between global=8 local=8 out=[16]
+// kcheck-launch: some_groups global=16 local=8 in=[16]:iota out=[8]
 kernel void rows(global const int *in, global int *out)
 {
     local int one[40][9], other[40][8];
@@ -46,4 +47,17 @@ kernel void between(global int *out)
     event_t done[] = {async_work_group_strided_copy(out, tile, 8, 2, 0)};
     out[2 * lid + 1] = tile[7 - lid];
     wait_group_events(1, done);
+}
+
+kernel void some_groups(global const int *in, global int *out)
+{
+    local int one[8], other[8];
+    int lid = get_local_id(0);
+    if (in[get_global_id(0)] >= 8) {
+        event_t first = async_work_group_copy(one, in, 8, 0), second = async_work_group_copy(other, in, 8, 0);
+        wait_group_events(1, &first);
+        int sum = one[lid];
+        wait_group_events(1, &second);
+        out[lid] = sum + other[7 - lid];
+    }
 }
