@@ -65,8 +65,8 @@ KC_COLD void kc_report_unwritten(kc_context kc, uint site, uint tag, ulong offse
 // These two are for a known space and at most 32 units. Their loops are unrolled, and a private
 // array's marks can end up in registers, or nowhere.
 
-KC_INLINE void kc_test_marks(kc_context kc, uint site, kc_object object, uint space, ulong address,
-                             uint bytes, uint unit, uint needs) {
+KC_HOT void kc_test_marks(kc_context kc, uint site, kc_object object, uint space, ulong address,
+                          uint bytes, uint unit, uint needs) {
   if (!kc_has_marks(object, space, address, bytes))
     return;
   ulong offset = address - object.base;
@@ -79,8 +79,8 @@ KC_INLINE void kc_test_marks(kc_context kc, uint site, kc_object object, uint sp
                         offset + (31 - clz(gaps & -gaps)) * unit);
 }
 
-KC_INLINE void kc_set_marks(kc_context kc, kc_object object, uint space, ulong address, uint bytes,
-                            uint unit) {
+KC_HOT void kc_set_marks(kc_context kc, kc_object object, uint space, ulong address, uint bytes,
+                         uint unit) {
   if (!kc_has_marks(object, space, address, bytes))
     return;
 #pragma unroll
