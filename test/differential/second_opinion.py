@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from batch import Runner
 from generate import CORRECT, Case
+from steps.uninit import BLIND_SPOT
 
 OCLGRIND = Runner(
     environment={
@@ -50,7 +51,8 @@ def complaints_about(case: Case, log: str) -> dict[str, set[int]]:
 
 def agrees(case: Case, complaints: dict[str, set[int]]) -> bool:
     if case.kind == CORRECT:
-        return not complaints
+        excused = COMPLAINTS["uninitialized-read"]
+        return all(BLIND_SPOT in case.source and re.search(excused, text) for text in complaints)
     # It reports an uninitialised value where that is stored or branched on, not where it is read.
     return any(
         re.search(COMPLAINTS[case.kind], text)
@@ -59,8 +61,14 @@ def agrees(case: Case, complaints: dict[str, set[int]]) -> bool:
     )
 
 
+def can_judge(case: Case) -> bool:
+    if case.kind == "uninitialized-read":
+        return BLIND_SPOT not in case.source
+    return case.kind == CORRECT or case.kind in COMPLAINTS
+
+
 def ask_oclgrind(cases: Sequence[Case]) -> dict[str, Opinion]:
-    judged = [case for case in cases if case.kind == CORRECT or case.kind in COMPLAINTS]
+    judged = [case for case in cases if can_judge(case)]
     runs, opinions = OCLGRIND.run(judged), {}
     for case in judged:
         run = runs[case.name]

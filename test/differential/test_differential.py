@@ -10,7 +10,6 @@ from judge import Verdict, judge
 from second_opinion import ask_oclgrind
 
 TESTER = Path(__file__).with_name("run.py")
-CHECKED_KINDS = "correct,out-of-bounds,null-pointer,misaligned,data-race,loop-cap"
 
 
 def run_tester(kcheck, *options):
@@ -20,7 +19,7 @@ def run_tester(kcheck, *options):
 
 
 def test_kcheck_gets_generated_kernels_right(kcheck):
-    done, verdicts = run_tester(kcheck, "--count=25", "--kinds", CHECKED_KINDS)
+    done, verdicts = run_tester(kcheck, "--count=25")
     assert done.status == 0 and len(verdicts) == 25, done.stdout + done.stderr
 
 

@@ -83,3 +83,50 @@ def never_reached(s: Scope) -> str:
         {meeting(s)}
         }}
         }}"""
+
+
+@step("barrier-divergence", Reach.GROUP)
+def by_roundabout_value(s: Scope) -> str:
+    test, x, k = f"(uint)!!{parting(s)}", s.name("x"), s.name("k")
+
+    def stored(memory: str) -> str:
+        return f"{memory} = {test};\nuint {x} = {memory};"
+
+    route = s.one_of(
+        lambda: f"uint {x}_of[2] = {{0, 0}};\n{x}_of[{test}] = 1;\nuint {x} = {x}_of[1];",
+        lambda: f"uint2 {x}_of = 0;\n{stored(f'{x}_of.y')}",
+        lambda: (
+            f"struct {{ uint a, b; }} {x}_of = {{0, {test}}}, {x}_to = {x}_of;\n"
+            f"uint {x} = {x}_to.b;"
+        ),
+        lambda: stored(f"{s.local(s.draft.group_size)}[lid]"),
+        lambda: stored(f"{s.buffer(s.draft.items)}[gid]"),
+        lambda: (
+            f"uint {x};\n"
+            + s.declare("give", "void $(uint *to, uint value) { *to = value; }")
+            + f"(&{x}, {test});"
+        ),
+        lambda: (
+            f"uint {x} = "
+            + s.declare("same", "uint $(uint value) { if (value) return 1; return 0; }")
+            + f"({test});"
+        ),
+        lambda: f"uint {x} = 0;\nwhile ({x} < {test}) {x}++;",
+        lambda: f"uint {x} = 0;\nfor (; {x} < 1; {x}++) if ({test}) break;",
+        lambda: (
+            f"uint {x} = 0, {x}_next = 0;\n"
+            f"for (int {k} = 0; {k} < 2; {k}++) {{ {x} = {x}_next; {x}_next = {test}; }}"
+        ),
+    )
+    return f"{route}\nif ({x}) {{\n{meeting(s)}\n}}"
+
+
+@step("barrier-divergence", Reach.GROUP)
+def in_loop_header(s: Scope) -> str:
+    text = f"uint $(uint x) {{\nbarrier({FENCE}); {s.mark}\nreturn x;\n}}"
+    k, met, rounds = s.name("k"), s.declare("met", text), f"({parting(s)} ? 2 : 1)"
+    return s.pick(
+        f"for (uint {k} = 0; {met}({k}) < {rounds}; {k}++) {fold(s, k)}",
+        f"for (uint {k} = 0; {k} < {rounds}; {k} = {met}({k} + 1)) {fold(s, k)}",
+        f"uint {k} = 0;\n{k}_top:\n{k} = {met}({k} + 1);\nif ({k} < {rounds}) goto {k}_top;",
+    )

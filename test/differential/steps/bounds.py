@@ -128,3 +128,24 @@ def wider_than_aligned(s: Scope) -> str:
         {space} {wide} *{cast} = ({space} {wide} *)(({space} uchar *){p} + {offset});
         {use} {s.mark}
         {fold(s, f"{p}[2]")}"""
+
+
+@step("out-of-bounds")
+def in_odd_place(s: Scope) -> str:
+    """An access whose index has a side effect, where no statement can be put before it."""
+    memory, i, k = region(s, s.pick("private", "constant")), s.name("i"), s.name("k")
+    at = f"{memory.start}[{i}++]"
+    line = s.pick(
+        f"for (uint {k} = {at} & 1; {k} < 2; {k}++) acc += {k};",
+        f"for (uint {k} = 0; {k} < 1; {k}++, acc += {at});",
+        f"do acc++; while ({at} * 0);",
+        f"switch ({at} & 1) {{ case 0: acc += 3; }}",
+        f"uint {k}[2] = {{1, {at}}}; acc += {k}[1];",
+        f"acc += ((uint2)({at}, 1)).x + (uint)sizeof({at});",
+        f"acc += {i} > 99 || {at} > 2;",
+        f"acc += in[{at} % 8];",
+    )
+    return f"""{memory.setup}
+        uint {i} = {number(s, WORDS - 1 + s.bad)};
+        {line} {s.mark}
+        {fold(s, f"({i} < {WORDS} ? {memory.start}[{i}] : {i})")}"""

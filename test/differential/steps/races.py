@@ -3,6 +3,8 @@
 from draft import Reach, Scope, step
 from expressions import barrier, fold, mixed, number, own_id
 
+from steps.pointers import carry
+
 
 def shared(s: Scope, element: str = "uint") -> tuple[str, str]:
     """An address space, and in it an array with an element for each work-item of the group."""
@@ -106,3 +108,28 @@ def async_copy(s: Scope) -> str:
         wait_group_events(1, &{event});
         {fold(s, f"{tile}[{neighbour(s)}]")}
         {before_next_round(s, "local")}"""
+
+
+@step("data-race", Reach.GROUP)
+def through_pointers(s: Scope) -> str:
+    """The two accesses differ in width, and reach the array by different ways."""
+    space, array = shared(s)
+    there, theirs = carry(s, space, f"({array} + ({neighbour(s)}))")
+    here, mine = carry(s, space, f"({array} + lid)")
+    write = s.pick(f"*{mine} = acc;", f"vstore4((uchar4)(lid), 0, ({space} uchar *){mine});")
+    read = s.pick(f"*{theirs}", f"(({space} uchar *){theirs})[3]")
+    return f"""{there}
+        {here}
+        {write} {s.mark}
+        {ordering(s, space)}
+        {fold(s, read)} {s.mark}
+        {before_next_round(s, space)}"""
+
+
+@step("data-race", Reach.GROUP)
+def overlapping_runs(s: Scope) -> str:
+    data, k, stride = s.buffer(3 * s.draft.items), s.name("k"), number(s, s.either(3, 2))
+    return s.pick(
+        f"vstore3((uint3)(gid), 0, {data} + gid * {stride}); {s.mark}",
+        f"for (uint {k} = 0; {k} < 3; {k}++) {data}[gid * {stride} + {k}] = gid; {s.mark}",
+    )

@@ -3,6 +3,10 @@
 from draft import Reach, Scope, step
 from expressions import barrier, condition, fold, mixed, number, own_id
 
+from steps.pointers import carry
+
+BLIND_SPOT = "// Oclgrind misjudges what is initialised here."
+
 
 def always(s: Scope) -> str:
     """Holds everywhere or, as the fault, fails at least for the witness."""
@@ -98,3 +102,46 @@ def filled_by_the_group(s: Scope) -> str:
         {barrier(s, space)}
         {fold(s, f"{data}[{2 * size - 1} - lid]")} {s.mark}
         {barrier(s, space) if s.is_repeated else ""}"""
+
+
+@step("uninitialized-read")
+def written_through_pointer(s: Scope) -> str:
+    space, name = s.pick("private", "local", "global"), s.name("words")
+    start = name
+    if space == "local":
+        start = f"({s.local(4 * s.draft.group_size)} + 4 * lid)"
+    elif space == "global":
+        start = f"({s.buffer(4 * s.draft.items, ':uninit')} + 4 * gid)"
+    route, p = carry(s, space, start)
+    write = s.pick(
+        f"{p}[2] = acc;",
+        f"vstore2((uint2)(acc), 1, {p});",
+        f"vstore4((uchar4)(7), 2, ({space} uchar *){p});",
+    )
+    read = s.pick(f"{p}[2]", f"{start}[2]", f"vload2(0, {p} + 1).y")
+    return f"""{f"uint {name}[4];" if space == "private" else ""}
+        {route}
+        {p}[1] = gid;
+        if ({always(s)}) {write}
+        {fold(s, read)} {s.mark}"""
+
+
+@step("uninitialized-read")
+def declared_anew_each_round(s: Scope) -> str:
+    x, k = s.name("x"), s.name("k")
+    declarator, use = s.pick((x, x), (f"{x}[2]", f"{x}[1]"), (f"{x}[2]", f"{x}[lid & 1]"))
+    return f"""for (uint {k} = 0; {k} < {number(s, 2)}; {k}++) {{
+        {BLIND_SPOT if s.bad else ""}
+        uint {declarator};
+        if ({k} < {number(s, s.either(2, 1))}) {use} = acc;
+        {fold(s, use)} {s.mark}
+        }}"""
+
+
+@step()
+def partly_written_struct_passed_about(s: Scope) -> str:
+    record = s.declare("record", "typedef struct { uchar tag; uint used, spare[2]; } $;")
+    make = s.declare("make", f"{record} $(uint x) {{ {record} made; made.used = x; return made; }}")
+    take = s.declare("take", f"uint $({record} given) {{ return given.used; }}")
+    slot = f"{s.local(s.draft.group_size, record)}[lid]"
+    return f"{BLIND_SPOT}\n{slot} = {make}(acc);\n{fold(s, f'{take}({slot})')}"
