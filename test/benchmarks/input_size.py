@@ -32,6 +32,8 @@ SHAPES: dict[str, tuple[int, Callable[[int], str]]] = {
     "loops": (1000, lambda n: kernel(each(n, "for (int i = 0; i != x; i++) p[i] = #;\n"))),
     "barriers": (1000, lambda n: kernel(each(n, "if (p[#]) barrier(CLK_GLOBAL_MEM_FENCE);\n"))),
     "labels": (1000, lambda n: kernel(each(n, "l#: if (p[#]--) goto l#;\n"))),
+    "unassigned": (1000, lambda n: kernel(each(n, "int v#; if (p[#]) v# = x; x += v#;\n"))),
+    "returns": (1000, lambda n: kernel(each(n, "if (p[get_local_id(0)]) return; barrier(1);\n"))),
     "kernels": (500, lambda n: each(n, "kernel void k#(global int *p) { p[1] = p[#]; }\n")),
     "calls": (500, call_chain),
     "sum": (2000, lambda n: kernel("x = x" + each(n, " + p[#]"))),
