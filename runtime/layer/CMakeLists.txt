@@ -7,7 +7,7 @@ add_library(kcheck_layer SHARED
   launches/in_flight.cpp launches/interrupt.cpp launches/kernels.cpp launches/launch_marks.cpp
   launches/launches.cpp launches/marks.cpp launches/memory.cpp launches/memory_objects.cpp
   launches/released_arguments.cpp launches/signal.cpp launches/timing.cpp launches/transfers.cpp
-  launches/waits.cpp launches/watchdog.cpp launches/workspace.cpp
+  launches/turns.cpp launches/waits.cpp launches/watchdog.cpp launches/workspace.cpp
   programs/binaries.cpp programs/builds.cpp programs/compiler.cpp programs/device_macros.cpp
   programs/programs.cpp programs/provided_assert.cpp programs/source_names.cpp
   programs/pocl_header.cpp programs/tuning.cpp programs/twin.cpp)

@@ -1,6 +1,7 @@
 #include "runtime/layer/launches/in_flight.h"
 
 #include "runtime/layer/launches/events.h"
+#include "runtime/layer/launches/turns.h"
 #include "runtime/layer/session.h"
 
 #include <algorithm>
@@ -110,7 +111,7 @@ void CL_CALLBACK on_read_done(cl_event /*event*/, cl_int status, void *turn) {
 void wait_for_read(LaunchInFlight &launch) {
   if (!any_open_user_event()) {
     cl_event event = launch.read_done.get();
-    driver.clWaitForEvents(1, &event);
+    wait_in_turn(1, &event);
     return report(launch, status_of(launch.read_done));
   }
   // Another thread may have put a command between the kernel and the read, and that command may

@@ -4,6 +4,7 @@
 #include "runtime/layer/launches/checked_launch.h"
 #include "runtime/layer/launches/events.h"
 #include "runtime/layer/launches/released_arguments.h"
+#include "runtime/layer/launches/turns.h"
 #include "runtime/layer/session.h"
 
 #include <algorithm>
@@ -65,7 +66,7 @@ void wait_for_debugger(const LaunchInFlight &launch) {
   cl_event read = launch.read_done.get();
   if (read == nullptr || !traps_into_debugger() || any_open_user_event() || is_inside_callback())
     return;
-  driver.clWaitForEvents(1, &read);
+  wait_in_turn(1, &read);
   catch_up();
 }
 

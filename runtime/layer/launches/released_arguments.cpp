@@ -29,7 +29,8 @@ Finding describe(const TwinKernel &twin, unsigned argument, bool was_set_after_r
           .notes = {{"a kernel holds no reference to its arguments: release them after the last "
                      "launch is enqueued"}},
           .facts = {{"argument", std::int64_t{argument}}, {"object", parameter.name}},
-          .cause = fmt::format("released-buffer {} {} {}", kernel.name, argument, parameter.name)};
+          .cause = fmt::format("released-buffer {} {} {}", kernel.name, argument,
+                               was_set_after_release)};
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/events.h"
 #include "runtime/layer/launches/in_flight.h"
+#include "runtime/layer/launches/turns.h"
 
 #include <tuple>
 
@@ -14,22 +15,44 @@ cl_icd_dispatch inner{};
 bool succeeded(cl_int status) { return status == CL_SUCCESS; }
 bool succeeded(const void *mapped) { return mapped != nullptr; }
 
+// Does a blocking call's work with one that does not block.
+template <auto Entry, int Blocking, typename Result, typename... Arguments>
+Result enqueue_and_wait(cl_command_queue queue, std::tuple<Arguments...> arguments) {
+  OwnedEvent own;
+  auto &event = std::get<cl_event *>(arguments);
+  event = event != nullptr ? event : own.receive();
+  std::get<Blocking>(arguments) = CL_FALSE;
+  const Result result = std::apply(inner.*Entry, std::tuple_cat(std::tuple(queue), arguments));
+  const cl_int status = succeeded(result) ? wait_in_turn(1, event) : CL_SUCCESS;
+  if constexpr (std::is_pointer_v<Result>) {
+    if (cl_int *wanted = std::get<cl_int *>(arguments); wanted != nullptr && !succeeded(status))
+      *wanted = status;
+    return succeeded(status) ? result : nullptr;
+  } else {
+    return succeeded(status) ? result : status;
+  }
+}
+
 // `Blocking` is the position, after the queue, of the cl_bool that says whether the call blocks.
 template <auto Entry, int Blocking, typename Result, typename... Arguments>
 Result transfer(cl_command_queue queue, Arguments... arguments) {
+  if (std::get<Blocking>(std::tie(arguments...)) == CL_FALSE)
+    return (inner.*Entry)(queue, arguments...);
   const std::uint64_t last_turn = last_watched_turn();
-  const Result result = (inner.*Entry)(queue, arguments...);
-  if (std::get<Blocking>(std::tie(arguments...)) != CL_FALSE) {
-    if (succeeded(result) && !is_inside_callback())
-      settle_queue(queue, last_turn, false);
-    catch_up();
-  }
+  const Result result = [&] {
+    const TurnToWait turn;
+    return turn ? (inner.*Entry)(queue, arguments...)
+                : enqueue_and_wait<Entry, Blocking, Result>(queue, std::tuple(arguments...));
+  }();
+  if (succeeded(result) && !is_inside_callback())
+    settle_queue(queue, last_turn, false);
+  catch_up();
   return result;
 }
 
 cl_int finish(cl_command_queue queue) {
   const std::uint64_t last_turn = last_watched_turn();
-  const cl_int status = driver.clFinish(queue);
+  const cl_int status = finish_in_turn(queue);
   if (succeeded(status) && !is_inside_callback())
     settle_queue(queue, last_turn, true);
   catch_up();
@@ -37,7 +60,7 @@ cl_int finish(cl_command_queue queue) {
 }
 
 cl_int wait_for_events(cl_uint count, const cl_event *events) {
-  const cl_int status = driver.clWaitForEvents(count, events);
+  const cl_int status = wait_in_turn(count, events);
   catch_up();
   return status;
 }

@@ -3,6 +3,7 @@
 #include "runtime/layer/immortal.h"
 #include "runtime/layer/launches/events.h"
 #include "runtime/layer/launches/memory.h"
+#include "runtime/layer/launches/turns.h"
 
 #include <algorithm>
 
@@ -64,6 +65,8 @@ cl_mem Workspace::table_for(const LaunchPlan &plan) {
 Workspace::Prepared Workspace::prepare(const std::shared_ptr<LaunchInFlight> &launch) {
   const LaunchPlan &plan = launch->plan;
   const auto previous = launch->in_order || is_idle() ? nullptr : user();
+  if (!launch->in_order && !std::exchange(has_served_out_of_order_, true))
+    note_out_of_order_queue_on(device_);
   cl_event after = previous ? previous->read_done.get() : nullptr;
   if (reserve(state_, plan.state_bytes) || !last_end_ || *last_end_ != LaunchEnd::StateIsZero)
     zero_state_bytes_ = 0;

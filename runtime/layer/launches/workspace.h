@@ -49,6 +49,7 @@ private:
   Buffer state_;
   std::array<Buffer, KC_SHADOW_PARTS> shadow_;
   std::uint64_t zero_state_bytes_ = 0; // As the last launch found them.
+  bool has_served_out_of_order_ = false;
   std::weak_ptr<LaunchInFlight> last_launch_;
   std::shared_ptr<std::atomic<LaunchEnd>> last_end_;
 };
