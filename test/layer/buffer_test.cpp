@@ -18,6 +18,13 @@ constexpr const char *source =
     "  out[0] = get_image_width(picture);\n"
     "}\n";
 
+// A driver's threads let go of things in their own time.
+bool eventually(auto holds) {
+  for (int round = 0; round < 1000 && !holds(); ++round)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  return holds();
+}
+
 class BufferTest : public Application {
 protected:
   void SetUp() override {
@@ -259,8 +266,7 @@ TEST_F(BufferTest, ADestructorCallbackComesAsEverAndAReusedHandleIsAnotherBuffer
   ok(clSetMemObjectDestructorCallback(watched, [](cl_mem, void *) { is_gone = true; }, nullptr));
   set_arguments(put, watched, 0);
   ok(clReleaseMemObject(watched));
-  while (!is_gone)
-    std::this_thread::yield();
+  ASSERT_TRUE(eventually([] { return is_gone.load(); }));
   cl_mem next = buffer_of({0});
   run(put, 1);
   EXPECT_THAT(kinds(), ElementsAre("released-buffer"));
@@ -302,9 +308,11 @@ TEST_F(BufferTest, TheLayerKeepsNoContextAlive) {
   ok(clReleaseKernel(kernel));
   ok(clReleaseProgram(built));
   ok(clReleaseCommandQueue(on));
-  // A driver's threads let go in their own time.
-  for (cl_uint references = 0; references != 1; std::this_thread::yield())
+  EXPECT_TRUE(eventually([&] {
+    cl_uint references = 0;
     ok(clGetContextInfo(own, CL_CONTEXT_REFERENCE_COUNT, sizeof references, &references, nullptr));
+    return references == 1;
+  }));
   EXPECT_EQ(clReleaseContext(own), CL_SUCCESS);
 }
 

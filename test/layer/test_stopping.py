@@ -159,20 +159,25 @@ def test_launches_that_a_filter_left_out_have_no_limit(run):
 
 def test_ctrl_c_reports_and_then_takes_its_course(run):
     script = """
-        pythons = handler_address()
         try:
             launch("spin")
             once_running(interrupt, 0.5)
             queue.finish()
             print("missed")
         except KeyboardInterrupt:
-            print("caught", handler_address() == pythons)
+            print("caught")
 
         launch("spin")
         time.sleep(0.5)
         signal.signal(signal.SIGINT, lambda *_: print("handled"))
         once_running(interrupt, 0.5)
         queue.finish()
+
+        pythons = handler_address()
+        launch("spin")
+        once_running(end_kernel, 0.3)
+        queue.finish()
+        print("restored", handler_address() == pythons)
 
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         launch("spin")
@@ -192,6 +197,7 @@ def test_ctrl_c_reports_and_then_takes_its_course(run):
         print("survived")
     """
     outcome = run(script, "--timeout=0")
-    assert outcome.stdout == "begun\ncaught True\nbegun\nhandled\nbegun\nchild -2\nbegun\n"
+    parts = ["", "caught\n", "handled\n", "restored True\n", "child -2\n", ""]
+    assert outcome.stdout.split("begun\n") == parts
     assert (outcome.status, lines_of(outcome.findings)) == (130, [SPIN_LINE])
     assert outcome.findings[0]["count"] == 3

@@ -61,7 +61,8 @@ bool hears_signal(cl_command_queue queue, cl_kernel kernel, Signal &signal, cl_m
 } // namespace
 
 Signal::Signal(cl_context context, cl_device_id device, cl_command_queue queue)
-    : is_on_cpu_((query<cl_device_type>(driver.clGetDeviceInfo, device, CL_DEVICE_TYPE) &
+    : context_(context), device_(device),
+      is_on_cpu_((query<cl_device_type>(driver.clGetDeviceInfo, device, CL_DEVICE_TYPE) &
                   CL_DEVICE_TYPE_CPU) != 0),
       buffer_(create_in_host_memory(context, device)) {
   cl_int status = CL_SUCCESS;
@@ -69,6 +70,12 @@ Signal::Signal(cl_context context, cl_device_id device, cl_command_queue queue)
       driver.clEnqueueMapBuffer(queue, buffer(), CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, 0,
                                 sizeof *words_, 0, nullptr, mapped_.receive(), &status));
   require(status, "clEnqueueMapBuffer");
+}
+
+// A mapping keeps its buffer, and so the context, alive. The queue that made it may be gone.
+Signal::~Signal() {
+  if (const OwnedQueue queue{driver.clCreateCommandQueue(context_, device_, 0, nullptr)})
+    driver.clEnqueueUnmapMemObject(queue.get(), buffer(), words_, 0, nullptr, nullptr);
 }
 
 bool can_stop_kernels(cl_context context, cl_device_id device) {

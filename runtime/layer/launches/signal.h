@@ -13,6 +13,9 @@ class Signal {
 public:
   // Enqueues the mapping, and does not wait for it. Throws DriverError.
   Signal(cl_context context, cl_device_id device, cl_command_queue queue);
+  Signal(const Signal &) = delete;
+  Signal &operator=(const Signal &) = delete;
+  ~Signal();
 
   [[nodiscard]] cl_mem buffer() const { return buffer_.get(); }
   OwnedEvent take_mapped() { return std::move(mapped_); }
@@ -24,6 +27,8 @@ public:
   void stop(kc_u32 ticket) const { std::atomic_ref(words_->stop) = ticket; }
 
 private:
+  cl_context context_;
+  cl_device_id device_;
   bool is_on_cpu_ = false;
   OwnedBuffer buffer_;
   OwnedEvent mapped_;
