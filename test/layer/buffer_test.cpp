@@ -285,10 +285,10 @@ TEST_F(BufferTest, ProperReleasesAreNoFinding) {
   cl_mem parent = unowned(256);
   cl_mem part = part_of(parent, 32, 1);
   ok(clReleaseMemObject(parent));
-  for (cl_mem buffer : {part, parent}) {
-    set_arguments(put, buffer, 0);
-    run(put, 1);
-  }
+  set_arguments(put, part, 0);
+  run(put, 1);
+  clSetKernelArg(put, 0, sizeof(void *), static_cast<const void *>(&parent)); // Intel refuses it.
+  run(put, 1);
   EXPECT_THAT(kinds(), IsEmpty());
   expect_checked(102);
 }

@@ -31,7 +31,7 @@ kernel void probe(volatile global uint *signal, uint ticket, uint rounds, global
   signal[0] = ticket;
   while (signal[1] != ticket && rounds > 0)
     rounds--;
-  *heard = rounds;
+  *heard = signal[1] == ticket;
 })";
 
 // Whether the kernel heard the host's answer within that many rounds.
