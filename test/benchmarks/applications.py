@@ -22,7 +22,11 @@ from pathlib import Path
 import numpy as np
 
 HERE = Path(__file__).resolve().parent
-GDB = ["gdb", "-nx", "-batch", "-ex", "run", "--args"]
+# gdb's notices would land in the middle of the application's lines.
+GDB = shlex.split(
+    "gdb -nx -batch -ex 'set print thread-events off' -ex 'set print inferior-events off'"
+    " -ex run --args"
+)
 FILTERS = "unsharp_opencl,avgblur_opencl,sobel_opencl,nlmeans_opencl=r=3:p=3,transpose_opencl"
 
 
