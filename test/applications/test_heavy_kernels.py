@@ -30,7 +30,10 @@ APPLICATION = """
 
 
 def launch(kcheck, *launches):
-    kcheck.environment |= {"OCL_ICD_VENDORS": "pocl.icd", "POCL_CACHE_DIR": f"{kcheck.folder}/driver"}
+    kcheck.environment |= {
+        "OCL_ICD_VENDORS": "pocl.icd",
+        "POCL_CACHE_DIR": f"{kcheck.folder}/driver",
+    }
     script = kcheck.write(APPLICATION, "application.py")
     outcome = kcheck.run([sys.executable, script, json.dumps(launches)])
     assert not outcome.report["unchecked"], outcome.stderr

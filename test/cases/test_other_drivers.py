@@ -1,4 +1,4 @@
-"""A sample of the cases on three more drivers, and OpenCL C 2.0 and 3.0 on the one that has them."""
+"""A sample of the cases on three more drivers, and OpenCL C 2.0 and 3.0 on Intel's."""
 
 import json
 from pathlib import Path
