@@ -24,6 +24,7 @@ Range = tuple[int, ...] | None
 DTYPES = {"half": "f2", "float": "f4", "double": "f8"}
 for name, size in {"char": 1, "short": 2, "int": 4, "long": 8}.items():
     DTYPES |= {name: f"i{size}", f"u{name}": f"u{size}"}
+DTYPES |= {f"atomic_{name}": dtype for name, dtype in DTYPES.items()}
 
 
 def parse_numbers(text: str, dtype: str) -> Array:

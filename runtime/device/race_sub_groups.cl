@@ -12,10 +12,10 @@ KC_INLINE uint kc_step_bits(uint ids, uint for_steps, uint for_epochs) {
 // last to the kernel's end.
 KC_INLINE void kc_start_sub_group_races(kc_context kc, uint extra_items, uint for_steps,
                                         uint for_epochs) {
-#if __OPENCL_C_VERSION__ >= 200
-  uint sub_groups = get_enqueued_num_sub_groups();
-#else
   uint sub_groups = get_num_sub_groups();
+#if __OPENCL_C_VERSION__ >= 200
+  // For a short group at the edge. PoCL 7 always answers 1 to this.
+  sub_groups = max(sub_groups, get_enqueued_num_sub_groups());
 #endif
   uint size = get_max_sub_group_size(), lane_bits = 32 - clz(size - 1);
   kc->lane_mask = (1u << lane_bits) - 1;

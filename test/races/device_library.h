@@ -37,6 +37,7 @@ inline uint get_max_sub_group_size() { return running.sub_group_size; }
 inline uint get_enqueued_num_sub_groups() {
   return (running.group_size + running.sub_group_size - 1) / running.sub_group_size;
 }
+inline uint get_num_sub_groups() { return get_enqueued_num_sub_groups(); }
 inline uint get_sub_group_id() { return running.id / running.sub_group_size; }
 inline uint get_sub_group_local_id() { return running.id % running.sub_group_size; }
 
