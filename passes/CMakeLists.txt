@@ -57,7 +57,12 @@ add_executable(kcheck-rewrite
   race_clocks.cpp
   races.cpp
   rewriter.cpp
+  sketch/accesses.cpp
+  sketch/expressions.cpp
+  sketch/nodes.cpp
+  sketch/statements.cpp
   uninit.cpp
+  variant.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/device_library.cpp)
 set_target_properties(kcheck-rewrite PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/kcheck)

@@ -6,6 +6,8 @@ void check_arithmetic(Program &program) {
   std::set<std::pair<const Source *, std::string>> defined;
   for (Function &function : program.functions)
     for (const Division &division : function.divisions) {
+      if (program.proven_sites.contains(division.site))
+        continue;
       Source &source = function.source;
       const clang::Expr &divisor = *division.expression->getRHS();
       const std::string type = source.types.name(divisor.getType());

@@ -69,7 +69,8 @@ void check_bounds(Program &program) {
   for (Function &function : program.functions) {
     for (Operation &operation : function.operations)
       for (Access &access : operation.accesses)
-        guard(function, operation, access);
+        if (!program.proven_sites.contains(access.site))
+          guard(function, operation, access);
     for (const ImageAccess &access : function.image_accesses)
       guard_image(function, access);
   }

@@ -229,6 +229,8 @@ private:
     const std::uint64_t rounds = termination.most_iterations.value_or(UINT64_MAX);
     if (rounds <= most_unguarded / inside)
       return rounds * inside;
+    if (program_.proven_sites.contains(loop.site))
+      return most_unguarded;
     loop.is_cut_by_group = holds_barrier(program_, function, loop);
     LoopGuard(function, loop, termination)
         .add(shown, std::min(1 + inside * fuel / most_unguarded, fuel));

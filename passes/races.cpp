@@ -113,12 +113,16 @@ private:
   std::uint64_t lane_bytes_;
 };
 
-void for_shared_accesses(Function &function,
+void for_shared_accesses(const Program &program, Function &function,
                          llvm::function_ref<void(AccessWatcher, const Access &)> visit) {
+  const auto is_proven = [&](const Access &access) {
+    return llvm::all_of(access.site->objects,
+                        [&](unsigned object) { return program.unshared_objects.contains(object); });
+  };
   for (Operation &operation : function.operations)
     for (Access &access : operation.accesses)
       if (is_shared(access.space) && !access.origin.empty() &&
-          operation.builtin != Builtin::Kind::Wait)
+          operation.builtin != Builtin::Kind::Wait && !is_proven(access))
         visit(AccessWatcher(function, operation, access), access);
 }
 
@@ -166,14 +170,15 @@ void prepare_entry(Program &program, Entry &entry) {
   for (const auto [index, binding] : llvm::enumerate(entry.description.bindings)) {
     const Space space = program.manifest.objects[binding.object].space;
     bindings[binding.object] = &binding;
-    has_local_memory |= space == Space::Local;
-    if (std::string &origin = entry.origins[index]; is_shared(space) && !origin.empty())
+    has_local_memory |= space == Space::Local && !program.unshared_objects.contains(binding.object);
+    if (std::string &origin = entry.origins[index];
+        is_shared(space) && !origin.empty() && !program.unshared_objects.contains(binding.object))
       origin = fmt::format("kc_shadowed(kc, {}, {})", index, origin);
   }
   std::uint64_t stored_bytes = sizeof(std::uint64_t);
   bool copies = false;
   program.for_reachable(*entry.body, [&](Function &function) {
-    for_shared_accesses(function, [&](const AccessWatcher &watcher, const Access &access) {
+    for_shared_accesses(program, function, [&](const AccessWatcher &watcher, const Access &access) {
       stored_bytes = std::max(stored_bytes, watcher.stored_bytes());
       copies |= access.site->by_whole_group;
       for (const unsigned object : access.site->objects)
@@ -221,7 +226,7 @@ void watch_accesses(Program &program) {
     if (!is_small(program, entry))
       in_large_kernel |= entry.body->reachable;
   for (Function &function : program.functions)
-    for_shared_accesses(function, [&](AccessWatcher watcher, const Access &access) {
+    for_shared_accesses(program, function, [&](AccessWatcher watcher, const Access &access) {
       if (llvm::none_of(access.site->objects, [&](unsigned object) { return shadowed[object]; }))
         watcher.watch("kc_watch_seldom");
       else

@@ -8,7 +8,9 @@
 #include "passes/emit/printer.h"
 #include "passes/lower/lower.h"
 #include "passes/origins.h"
+#include "passes/sketch/sketch.h"
 #include "passes/unsupported.h"
+#include "passes/variant.h"
 
 namespace kcheck::passes {
 namespace {
@@ -31,11 +33,14 @@ void reserve_generated_names(Unit &unit) {
   unit.tokens.rename_reserved(kernels);
 }
 
-void instrument(Program &program) {
+Sketch instrument(Program &program, const std::optional<Proven> &proven) {
   find_functions(program);
   const Escapes escapes = find_pointer_targets(program);
+  Sketch sketch = draw_sketch(program); // Even for a variant, since it numbers objects.
   find_entries(program);
   find_launch_dependence(program);
+  if (proven)
+    leave_out_proven(program, *proven);
 
   track_origins(program, escapes);
   if (program.checks.bounds)
@@ -65,6 +70,7 @@ void instrument(Program &program) {
   for (Source &source : program.sources)
     keep_meaning(source);
   lower_functions(program);
+  return proven ? Sketch() : std::move(sketch);
 }
 
 std::string print(const Program &program, const Source &source) {
@@ -108,7 +114,7 @@ void rewrite(const RewriteRequest &request, RewriteResult &result) {
     reserve_generated_names(*unit);
     program.sources.emplace_back(*unit, program.manifest.sources);
   }
-  instrument(program);
+  result.sketch = instrument(program, request.proven);
   for (const Source &source : program.sources)
     result.checked_sources.push_back(print(program, source));
   result.manifest = finish_manifest(program);

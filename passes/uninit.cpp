@@ -13,11 +13,12 @@ constexpr std::uint64_t word_bytes = 4;
 bool may_have_marks(const Program &program, const Access &access) {
   const auto has_marks = [&](unsigned index) {
     const Object &object = program.manifest.objects[index];
-    return object.is_argument || object.space == Space::Local ||
-           program.unset.contains(program.objects[index].declaration);
+    return !program.written_objects.contains(index) &&
+           (object.is_argument || object.space == Space::Local ||
+            program.unset.contains(program.objects[index].declaration));
   };
-  return !access.origin.empty() &&
-         (access.only_needs_marks || llvm::any_of(access.site->objects, has_marks));
+  return !access.origin.empty() && (program.unset.contains(access.target.variable) ||
+                                    llvm::any_of(access.site->objects, has_marks));
 }
 
 void for_marked_accesses(const Program &program, Function &function,
@@ -256,7 +257,8 @@ unsigned room_for_mark_slots(const Manifest &manifest, const Kernel &kernel) {
 void note_uses(Program &program, Entry &entry) {
   llvm::DenseMap<unsigned, MarkUse *> uses;
   for (Binding &binding : entry.description.bindings)
-    if (binding.argument || program.manifest.objects[binding.object].space == Space::Local)
+    if ((binding.argument || program.manifest.objects[binding.object].space == Space::Local) &&
+        !program.written_objects.contains(binding.object))
       uses[binding.object] = &binding.marks;
   program.for_reachable(*entry.body, [&](Function &function) {
     for_marked_accesses(program, function, [&](const Operation &, const Access &access) {

@@ -141,6 +141,7 @@ struct Function {
 
   std::deque<Site> sites; // In the order that they run.
   unsigned span = 0;
+
   std::vector<Operation> operations;
   std::vector<Loop> loops;
   std::vector<const clang::GotoStmt *> forward_gotos;
@@ -203,6 +204,10 @@ struct Program {
   unsigned object_of(Source &source, const clang::Expr &pointer_to_literal);
 
   Checks checks;
+  // What a variant leaves out.
+  llvm::DenseSet<const Site *> proven_sites;
+  llvm::DenseSet<unsigned> unshared_objects;
+  llvm::DenseSet<unsigned> written_objects;
   Manifest manifest;
   std::deque<Source> sources;
   std::deque<Function> functions;

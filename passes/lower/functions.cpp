@@ -127,7 +127,9 @@ private:
                          header.parameters_and(hidden_parameters(kernel)));
     if (!declared.doesThisDeclarationHaveABody()) {
       source.edits.replace({header.begin, header.end}, Layer::Value, signature);
-      source.edits.after.append("\n", entry_signature(header, kernel), ";");
+      if (const auto entry = std::ranges::find(program_.entries, &kernel, &Entry::body);
+          entry != program_.entries.end())
+        source.edits.after.append("\n", entry_signature(header, *entry), ";");
       return;
     }
     const TokenRange body = source.tokens.range_of(*declared.getBody());
@@ -227,13 +229,13 @@ private:
                                 call.stand_ins.empty() ? code : Code("(", call.first, code, ")"));
   }
 
-  [[nodiscard]] Code entry_signature(const Header &header, const Function &body) const {
+  static Code entry_signature(const Header &header, const Entry &entry) {
     std::string hidden =
         "__global const void *restrict kc_launch_buffer, "
         "__global void *kc_state_buffer, __global void *kc_signal_buffer, uint kc_ticket";
     for (unsigned part = 0; part < KC_SHADOW_PARTS; ++part)
       hidden += fmt::format(", __global void *kc_shadow{}", part);
-    const Entry &entry = *std::ranges::find(program_.entries, &body, &Entry::body);
+
     for (unsigned slot = 0; slot < entry.description.mark_slots; ++slot)
       hidden += fmt::format(", __global uchar *kc_marks{}", slot);
     return Code(TokenRange{header.begin, header.open}, header.parameters_and(hidden),
@@ -290,7 +292,7 @@ private:
     llvm::append_range(lines, entry.finish);
     if (entry.borrows_slot)
       lines.emplace_back("kc_return_slot(kc);");
-    source.edits.after.append("\n", entry_signature(Header(source.tokens, body.declaration), body),
+    source.edits.after.append("\n", entry_signature(Header(source.tokens, body.declaration), entry),
                               "\n{\n    ", llvm::join(lines, "\n    "), "\n}\n");
   }
 

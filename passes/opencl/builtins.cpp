@@ -179,6 +179,18 @@ std::optional<GlobalQuery> as_global_query(const clang::CallExpr &call,
   return GlobalQuery{is_size, static_cast<unsigned>(dimension->getZExtValue())};
 }
 
+std::optional<SketchQuery> query_named(llvm::StringRef name) {
+  return llvm::StringSwitch<std::optional<SketchQuery>>(name)
+      .Case("get_global_id", SketchQuery::GlobalId)
+      .Case("get_global_size", SketchQuery::GlobalSize)
+      .Case("get_global_offset", SketchQuery::GlobalOffset)
+      .Case("get_local_id", SketchQuery::LocalId)
+      .Cases("get_local_size", "get_enqueued_local_size", SketchQuery::LocalSize)
+      .Case("get_group_id", SketchQuery::GroupId)
+      .Case("get_num_groups", SketchQuery::Groups)
+      .Default(std::nullopt);
+}
+
 bool is_same_for_group(const clang::CallExpr &call) {
   const llvm::StringRef name = call.getDirectCallee()->getName();
   const bool tells_apart =

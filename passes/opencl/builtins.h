@@ -3,6 +3,7 @@
 
 #include "passes/clang_ast.h"
 #include "runtime/model/manifest.h"
+#include "runtime/model/sketch.h"
 
 namespace kcheck::passes {
 
@@ -60,6 +61,8 @@ struct GlobalQuery {
 };
 std::optional<GlobalQuery> as_global_query(const clang::CallExpr &call,
                                            const clang::ASTContext &ast);
+
+std::optional<SketchQuery> query_named(llvm::StringRef name);
 
 // Whether all of a group get the same answer, given the same arguments.
 bool is_same_for_group(const clang::CallExpr &call);

@@ -148,7 +148,7 @@ bool keep_apart(const std::array<Stride, 3> &strides, const LaunchRange &range,
   for (std::size_t d = 0; d < strides.size(); ++d) {
     std::uint32_t step = strides[d].factor;
     for (const unsigned argument : strides[d].arguments)
-      step *= arguments[argument].low_bits;
+      step *= static_cast<std::uint32_t>(arguments[argument].bits);
     for (const unsigned dimension : strides[d].global_sizes)
       step *= static_cast<std::uint32_t>(range.global.at(dimension));
     if (range.global[d] > 1)

@@ -25,8 +25,8 @@ struct ArgumentMemory {
   std::uint64_t start = 0;
   // Shared virtual memory can be passed by a pointer into its middle, this far after `start`.
   std::uint64_t pointer_offset = 0;
-  std::uint32_t low_bits = 0; // Of an integer argument.
-  bool is_read_only = false;  // For kernels.
+  std::uint64_t bits = 0;    // Of a scalar argument.
+  bool is_read_only = false; // For kernels.
   bool is_write_only = false;
 };
 

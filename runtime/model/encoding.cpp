@@ -12,6 +12,21 @@ struct nlohmann::adl_serializer<std::optional<T>> {
   }
 };
 
+// A sketch has very many of these, so they travel as they lie in memory.
+template <typename T>
+  requires std::same_as<T, kcheck::SketchNode> || std::same_as<T, kcheck::SketchAccess>
+struct nlohmann::adl_serializer<std::vector<T>> {
+  static_assert(std::has_unique_object_representations_v<T>);
+  static void to_json(json &out, const std::vector<T> &values) {
+    out = std::string(reinterpret_cast<const char *>(values.data()), values.size() * sizeof(T));
+  }
+  static void from_json(const json &in, std::vector<T> &values) {
+    const auto &bytes = in.get_ref<const std::string &>();
+    values.resize(bytes.size() / sizeof(T));
+    bytes.copy(reinterpret_cast<char *>(values.data()), values.size() * sizeof(T));
+  }
+};
+
 // A struct is an array of its fields. With their names, a manifest took several times as long to
 // read.
 #define KCHECK_WRITE_FIELD(field) out.push_back(value.field);
@@ -54,11 +69,14 @@ KCHECK_FIELDS(Kernel, name, function, declared, parameters, bindings, required_l
               caps_group_loop, mark_slots, mark_granule)
 KCHECK_FIELDS(DeviceMacro, name, defined, value)
 KCHECK_FIELDS(Manifest, version, sources, types, objects, functions, kernels, partings)
+KCHECK_FIELDS(SketchFunction, body, variables)
+KCHECK_FIELDS(Sketch, nodes, accesses, functions)
+KCHECK_FIELDS(Proven, kernel, sites, unshared, written, keeps_together)
 KCHECK_FIELDS(Checks, bounds, loops, races, barriers, uninit, arithmetic)
 KCHECK_FIELDS(SourceUnit, source, headers, options)
-KCHECK_FIELDS(RewriteRequest, units, checks, address_bits, device_macros, driver_cuts_loops)
-KCHECK_FIELDS(RewriteResult, outcome, message, checked_sources, manifest, assumptions, included,
-              not_found)
+KCHECK_FIELDS(RewriteRequest, units, checks, address_bits, device_macros, driver_cuts_loops, proven)
+KCHECK_FIELDS(RewriteResult, outcome, message, checked_sources, manifest, sketch, assumptions,
+              included, not_found)
 
 namespace {
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/model/manifest.h"
+#include "runtime/model/sketch.h"
 
 namespace kcheck {
 
@@ -45,6 +46,7 @@ struct RewriteRequest {
   // extensions and features that are not listed are off. Other unlisted names go as in Clang.
   std::vector<DeviceMacro> device_macros;
   bool driver_cuts_loops = false; // It ends a work-item's loops by itself, after some in all.
+  std::optional<Proven> proven;   // Asks for one kernel alone, without these checks.
 };
 
 // What a checked kernel takes after its own arguments, in this order. See records.h.
@@ -65,6 +67,7 @@ struct RewriteResult {
   // One for each unit. They need no -D or -I, and stop with #error where an assumption is wrong.
   std::vector<std::string> checked_sources;
   Manifest manifest;
+  Sketch sketch; // Empty if the request had `proven`.
   // Whatever the outcome: the device's macros that conditionals tested, and how they went.
   std::vector<DeviceMacro> assumptions;
   // Whatever the outcome: the files read from disk, and the paths tried in vain before them.

@@ -22,6 +22,7 @@ struct Settings {
   std::optional<std::uint64_t> launch_count;
   std::vector<std::filesystem::path> source_dirs;
   std::vector<std::filesystem::path> suppression_files;
+  bool proofs = true;
   bool stop_on_error = false;
   bool trap = false;
   std::filesystem::path log_file;

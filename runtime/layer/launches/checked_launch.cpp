@@ -8,22 +8,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace kcheck {
 namespace {
 
 using Launch = std::shared_ptr<LaunchInFlight>;
-
-LaunchRange range_of(const LaunchCall &call) {
-  LaunchRange range{.dimensions = call.dimensions};
-  std::copy_n(call.global, call.dimensions, range.global.begin());
-  if (call.offset != nullptr)
-    std::copy_n(call.offset, call.dimensions, range.offset.begin());
-  // Some drivers take a local size of 0 as none.
-  if (call.local != nullptr && std::count(call.local, call.local + call.dimensions, 0) == 0)
-    std::copy_n(call.local, call.dimensions, range.local.emplace(Triple{1, 1, 1}).begin());
-  return range;
-}
 
 Launch describe_launch(const LaunchCall &call, const ApplicationKernel &kernel,
                        const TwinKernel &twin, const LaunchLimits &limits) {
@@ -35,7 +25,7 @@ Launch describe_launch(const LaunchCall &call, const ApplicationKernel &kernel,
   launch->twin = twin.twin;
   launch->kernel = twin.kernel;
   launch->is_from_file = kernel.program->is_own_twin;
-  launch->range = range_of(call);
+  launch->range = call.range();
   launch->plan =
       plan_launch(twin.twin->rewrite.manifest, *twin.kernel, launch->range,
                   std::span(kernel.arguments).first(twin.kernel->parameters.size()), limits);
@@ -145,6 +135,21 @@ void enqueue_all(const LaunchCall &call, const TwinKernel &twin, const Launch &l
 }
 
 } // namespace
+
+LaunchRange LaunchCall::range() const {
+  LaunchRange range{.dimensions = dimensions};
+  std::copy_n(global, dimensions, range.global.begin());
+  if (offset != nullptr)
+    std::copy_n(offset, dimensions, range.offset.begin());
+  // Some drivers take a local size of 0 as none.
+  if (local != nullptr && std::count(local, local + dimensions, 0) == 0)
+    std::copy_n(local, dimensions, range.local.emplace(Triple{1, 1, 1}).begin());
+  return range;
+}
+
+std::uint64_t LaunchCall::work_items() const {
+  return std::accumulate(global, global + dimensions, std::uint64_t{1}, std::multiplies());
+}
 
 cl_int LaunchCall::enqueue() const {
   return is_task ? driver.clEnqueueTask(queue, kernel, wait_count, waits, event)

@@ -18,6 +18,8 @@ struct LaunchCall {
   const cl_event *waits;
   cl_event *event;
 
+  [[nodiscard]] LaunchRange range() const;
+  [[nodiscard]] std::uint64_t work_items() const;
   [[nodiscard]] cl_int enqueue() const;
 };
 

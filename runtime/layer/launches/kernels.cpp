@@ -121,8 +121,8 @@ ArgumentMemory memory_given(const Parameter *parameter, size_t size, const void 
   if (parameter->kind != Parameter::Kind::Pointer) {
     static_assert(std::endian::native == std::endian::little);
     ArgumentMemory number;
-    if (value != nullptr && size >= sizeof number.low_bits)
-      std::memcpy(&number.low_bits, value, sizeof number.low_bits);
+    if (value != nullptr)
+      std::memcpy(&number.bits, value, std::min(size, sizeof number.bits));
     return number;
   }
   return parameter->space == Space::Local ? ArgumentMemory{.size = size}
@@ -270,14 +270,31 @@ void ApplicationKernel::tune(const TwinKernel &twin, std::uint64_t work_items) {
   TwinKernel &changed = twins.at(&twin - twins.data());
   changed.is_quick = false;
   OwnedKernel tuned(driver.clCreateKernel(tuned_program, name.c_str(), nullptr));
-  const auto largest_group = [&](const OwnedKernel &form) {
-    return query<size_t>(driver.clGetKernelWorkGroupInfo, form.get(), twin.device,
+  if (can_replace(twin, tuned.get()))
+    changed.handle = std::move(tuned);
+}
+
+const TwinKernel *ApplicationKernel::variant_of(const TwinKernel &twin,
+                                                const std::shared_ptr<Twin> &variant) {
+  TwinKernel &form = variants_[variant.get()];
+  if (!form.twin)
+    form = {.device = twin.device,
+            .twin = variant,
+            .handle =
+                OwnedKernel(driver.clCreateKernel(variant->program.get(), name.c_str(), nullptr)),
+            .kernel = &variant->rewrite.manifest.kernels.at(0)};
+  return can_replace(twin, form.handle.get()) ? &form : nullptr;
+}
+
+bool ApplicationKernel::can_replace(const TwinKernel &twin, cl_kernel other) const {
+  const auto largest_group = [&](cl_kernel form) {
+    return query<size_t>(driver.clGetKernelWorkGroupInfo, form, twin.device,
                          CL_KERNEL_WORK_GROUP_SIZE);
   };
-  const auto repeat = [&](const auto &entry) { return entry.second(tuned.get()) == CL_SUCCESS; };
-  if (tuned && largest_group(tuned) >= largest_group(twin.handle) &&
-      std::ranges::all_of(argument_settings, repeat) && std::ranges::all_of(exec_settings, repeat))
-    changed.handle = std::move(tuned);
+  const auto repeat = [&](const auto &entry) { return entry.second(other) == CL_SUCCESS; };
+  return other != nullptr && largest_group(other) >= largest_group(twin.handle.get()) &&
+         std::ranges::all_of(argument_settings, repeat) &&
+         std::ranges::all_of(exec_settings, repeat);
 }
 
 HandleTable<cl_kernel, ApplicationKernel> &kernels() {

@@ -37,6 +37,10 @@ struct ApplicationKernel {
   // Moves one of `twins` to its tuned form, if that is worth it by now. The caller holds `mutex`.
   void tune(const TwinKernel &twin, std::uint64_t work_items);
 
+  // The kernel of a variant of `twin`, with all arguments set; null if it cannot take its place.
+  // The caller holds `mutex`.
+  const TwinKernel *variant_of(const TwinKernel &twin, const std::shared_ptr<Twin> &variant);
+
   std::string name;
   bool selected; // By the user's filters.
   cl_program program_handle;
@@ -52,6 +56,12 @@ struct ApplicationKernel {
   std::map<cl_uint, KernelSetting> argument_settings;
   std::map<cl_kernel_exec_info, KernelSetting> exec_settings;
   bool reaches_shared_memory = false;
+
+private:
+  // Gives another form of the kernel all that has been set, if it takes groups as large.
+  [[nodiscard]] bool can_replace(const TwinKernel &twin, cl_kernel other) const;
+
+  std::map<const Twin *, TwinKernel> variants_;
 };
 
 HandleTable<cl_kernel, ApplicationKernel> &kernels();

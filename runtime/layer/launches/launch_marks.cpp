@@ -5,18 +5,6 @@
 namespace kcheck {
 namespace {
 
-// Null where nothing that the binding can reach is unwritten.
-const MarkedBuffer *unwritten_buffer(const ApplicationKernel &kernel, const Binding &binding) {
-  if (!binding.argument || !(binding.marks.tests || binding.marks.sets))
-    return nullptr;
-  const auto &object = kernel.objects.at(*binding.argument);
-  const MarkedBuffer *buffer = object ? &object->marked() : nullptr;
-  return buffer != nullptr && buffer->marks &&
-                 !buffer->marks->is_known_written({buffer->start, {buffer->size, 1, 1}})
-             ? buffer
-             : nullptr;
-}
-
 // Says why, if the binding can have no map.
 const char *give_map(const Binding &binding, const MarkedBuffer &buffer, cl_device_id device,
                      LaunchMarks &marks) {
@@ -36,6 +24,17 @@ const char *give_map(const Binding &binding, const MarkedBuffer &buffer, cl_devi
 }
 
 } // namespace
+
+const MarkedBuffer *unwritten_buffer(const ApplicationKernel &kernel, const Binding &binding) {
+  if (!binding.argument || !(binding.marks.tests || binding.marks.sets))
+    return nullptr;
+  const auto &object = kernel.objects.at(*binding.argument);
+  const MarkedBuffer *buffer = object ? &object->marked() : nullptr;
+  return buffer != nullptr && buffer->marks &&
+                 !buffer->marks->is_known_written({buffer->start, {buffer->size, 1, 1}})
+             ? buffer
+             : nullptr;
+}
 
 LaunchMarks marks_for(const ApplicationKernel &kernel, const TwinKernel &twin,
                       cl_device_id device) {

@@ -3,12 +3,12 @@
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/checked_launch.h"
 #include "runtime/layer/launches/events.h"
+#include "runtime/layer/launches/proven_launch.h"
 #include "runtime/layer/launches/released_arguments.h"
 #include "runtime/layer/launches/turns.h"
 #include "runtime/layer/session.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace kcheck {
 namespace {
@@ -70,6 +70,32 @@ void wait_for_debugger(const LaunchInFlight &launch) {
   catch_up();
 }
 
+// Throws only if the kernel was not enqueued. `lock` holds the kernel's mutex.
+cl_int launch_checked(const LaunchCall &call, ApplicationKernel &kernel, const TwinKernel &twin,
+                      LaunchOrigin origin, std::unique_lock<std::recursive_mutex> &lock) {
+  const ProvenForm form = origin.selected ? choose_form(call, kernel, twin) : ProvenForm();
+  for (const std::shared_ptr<Marks> &marks : form.filled)
+    marks->set_all_written();
+  if (form.is_original) {
+    const cl_int status = call.enqueue();
+    if (status == CL_SUCCESS)
+      session().reporter.record(Launches{});
+    return status;
+  }
+  if (!kernel.program->is_own_twin)
+    origin.stack = HostStack::capture();
+  if (form.variant == nullptr && !is_inside_callback()) // Where a build is not allowed.
+    kernel.tune(twin, call.work_items());
+  const auto launch =
+      launch_twin(call, kernel, form.variant != nullptr ? *form.variant : twin, origin);
+  if (form.variant == nullptr && twin.is_quick)
+    twin.twin->tuning->observe(twin.kernel - twin.twin->rewrite.manifest.kernels.data(),
+                               launch->kernel_done.get());
+  lock.unlock();
+  wait_for_debugger(*launch);
+  return CL_SUCCESS;
+}
+
 cl_int launch_either(const LaunchCall &call, ApplicationKernel &kernel, std::uint64_t number,
                      bool selected) {
   const TwinKernel *twin = kernel.twin_on(
@@ -78,22 +104,11 @@ cl_int launch_either(const LaunchCall &call, ApplicationKernel &kernel, std::uin
   if (!selected && has_original && (twin == nullptr || !twin->twin->has_variables))
     return launch_original(call, kernel, selected, "");
 
-  const LaunchOrigin origin{number, selected, has_original ? HostStack::capture() : HostStack()};
   std::unique_lock lock(kernel.mutex);
   std::string obstacle = obstacle_to(kernel, twin);
   try {
-    if (obstacle.empty()) {
-      if (!is_inside_callback()) // Where a build is not allowed.
-        kernel.tune(*twin, std::accumulate(call.global, call.global + call.dimensions,
-                                           std::uint64_t{1}, std::multiplies()));
-      const auto launch = launch_twin(call, kernel, *twin, origin);
-      if (twin->is_quick)
-        twin->twin->tuning->observe(twin->kernel - twin->twin->rewrite.manifest.kernels.data(),
-                                    launch->kernel_done.get());
-      lock.unlock();
-      wait_for_debugger(*launch);
-      return CL_SUCCESS;
-    }
+    if (obstacle.empty())
+      return launch_checked(call, kernel, *twin, {number, selected}, lock);
   } catch (const DriverError &error) {
     if (!has_original)
       return error.code;

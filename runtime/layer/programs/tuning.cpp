@@ -39,8 +39,12 @@ void CL_CALLBACK on_end(cl_event /*event*/, cl_int /*status*/, void *data) {
 
 } // namespace
 
+bool Tuning::is_heavy(std::size_t kernel, std::uint64_t work_items) const {
+  return work_items >= many_work_items || loads_->at(kernel).is_heavy;
+}
+
 cl_program Tuning::program_for(std::size_t kernel, std::uint64_t work_items) {
-  if (work_items < many_work_items && !loads_->at(kernel).is_heavy)
+  if (!is_heavy(kernel, work_items))
     return nullptr;
   std::call_once(built_, [this] {
     const Progress progress("building faster checks for a heavy kernel");

@@ -17,6 +17,7 @@ public:
   Tuning(std::size_t kernels, std::function<OwnedProgram()> build)
       : loads_(std::make_shared<std::vector<Load>>(kernels)), build_(std::move(build)) {}
 
+  [[nodiscard]] bool is_heavy(std::size_t kernel, std::uint64_t work_items) const;
   // The tuned program, built now if need be; null while the kernel is light, or if the build fails.
   // Kernels are numbered as in the manifest.
   cl_program program_for(std::size_t kernel, std::uint64_t work_items);

@@ -126,6 +126,22 @@ public:
     twin.failure = "the source's conditionals on the device's macros are nested too deeply";
   }
 
+  // After finish(), which has settled the device's macros.
+  [[nodiscard]] std::shared_ptr<Twin> variant(const Twin &plain, const Proven &proven) const try {
+    RewriteRequest request = request_;
+    request.proven = proven;
+    auto twin = std::make_shared<Twin>();
+    twin->rewrite = run_rewriter(request, session().cache);
+    names_.restore(twin->rewrite);
+    if (digest_of_includes(twin->rewrite) == digest_of_includes(plain.rewrite))
+      try_to_build(*twin, compiler_, recipe_, Form::Tuned);
+    twin->limits = plain.limits;
+    twin->launched = std::vector<std::atomic<bool>>(1);
+    return twin->program ? twin : nullptr;
+  } catch (const std::exception &) {
+    return nullptr; // The plain twin makes the same checks.
+  }
+
 private:
   Compiler compiler_;
   Recipe recipe_;
@@ -178,6 +194,11 @@ PendingTwin start_twin(cl_context context, cl_device_id device, const Recipe &re
     const Manifest &manifest = twin->rewrite.manifest;
     twin->limits = limits_on(device);
     twin->has_variables = has_variables(manifest);
+    if (twin->program && !twin->has_variables)
+      twin->variants = std::make_unique<Variants>(
+          twin->rewrite, [rewriting, &plain = *twin](const Proven &proven) {
+            return rewriting->variant(plain, proven);
+          });
     twin->launched = std::vector<std::atomic<bool>>(manifest.kernels.size());
     return twin;
   };

@@ -5,6 +5,7 @@
 #include "runtime/layer/driver.h"
 #include "runtime/layer/programs/recipe.h"
 #include "runtime/layer/programs/tuning.h"
+#include "runtime/layer/programs/variants.h"
 
 #include <atomic>
 #include <memory>
@@ -16,7 +17,8 @@ struct Twin {
   std::unique_ptr<Tuning> tuning; // Null if `program` is the tuned form.
   std::string failure;            // Why there is no program.
   RewriteResult rewrite;
-  LaunchLimits limits; // The user's and the device's.
+  std::unique_ptr<Variants> variants; // Null where no launch can be proven.
+  LaunchLimits limits;                // The user's and the device's.
   // Its program-scope variables are not the original's, so no launch may go to the original.
   bool has_variables = false;
   std::vector<std::atomic<bool>> launched; // For each of the manifest's kernels.

@@ -1,0 +1,83 @@
+#include "runtime/layer/launches/proven_launch.h"
+
+#include "runtime/layer/launches/events.h"
+#include "runtime/layer/launches/launch_marks.h"
+#include "runtime/layer/session.h"
+#include "runtime/settings/time_limit.h"
+
+#include <algorithm>
+
+namespace kcheck {
+namespace {
+
+// What a proof may take: more for a launch that has more to gain.
+constexpr double fewest_steps = 5e5;
+constexpr double most_steps = 5e7;
+constexpr double steps_per_item = 256;
+// Even a slow device does this many steps in a second, so a launch of fewer needs no time-out.
+constexpr double work_per_second = 1e8;
+// A file is launched once, so a second build pays only for this much.
+constexpr double items_worth_proving_in_file = 0x1p16;
+constexpr double work_worth_building_in_file = 2e8;
+
+std::vector<BufferState> buffer_states(const ApplicationKernel &kernel, const Kernel &described) {
+  std::vector<BufferState> states;
+  for (const Binding &binding : described.bindings) {
+    const MarkedBuffer *buffer = unwritten_buffer(kernel, binding);
+    states.push_back(buffer == nullptr                     ? BufferState::Written
+                     : buffer->size == buffer->marks->size ? BufferState::Unwritten
+                                                           : BufferState::UnwrittenPart);
+  }
+  return states;
+}
+
+} // namespace
+
+ProvenForm choose_form(const LaunchCall &call, ApplicationKernel &kernel, const TwinKernel &twin) {
+  const Settings &settings = session().settings;
+  const Twin &program = *twin.twin;
+  const Manifest &manifest = program.rewrite.manifest;
+  const Kernel &described = *twin.kernel;
+  const bool is_from_file = kernel.program->is_own_twin;
+  const LaunchRange range = call.range();
+  const auto items = static_cast<double>(call.work_items());
+  if (!settings.proofs || !program.variants ||
+      (is_from_file && items < items_worth_proving_in_file))
+    return {};
+
+  const bool is_heavy =
+      program.tuning &&
+      program.tuning->is_heavy(&described - manifest.kernels.data(), call.work_items());
+  const double seconds = time_limit(settings, described, is_from_file);
+  const auto proof = program.variants->prove(
+      described, range, std::span(kernel.arguments).first(described.parameters.size()),
+      {.steps = static_cast<std::int64_t>(
+           is_heavy ? most_steps : std::clamp(items * steps_per_item, fewest_steps, most_steps)),
+       .loop_cap = settings.loop_cap,
+       .unstoppable_work = work_per_second * (seconds > 0 ? std::min(seconds, 60.0) : 60)});
+  if (!proof)
+    return {};
+
+  ProvenForm form{.proven = with_written_buffers(*proof, manifest, described,
+                                                 buffer_states(kernel, described))};
+  form.is_original = !is_from_file && !described.prints &&
+                     leaves_nothing_to_check(form.proven, manifest, settings.checks);
+  if (!form.is_original) {
+    // No build is allowed inside a callback.
+    if (is_inside_callback() ||
+        !(is_from_file ? proof->work >= work_worth_building_in_file : is_heavy))
+      return {};
+    const auto [variant, assumed] = program.variants->variant_for(form.proven);
+    form.variant = variant ? kernel.variant_of(twin, variant) : nullptr;
+    form.proven = assumed;
+    if (form.variant == nullptr)
+      return {};
+  }
+  for (const Binding &binding : described.bindings)
+    if (const MarkedBuffer *buffer = unwritten_buffer(kernel, binding);
+        buffer != nullptr && form.proven.written[binding.object])
+      form.filled.push_back(buffer->marks);
+  return form;
+}
+
+} // namespace kcheck

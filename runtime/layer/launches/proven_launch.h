@@ -1,0 +1,18 @@
+// Picks the cheapest form of a kernel in which one launch is still wholly checked.
+#pragma once
+
+#include "runtime/layer/launches/checked_launch.h"
+
+namespace kcheck {
+
+struct ProvenForm {
+  bool is_original = false;            // Nothing is left to check.
+  const TwinKernel *variant = nullptr; // With its arguments set.
+  Proven proven; // What that form does not check; no kernel for the plain twin.
+  std::vector<std::shared_ptr<Marks>> filled; // Buffers that it writes wholly, setting no marks.
+};
+
+// The caller holds the kernel's mutex.
+ProvenForm choose_form(const LaunchCall &call, ApplicationKernel &kernel, const TwinKernel &twin);
+
+} // namespace kcheck

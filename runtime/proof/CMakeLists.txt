@@ -1,0 +1,2 @@
+add_library(kcheck_proof STATIC affine.cpp case.cpp footprints.cpp interpreter.cpp ledger.cpp proof.cpp)
+target_link_libraries(kcheck_proof PUBLIC kcheck_model)

@@ -1,0 +1,82 @@
+// Integers as functions of a work-group's place in a box of groups.
+#pragma once
+
+#include "runtime/model/sketch.h"
+
+#include <array>
+#include <optional>
+
+namespace kcheck::proof {
+
+using PerDimension = std::array<std::int64_t, 3>;
+
+// The groups whose id in each dimension is first + stride * h, for each h from 0 to below count.
+struct Box {
+  PerDimension first{};
+  PerDimension stride{1, 1, 1};
+  PerDimension count{1, 1, 1};
+
+  [[nodiscard]] std::int64_t groups() const { return count[0] * count[1] * count[2]; }
+};
+
+// Thrown where the groups of a box differ in a way that smaller boxes would not.
+struct Split {
+  std::vector<Box> parts;
+};
+
+// steps · h, plus something from low to high. An unsigned 64-bit value is kept as a signed one.
+struct Value {
+  static constexpr std::int64_t limit = std::int64_t{1} << 60; // At it, nothing is known.
+
+  std::int64_t low = -limit;
+  std::int64_t high = limit;
+  PerDimension steps{};
+  std::optional<std::uint32_t> object; // That a pointer points into.
+
+  static Value of(std::int64_t number) {
+    return -limit < number && number < limit ? Value{number, number} : Value();
+  }
+  static Value any(const SketchNode &type);
+  [[nodiscard]] bool is_wild() const { return low <= -limit || high >= limit; }
+  [[nodiscard]] bool has_steps() const { return (steps[0] | steps[1] | steps[2]) != 0; }
+  [[nodiscard]] bool is_exact() const { return low == high; }
+  [[nodiscard]] bool is_constant() const { return is_exact() && !has_steps(); }
+  friend bool operator==(const Value &, const Value &) = default;
+};
+
+enum class Truth : std::uint8_t { No, Yes, Maybe };
+
+// Any of these may throw Split.
+class Arithmetic {
+public:
+  // `room` is how many more boxes there may be.
+  Arithmetic(const Box &box, std::int64_t room) : box_(box), room_(room) {}
+
+  [[nodiscard]] Value apply(const SketchNode &node, const Value &left, const Value &right) const;
+  [[nodiscard]] Value fitted(const Value &value, const SketchNode &type) const;
+  [[nodiscard]] Truth is_zero(const Value &value) const;
+
+  // Without steps: all that it can be anywhere in the box.
+  [[nodiscard]] Value flat(const Value &value) const;
+  [[nodiscard]] Value either(const Value &one, const Value &other) const;
+
+private:
+  [[nodiscard]] Value sum(const Value &left, const Value &right, std::int64_t sign = 1) const;
+  [[nodiscard]] Value scaled(const Value &value, std::int64_t factor) const;
+  [[nodiscard]] Value product(const Value &left, const Value &right) const;
+  [[nodiscard]] Truth is_negative(const Value &value) const;
+  [[nodiscard]] Truth less(const Value &left, const Value &right, const SketchNode &type) const;
+  [[nodiscard]] Value quotient(const Value &value, std::int64_t divisor) const;
+  [[nodiscard]] Value remainder(const Value &value, std::int64_t divisor) const;
+  [[nodiscard]] Value divided(const SketchNode &node, const Value &left, const Value &right) const;
+  [[nodiscard]] Value masked(const Value &value, std::int64_t mask, const SketchNode &type) const;
+  [[nodiscard]] Value bitwise(const SketchNode &node, const Value &left, const Value &right) const;
+  [[nodiscard]] Value extreme(const SketchNode &node, const Value &left, const Value &right) const;
+  [[nodiscard]] Value compared(const SketchNode &node, const Value &left, const Value &right) const;
+  [[nodiscard]] Value unfitted(const SketchNode &node, const Value &left, const Value &right) const;
+
+  Box box_;
+  std::int64_t room_;
+};
+
+} // namespace kcheck::proof

@@ -1,0 +1,165 @@
+#include "runtime/proof/ledger.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace kcheck::proof {
+namespace {
+
+constexpr std::uint32_t several = UINT32_MAX;
+// An access that could be anywhere in more cells than this is not worth following.
+constexpr std::int64_t most_cells = 4096;
+// These keep the memory that a proof takes in proportion to its steps.
+constexpr std::int64_t steps_per_page = 256;
+constexpr std::int64_t steps_per_access = 8;
+
+} // namespace
+
+bool Ledger::is_allowed(const SketchAccess &access, const Value &at, const Extent &extent) const {
+  const Value range = arithmetic_.flat(at);
+  const std::int64_t offsets = at.low | at.steps[0] | at.steps[1] | at.steps[2];
+  return range.low >= 0 && range.high + access.bytes <= extent.size &&
+         (access.alignment == 1 || (at.is_exact() && offsets % access.alignment == 0)) &&
+         !(extent.forbids_reads && access.reads) && !(extent.forbids_writes && access.writes);
+}
+
+void Ledger::note(const SketchAccess &access, const Value &at, const Visitor &visitor) {
+  Proof &proof = launch_.proof;
+  proof.passes_gaps_on |= access.is_struct && access.reads;
+  if (!at.object) {
+    launch_.doubt_site(access.site);
+    proof.passes_gaps_on = true;
+    for (const unsigned object : launch_.sites[access.site]->objects) {
+      launch_.doubt_races_on(object);
+      proof.proven.written[object] = false;
+    }
+    return;
+  }
+  if (const std::tuple visit(&access, at, visitor);
+      !at.is_exact() && std::exchange(last_scattered_, visit) == visit)
+    return;
+  const unsigned object = *at.object;
+  const Manifest &manifest = launch_.manifest;
+  proof.passes_gaps_on |=
+      access.reads && !manifest.types[manifest.objects[object].element].fields.empty();
+  if (!is_allowed(access, at, launch_.extents[object]))
+    launch_.doubt_site(access.site);
+  if (launch_.extents[object].region && proof.proven.unshared[object])
+    note_race(access, at, object, visitor);
+  if (proof.proven.written[object] &&
+      (launch_.extents[object].tests_local_marks || marks_.contains(object)))
+    note_marks(access, arithmetic_.flat(at), object, visitor);
+}
+
+std::size_t Ledger::footprint_for(std::size_t region, const PerDimension &steps) {
+  std::vector<Footprint> &footprints = traffic_[region].footprints;
+  launch_.spend(std::ssize(footprints));
+  const std::size_t index =
+      std::ranges::find(footprints, steps, &Footprint::steps) - footprints.begin();
+  if (index == footprints.size())
+    footprints.push_back({box_, steps});
+  return index;
+}
+
+void Ledger::note_race(const SketchAccess &access, const Value &at, unsigned object,
+                       const Visitor &visitor) {
+  const Extent &extent = launch_.extents[object];
+  const std::size_t index = extent.region.value_or(0);
+  const Region &region = launch_.regions[index];
+  // In local memory, groups are compared with nothing but themselves.
+  const Value place = region.is_local ? arithmetic_.flat(at) : at;
+  const Stretch stretch{extent.start + place.low, extent.start + place.high + access.bytes};
+  if (place.is_wild() || stretch.begin < 0 ||
+      (stretch.end - stretch.begin) / region.granule > most_cells)
+    return launch_.doubt_region(index);
+
+  const std::size_t footprint = footprint_for(index, place.steps);
+  if (!region.is_local) {
+    Traffic &traffic = traffic_[index];
+    traffic.footprints[footprint].add(stretch, access.writes || access.is_atomic);
+    traffic.has_doubtful_write |= !visitor.is_certain || !place.is_exact() || access.reads ||
+                                  std::popcount(access.lanes) * access.lane_bytes != access.bytes;
+  }
+  const auto is_other = [&](std::uint32_t who) { return who != 0 && who != visitor.item; };
+  const std::int64_t first = stretch.begin / region.granule;
+  const std::int64_t last = (stretch.end - 1) / region.granule;
+  launch_.spend(steps_per_access + last - first);
+  std::array<Cell, page_cells> *page = nullptr;
+  for (std::int64_t number = first; number <= last; ++number) {
+    if (page == nullptr || number % page_cells == 0) {
+      const auto [entry, is_new] = pages_.try_emplace(
+          {index, footprint, region.is_local ? visitor.local_epoch : visitor.global_epoch,
+           number / page_cells});
+      launch_.spend(is_new ? steps_per_page : 0);
+      page = &entry->second;
+    }
+    Cell &cell = (*page)[number % page_cells];
+    std::uint32_t &mine = access.is_atomic ? cell.atomic
+                          : access.writes  ? cell.writer
+                                           : cell.reader;
+    if (is_other(cell.writer) || (&mine != &cell.reader && is_other(cell.reader)) ||
+        (&mine != &cell.atomic && is_other(cell.atomic)))
+      return launch_.doubt_region(index);
+    mine = is_other(mine) ? several : visitor.item;
+  }
+}
+
+std::vector<Ledger::Mark> &Ledger::renewed_marks(unsigned object) {
+  const std::int64_t count = launch_.extents[object].size / launch_.kernel.mark_granule + 1;
+  launch_.spend(count);
+  return marks_[object] = std::vector<Mark>(count);
+}
+
+void Ledger::declare(unsigned object) {
+  last_scattered_ = {};
+  if (launch_.proof.proven.written.at(object))
+    renewed_marks(object);
+}
+
+void Ledger::note_marks(const SketchAccess &access, const Value &range, unsigned object,
+                        const Visitor &visitor) {
+  const Extent &extent = launch_.extents[object];
+  std::vector<Mark> &marks = marks_.contains(object) ? marks_[object] : renewed_marks(object);
+  const auto visit = [&](std::int64_t begin, std::int64_t end, bool sets) {
+    const std::int64_t granule = launch_.kernel.mark_granule;
+    begin = std::clamp<std::int64_t>(begin, 0, extent.size) / granule;
+    end = (std::clamp<std::int64_t>(end, 0, extent.size) + granule - 1) / granule;
+    launch_.spend(end - begin);
+    for (Mark &mark : std::span(marks).subspan(begin, end - begin)) {
+      if (access.reads && mark.writer != visitor.item) {
+        mark.needed_in = std::min(mark.needed_in, visitor.local_epoch);
+        if (!extent.tests_local_marks)
+          launch_.proof.proven.written[object] = false;
+      }
+      if (sets) {
+        mark.writer = visitor.item;
+        mark.written_in = std::min(mark.written_in, visitor.local_epoch);
+      }
+    }
+  };
+  if (!range.is_exact()) {
+    if (access.reads)
+      visit(range.low, range.high + access.bytes, false);
+    return;
+  }
+  // A write that the bounds check stops sets no mark.
+  const bool sets = access.writes && visitor.is_certain && launch_.proof.proven.sites[access.site];
+  for (std::int64_t lane = 0; access.lanes >> lane != 0; ++lane)
+    if ((access.lanes >> lane & 1) != 0)
+      visit(range.low + lane * access.lane_bytes, range.low + (lane + 1) * access.lane_bytes, sets);
+}
+
+void Ledger::close(std::vector<Traffic> &all) {
+  for (const auto &[object, marks] : marks_)
+    if (std::ranges::any_of(marks, [](const Mark &mark) {
+          return mark.needed_in != UINT32_MAX && mark.written_in >= mark.needed_in;
+        }))
+      launch_.proof.proven.written[object] = false;
+  for (std::size_t region = 0; region < all.size(); ++region) {
+    std::ranges::move(traffic_[region].footprints, std::back_inserter(all[region].footprints));
+    all[region].has_doubtful_write |= traffic_[region].has_doubtful_write;
+  }
+}
+
+} // namespace kcheck::proof

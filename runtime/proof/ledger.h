@@ -1,0 +1,71 @@
+// Judges the accesses of one work-group, whose work-items are run one after the other.
+#pragma once
+
+#include "runtime/proof/footprints.h"
+
+#include <map>
+#include <unordered_map>
+
+namespace kcheck::proof {
+
+struct Visitor {
+  std::uint32_t item = 0; // From 1.
+  std::uint32_t local_epoch = 0;
+  std::uint32_t global_epoch = 0;
+  bool is_certain = true; // Else the access may not take place.
+  friend bool operator==(const Visitor &, const Visitor &) = default;
+};
+
+// What the groups of all boxes do to one region of global memory.
+struct Traffic {
+  std::vector<Footprint> footprints;
+  bool has_doubtful_write = false; // That may leave some of its stretch unwritten.
+};
+
+class Ledger {
+public:
+  Ledger(Case &launch, const Box &box, const Arithmetic &arithmetic)
+      : launch_(launch), box_(box), arithmetic_(arithmetic), traffic_(launch.regions.size()) {}
+
+  void declare(unsigned object);
+  void note(const SketchAccess &access, const Value &at, const Visitor &visitor);
+  // Once all work-items have run. `all` is by region.
+  void close(std::vector<Traffic> &all);
+
+private:
+  // Who has made each kind of access in one epoch: nobody, one work-item, or `several`.
+  struct Cell {
+    std::uint32_t writer = 0;
+    std::uint32_t reader = 0;
+    std::uint32_t atomic = 0;
+  };
+  static constexpr std::int64_t page_cells = 64;
+  using PageKey = std::tuple<std::size_t, std::size_t, std::uint32_t,
+                             std::int64_t>; // Region, footprint, epoch, page.
+
+  struct Mark {
+    std::uint32_t writer = 0;              // The last.
+    std::uint32_t written_in = UINT32_MAX; // The first epoch.
+    std::uint32_t needed_in = UINT32_MAX; // The first in which one that had not written it read it.
+  };
+
+  [[nodiscard]] bool is_allowed(const SketchAccess &access, const Value &at,
+                                const Extent &extent) const;
+  void note_race(const SketchAccess &access, const Value &at, unsigned object,
+                 const Visitor &visitor);
+  std::size_t footprint_for(std::size_t region, const PerDimension &steps);
+  void note_marks(const SketchAccess &access, const Value &range, unsigned object,
+                  const Visitor &visitor);
+  std::vector<Mark> &renewed_marks(unsigned object);
+
+  Case &launch_;
+  Box box_;
+  const Arithmetic &arithmetic_;
+  std::vector<Traffic> traffic_;
+  std::map<PageKey, std::array<Cell, page_cells>> pages_;
+  std::unordered_map<unsigned, std::vector<Mark>> marks_; // By object.
+  // The last access to a whole range, which a loop tends to repeat.
+  std::tuple<const SketchAccess *, Value, Visitor> last_scattered_;
+};
+
+} // namespace kcheck::proof

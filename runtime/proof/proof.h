@@ -1,0 +1,59 @@
+// Proves, from a launch's sizes and arguments, which of a kernel's checks cannot fail in it.
+//
+// The kernel's sketch is run for every work-item of one group, with the group's id left open: an
+// integer is a known number plus a multiple of that id. Where groups would go different ways, they
+// are split into boxes, and each box is run. What comes out of memory is a range of values, and
+// both sides of a branch on it are followed. docs/performance.md has examples.
+#pragma once
+
+#include "runtime/launch/plan.h"
+#include "runtime/model/rewrite.h"
+
+#include <memory>
+
+namespace kcheck {
+
+struct ProofLimits {
+  std::int64_t steps = 0;      // That the proof may take.
+  std::uint64_t loop_cap = 0;  // 0 is no cap.
+  double unstoppable_work = 0; // The most steps in all of a launch whose loops do not listen.
+};
+
+struct Proof {
+  Proven proven;               // No buffer is `written` yet: that depends on earlier launches.
+  std::vector<bool> filled;    // By binding: the launch writes all of the buffer, and reads none.
+  bool passes_gaps_on = false; // It may copy structs, and with them their unwritten parts.
+  double work = 0;             // Steps of the sketch, over all work-items.
+};
+
+struct ProofAttempt {
+  std::shared_ptr<const Proof> proof;
+  std::int64_t steps = 0;
+  bool ran_out = false; // More steps might have given one.
+};
+
+ProofAttempt prove_launch(const RewriteResult &program, const Kernel &kernel,
+                          const LaunchRange &range, std::span<const ArgumentMemory> arguments,
+                          const ProofLimits &limits);
+
+// Equal for launches of the kernel that have the same proof.
+std::string proof_key(const Manifest &manifest, const Kernel &kernel, const LaunchRange &range,
+                      std::span<const ArgumentMemory> arguments);
+
+enum class BufferState : std::uint8_t {
+  Written,
+  Unwritten,     // Some of it is.
+  UnwrittenPart, // Likewise, and it is a sub-buffer.
+};
+
+// What holds, given the state in which the launch finds each binding's buffer.
+Proven with_written_buffers(const Proof &proof, const Manifest &manifest, const Kernel &kernel,
+                            const std::vector<BufferState> &states);
+
+// Whether the kernel can run as it was written.
+bool leaves_nothing_to_check(const Proven &proven, const Manifest &manifest, const Checks &checks);
+
+// Whether a kernel built for `assumed` is wholly checked in a launch for which `actual` holds.
+bool implies(const Proven &actual, const Proven &assumed);
+
+} // namespace kcheck
