@@ -13,21 +13,22 @@
 namespace kcheck {
 namespace {
 
+using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr double tick_seconds = 0.02;
+constexpr Clock::duration tick_length = 20ms;
 // A longer one means that the process stood still, in a debugger or after Ctrl-Z.
-constexpr double longest_tick_seconds = 0.25;
+constexpr Clock::duration longest_tick = 250ms;
 
 // A thread inherits the mask, and this one must take none of the application's signals.
-void start_deaf_thread(auto work) {
+std::thread start_deaf_thread(auto work) {
   sigset_t all;
   sigset_t original;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &original);
   const std::unique_ptr<sigset_t, void (*)(sigset_t *)> restore(
       &original, [](sigset_t *mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); });
-  std::thread(work).detach();
+  return std::thread(work);
 }
 
 } // namespace
@@ -41,9 +42,9 @@ public:
 
   void add(const Signal *signal, kc_u32 ticket, Timing timing) {
     const std::lock_guard lock(mutex_);
-    if (!has_thread_)
-      start_deaf_thread([this] { run(); });
-    has_thread_ = has_news_ = true;
+    if (!is_halted_ && !thread_.joinable())
+      thread_ = start_deaf_thread([this] { run(); });
+    has_news_ = true;
     timings_[signal].emplace(ticket, std::move(timing));
     if (std::exchange(is_asleep_, false))
       sem_post(&wake_);
@@ -73,24 +74,37 @@ public:
   }
 
 private:
-  // Drivers take themselves apart at exit, so from then on the thread must not call them.
+  // Drivers take themselves apart at exit, so by then the thread must have ended.
   void halt() {
     await_held_interrupt();
-    const std::scoped_lock lock(calling_driver_, mutex_);
+    std::unique_lock lock(mutex_);
     is_halted_ = true;
+    lock.unlock();
+    sem_post(&wake_);
+    if (thread_.joinable())
+      thread_.join();
+    lock.lock();
     stop_listening_for_interrupt();
   }
 
   void run() {
     pthread_setname_np(pthread_self(), "kcheck-watchdog");
-    for (;;) {
+    while (!is_halted_) {
       if (falls_asleep())
         sem_wait(&wake_);
-      const auto start = Clock::now();
-      std::this_thread::sleep_for(std::chrono::duration<double>(tick_seconds));
-      const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
-      tick(seconds < longest_tick_seconds ? seconds : tick_seconds);
+      else
+        tick(await_tick());
     }
+  }
+
+  // Returns the seconds that count.
+  double await_tick() {
+    const auto start = Clock::now();
+    const std::chrono::nanoseconds end = (start + tick_length).time_since_epoch();
+    const timespec until{end / 1s, (end % 1s).count()};
+    sem_clockwait(&wake_, CLOCK_MONOTONIC, &until);
+    const auto length = Clock::now() - start;
+    return std::chrono::duration<double>(length < longest_tick ? length : tick_length).count();
   }
 
   bool falls_asleep() {
@@ -108,7 +122,7 @@ private:
     if (is_interrupted && !survey.holds_interrupt) {
       pass_on_interrupt();
       knows_of_interrupt_ = false;
-    } else if (survey.any_is_slow && !timings_.empty() && !is_halted_ && !is_interrupt_held()) {
+    } else if (survey.any_is_slow && !timings_.empty() && !is_interrupt_held()) {
       listen_for_interrupt(wake_);
     }
   }
@@ -132,8 +146,6 @@ private:
         for (auto &[ticket, timing] : timings)
           timing.is_interrupted = true;
     Survey survey;
-    if (is_halted_)
-      return survey; // The signals' memory may be gone.
     // Launches that share a signal run one after another.
     for (auto &[signal, timings] : timings_) {
       const auto started = timings.find(signal->started());
@@ -150,8 +162,7 @@ private:
   }
 
   void follow_up(const Concern &concern) {
-    const std::lock_guard calling(calling_driver_);
-    const auto launch = is_halted_ ? nullptr : concern.timing.launch.lock();
+    const auto launch = concern.timing.launch.lock();
     if (!launch || !is_running(*launch, concern.timing.has_started))
       return;
     if (concern.timing.is_given_up)
@@ -161,14 +172,13 @@ private:
       timings_[concern.signal][concern.ticket].is_said_to_run = true;
   }
 
-  std::mutex calling_driver_;
   std::mutex mutex_;
   sem_t wake_{};
   std::map<const Signal *, std::map<kc_u32, Timing>> timings_;
-  bool has_thread_ = false;
+  std::thread thread_;
   bool has_news_ = false;
   bool is_asleep_ = false;
-  bool is_halted_ = false; // Either mutex serves for reading it.
+  std::atomic<bool> is_halted_ = false;
   bool knows_of_interrupt_ = false;
 };
 
