@@ -7,8 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-// Each target defines this. libFuzzer sets its name.
-// NOLINTNEXTLINE(readability-identifier-naming)
+// Each target defines this.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size);
 
 namespace kcheck::fuzz {

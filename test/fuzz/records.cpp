@@ -16,6 +16,9 @@ constexpr kc_u32 print_words = 128;
 std::uint64_t number(FuzzedDataProvider &input) {
   const std::uint64_t small = input.ConsumeIntegral<std::uint8_t>();
   switch (input.ConsumeIntegralInRange(0, 7)) {
+  case 0:
+  case 1:
+    return small % 4;
   case 4:
     return -small;
   case 5:
@@ -37,14 +40,14 @@ struct State {
   std::array<kc_u32, print_words> prints{};
 };
 
-State any_state(FuzzedDataProvider &input) {
+State any_state(FuzzedDataProvider &input, kc_u32 sites) {
   State state;
   for (kc_record &record :
        std::span(state.records).first(input.ConsumeIntegralInRange(0U, record_slots)))
     record = {.key = 1,
               .count_low = word(input),
               .count_high = word(input),
-              .site = word(input),
+              .site = input.ConsumeIntegralInRange<kc_u32>(0, sites + 1),
               .kind = input.ConsumeIntegralInRange<kc_u32>(0, KC_NEIGHBOURING_LANE + 1),
               .detail = word(input),
               .item = number(input),
@@ -89,7 +92,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size) {
 
   const Interruption interruption{input.ConsumeBool(), 1.5};
   const std::size_t missing = input.ConsumeIntegralInRange<std::size_t>(0, 1) * sizeof(State) / 2;
-  const State state = any_state(input);
+  const State state = any_state(input, manifest.functions.at(kernel.function).span);
   const auto bytes = std::as_bytes(std::span(&state, 1)).first(sizeof state - missing);
   for (const Finding &finding :
        decode_launch(manifest, kernel, range, plan, bytes, interruption).findings) {
