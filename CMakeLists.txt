@@ -41,6 +41,7 @@ find_package(OpenCL REQUIRED)
 add_subdirectory(runtime)
 add_subdirectory(passes)
 add_subdirectory(tool)
+add_subdirectory(tool/package)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -85,3 +85,21 @@ class Kcheck:
 @pytest.fixture
 def kcheck(tmp_path: Path) -> Kcheck:
     return Kcheck(tmp_path)
+
+
+def install(folder: Path, *options: str) -> Path:
+    command = ["cmake", "--install", str(BUILD), "--prefix", str(folder / "first"), *options]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return (folder / "first").rename(folder / "moved")
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """kcheck as it is installed: outside the build folder, and moved afterwards."""
+    return install(tmp_path_factory.mktemp("prefix"))
+
+
+@pytest.fixture(scope="session")
+def runtime_only(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """libkcheck alone, without the command and the rewriter."""
+    return install(tmp_path_factory.mktemp("runtime"), "--component", "runtime")

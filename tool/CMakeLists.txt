@@ -12,9 +12,17 @@ add_library(kcheck_launch_lines STATIC
   launch/values.cpp)
 target_link_libraries(kcheck_launch_lines PUBLIC kcheck_model kcheck_support)
 
+find_package(yaml-cpp 0.7 REQUIRED)
+
 add_executable(kcheck
+  batch/batch.cpp
+  batch/fingerprint.cpp
+  batch/gather.cpp
+  batch/workers.cpp
   cli/arguments.cpp
+  cli/configuration.cpp
   cli/help.cpp
+  cli/manual.cpp
   cli/option_table.cpp
   commands.cpp
   files.cpp
@@ -27,14 +35,24 @@ add_executable(kcheck
   host/limits.cpp
   host/opencl.cpp
   host/schedule.cpp
-  main.cpp without_device.cpp
+  instrument/flatten.cpp
+  instrument/many.cpp
+  instrument/outputs.cpp
+  main.cpp
+  report/collector.cpp
+  report/junit.cpp
+  report/sarif.cpp
+  report/saved_report.cpp
+  sim/numbers.cpp
+  sim/simulation.cpp
+  sim/words.cpp
+  without_device.cpp
   supervise/child.cpp
   supervise/console.cpp
   supervise/host_process.cpp
   supervise/monitor.cpp)
 target_link_libraries(kcheck PRIVATE
-  kcheck_findings kcheck_launch_lines kcheck_report kcheck_rewriting kcheck_settings
-  nlohmann_json::nlohmann_json OpenCL::OpenCL)
-set_source_files_properties(main.cpp PROPERTIES
-  COMPILE_DEFINITIONS KCHECK_VERSION="${PROJECT_VERSION}")
+  kcheck_findings kcheck_instrumented kcheck_launch_lines kcheck_report kcheck_rewriting
+  kcheck_settings kcheck_suppress nlohmann_json::nlohmann_json OpenCL::OpenCL
+  $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 add_dependencies(kcheck kcheck_layer kcheck-rewrite)

@@ -1,9 +1,12 @@
 #include "tool/commands.h"
 
+#include "runtime/rewriting/rewriter.h"
 #include "runtime/settings/application_caches.h"
 #include "runtime/support/process.h"
 #include "tool/failure.h"
 #include "tool/files.h"
+#include "tool/instrument/instrument.h"
+#include "tool/report/formats.h"
 #include "tool/supervise/child.h"
 #include "tool/supervise/host_process.h"
 #include "tool/without_device.h"
@@ -14,9 +17,6 @@
 
 namespace kcheck {
 namespace {
-
-// As a shell gives it.
-int status_after(int signal) { return 128 + signal; }
 
 // For the commands that need a driver but launch nothing.
 int ask_host(const Invocation &invocation, const std::string &operand) {
@@ -41,17 +41,22 @@ int await_application(const Invocation &invocation, Monitor &monitor) {
   }
 }
 
+// A saved failure has its details after its first line.
+Failure restored_failure(const Note &saved) {
+  const std::size_t end = saved.message.find('\n');
+  return Failure(saved.message.substr(0, end), saved.at,
+                 end == std::string::npos ? "" : saved.message.substr(end + 1));
+}
+
 } // namespace
 
-int check_files(const Invocation &invocation) {
+int check_file(const Invocation &invocation) {
   Monitor monitor(invocation);
-  for (const std::string &path : invocation.operands)
-    if (const auto signal = run_host(invocation, path, monitor)) {
-      monitor.close();
-      return status_after(*signal);
-    }
-  if (const Summary summary = monitor.summary();
-      summary.launches + summary.failures + summary.errors + summary.warnings == 0)
+  if (const auto signal = run_host(invocation, invocation.operands.at(0), monitor)) {
+    monitor.close();
+    return status_after(*signal);
+  }
+  if (is_empty(monitor.summary()))
     monitor.fail(Failure("no kernel was launched"));
   return monitor.close();
 }
@@ -76,20 +81,41 @@ int run_application(const Invocation &invocation) {
   return verdict;
 }
 
-int instrument_file(const Invocation &invocation) {
-  const std::string &path = invocation.operands.at(0);
-  check_output_path(invocation.output, invocation.operands);
+int instrument_file(const Invocation &invocation, const std::string &path) {
+  check_output_path(output_for(path, invocation), {&path, 1});
   if (!invocation.device.empty())
     return ask_host(invocation, path);
 
-  const RewriteResult result = rewrite_without_device(path, invocation);
-  write_output(invocation.output, result.checked_sources.at(0));
-  const Console console(invocation);
-  Report report;
-  for (const Event &event : inspect_program(result.manifest, invocation.settings))
-    if (report.add(event))
-      console.write(render_event(event, console.style()));
-  return report.fails(false) ? ErrorFound : NothingFound;
+  Collector collector(invocation);
+  const RewriteRequest request{{read_kernel_file(path, invocation).unit},
+                               invocation.settings.checks};
+  const RewriteResult result = run_rewriter(request);
+  require_rewritten(result, path);
+  if (const auto warning =
+          write_outputs(request.units[0], result, request.address_bits, invocation))
+    collector.console().say(Level::Warning, warning->message, warning->at);
+  for (Event &event : inspect_program(result.manifest, invocation.settings))
+    collector.add(std::move(event));
+  return collector.summary().errors == 0 ? NothingFound : ErrorFound;
+}
+
+int merge_reports(const Invocation &invocation) {
+  Collector collector(invocation);
+  for (const std::string &path : invocation.operands) {
+    try {
+      SavedReport saved = read_report(path);
+      collector.add_totals(saved.totals);
+      for (Event &event : saved.events) {
+        if (const auto *failed = std::get_if<Failed>(&event))
+          collector.fail(restored_failure(failed->why));
+        else
+          collector.add(std::move(event));
+      }
+    } catch (const std::runtime_error &error) {
+      collector.fail(Failure(error.what()));
+    }
+  }
+  return collector.close();
 }
 
 int list_devices(const Invocation &invocation) { return ask_host(invocation, ""); }

@@ -1,13 +1,26 @@
 // What each command does. The result is the exit status.
 #pragma once
 
+#include "runtime/report/report.h"
 #include "tool/cli/option_table.h"
 
 namespace kcheck {
 
-int check_files(const Invocation &invocation);
+int check_file(const Invocation &invocation);
+int check_batch(const Invocation &invocation);
 int run_application(const Invocation &invocation);
-int instrument_file(const Invocation &invocation);
+int instrument_file(const Invocation &invocation, const std::string &path);
+int instrument_files(const Invocation &invocation);
+int merge_reports(const Invocation &invocation);
 int list_devices(const Invocation &invocation);
+
+// As a shell gives it.
+inline int status_after(int signal) { return 128 + signal; }
+
+inline bool is_empty(const Summary &summary) {
+  return summary.launches + summary.failures + summary.errors + summary.warnings +
+             summary.suppressed ==
+         0;
+}
 
 } // namespace kcheck

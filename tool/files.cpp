@@ -1,7 +1,9 @@
 #include "tool/files.h"
 
+#include "runtime/instrumented/instrumented.h"
 #include "runtime/rewriting/build_options.h"
 #include "runtime/support/files.h"
+#include "runtime/support/limited_read.h"
 #include "tool/failure.h"
 
 #include <fcntl.h>
@@ -30,20 +32,8 @@ void require_text(const std::string &path, std::string_view text) {
                                         : ""));
 }
 
-// Block by block, since a pipe or a device has no size to ask for and may never end.
 std::string read_source(const std::string &path) {
-  const std::string what = fmt::format("cannot read '{}'", path);
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC), what);
-  std::string text;
-  std::array<char, 65536> block{};
-  while (const auto count = TEMP_FAILURE_RETRY(read(file.number(), block.data(), block.size()))) {
-    if (count < 0)
-      throw std::system_error(errno, std::generic_category(), what);
-    text.append(block.data(), count);
-    if (text.size() > most_source_mebibytes << 20)
-      throw Failure(fmt::format("'{}' is larger than the limit of {} MiB for a source", path,
-                                most_source_mebibytes));
-  }
+  std::string text = read_up_to(most_source_mebibytes, path, "a source");
   require_text(path, text);
   return text;
 }
@@ -75,10 +65,18 @@ bool is_stream(const std::string &path) {
 
 } // namespace
 
+bool is_named_like_a_kernel_file(const std::string &path) {
+  return path.ends_with(".cl") || path.ends_with(".sim");
+}
+
 KernelFile read_kernel_file(const std::string &path, const Invocation &invocation) {
   KernelFile file{.unit = {.source = {path, read_source(path)}}};
+  const std::vector<InstrumentedPart> parts = read_instrumented(file.unit.source.text);
+  if (!parts.empty())
+    file.unit.source.text = parts[0].contents.original;
   file.directives = find_directives(file.unit.source);
-  file.unit.options = options_in(file.directives, fs::path(path).parent_path());
+  file.unit.options = parts.empty() ? options_in(file.directives, fs::path(path).parent_path())
+                                    : parts[0].contents.options;
   std::ranges::copy(invocation.build_options, std::back_inserter(file.unit.options));
   return file;
 }

@@ -12,7 +12,9 @@ struct KernelFile {
   Directives directives;
 };
 
-// Throws Failure for what is unreadable, too large or no text.
+bool is_named_like_a_kernel_file(const std::string &path);
+
+// An instrumented source gives its original. Throws for what is unreadable, too large or no text.
 KernelFile read_kernel_file(const std::string &path, const Invocation &invocation);
 
 // Throws Failure unless the source was rewritten.

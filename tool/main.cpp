@@ -1,4 +1,6 @@
+#include "runtime/support/installation.h"
 #include "tool/cli/arguments.h"
+#include "tool/cli/configuration.h"
 #include "tool/commands.h"
 #include "tool/failure.h"
 #include "tool/files.h"
@@ -12,21 +14,27 @@ namespace {
 int perform(const Invocation &invocation) {
   if (invocation.wants_help || invocation.wants_version) {
     write_output("-", invocation.wants_help ? help_text(invocation.command)
-                                            : "kcheck " KCHECK_VERSION "\n");
+                                            : std::string("kcheck ") + version() + '\n');
     return NothingFound;
   }
   switch (invocation.command) {
   case Command::Run:
-    return run_application(invocation);
+    return run_application(Configured(invocation, "").invocation());
   case Command::Instrument:
-    return instrument_file(invocation);
+    if (invocation.output.empty())
+      return instrument_files(invocation);
+    return instrument_file(Configured(invocation, invocation.operands[0]).invocation(),
+                           invocation.operands[0]);
   case Command::Devices:
     return list_devices(invocation);
   case Command::Report:
+    return merge_reports(Configured(invocation, "").invocation());
   case Command::Check:
     break;
   }
-  return check_files(invocation);
+  return invocation.is_batch()
+             ? check_batch(invocation)
+             : check_file(Configured(invocation, invocation.operands[0]).invocation());
 }
 
 int command_main(const std::vector<std::string> &words) {
@@ -34,6 +42,10 @@ int command_main(const std::vector<std::string> &words) {
   try {
     if (!words.empty() && words.front() == host_command)
       host_main({words.begin() + 1, words.end()});
+    if (words == std::vector<std::string>{"--internal-manual"}) {
+      write_output("-", manual_page());
+      return NothingFound;
+    }
     invocation = parse_arguments(words);
     return perform(invocation);
   } catch (const std::exception &error) {

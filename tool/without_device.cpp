@@ -3,15 +3,17 @@
 #include "runtime/findings/decode.h"
 #include "runtime/rewriting/rewriter.h"
 #include "tool/files.h"
+#include "tool/sim/simulation.h"
 
 #include <algorithm>
 
 namespace kcheck {
 
 RewriteResult rewrite_without_device(const std::string &path, const Invocation &invocation) {
+  const std::string source = is_simulation(path) ? Simulation(path).source_path() : path;
   RewriteResult result =
-      run_rewriter({{read_kernel_file(path, invocation).unit}, invocation.settings.checks});
-  require_rewritten(result, path);
+      run_rewriter({{read_kernel_file(source, invocation).unit}, invocation.settings.checks});
+  require_rewritten(result, source);
   return result;
 }
 

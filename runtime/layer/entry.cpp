@@ -30,6 +30,7 @@ void keep_loaded(const void *code) {
 void start(const cl_icd_dispatch &target, cl_uint entries) {
   std::memcpy(&driver, &target, std::min(entries, table_entries) * sizeof(void *));
   keep_loaded(reinterpret_cast<const void *>(driver.clFinish));
+  intercept_linked_copies(layer);
   try {
     rewriter_path(); // OPENCL_LAYERS may be relative to a folder that the application then leaves.
     session().reporter.record(Started{});
@@ -43,6 +44,7 @@ void start(const cl_icd_dispatch &target, cl_uint entries) {
         intercept_kernels, intercept_launches, intercept_memory, intercept_memory_objects,
         intercept_programs, intercept_transfers, intercept_waits})
     intercept(layer);
+  intercept_instrumented(layer);
 }
 
 [[gnu::destructor]] void finish() {

@@ -9,8 +9,10 @@ void intercept_builds(cl_icd_dispatch &layer);
 void intercept_events(cl_icd_dispatch &layer);
 void intercept_extensions(cl_icd_dispatch &layer);
 void intercept_file_host(cl_icd_dispatch &layer);
+void intercept_instrumented(cl_icd_dispatch &layer); // After the others, whose calls it wraps.
 void intercept_kernels(cl_icd_dispatch &layer);
 void intercept_launches(cl_icd_dispatch &layer);
+void intercept_linked_copies(cl_icd_dispatch &layer);
 void intercept_memory(cl_icd_dispatch &layer);
 void intercept_memory_objects(cl_icd_dispatch &layer);
 void intercept_programs(cl_icd_dispatch &layer);

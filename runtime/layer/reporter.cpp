@@ -1,5 +1,7 @@
 #include "runtime/layer/reporter.h"
 
+#include "runtime/layer/linked/inbox.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -19,7 +21,8 @@ void write_if_open(int descriptor, std::string_view text) {
 } // namespace
 
 Reporter::Reporter(const Settings &settings)
-    : settings_(settings), style_{.colour = suits_colour(STDERR_FILENO), .names_launch = true} {
+    : settings_(settings), suppressor_(settings.suppression_files),
+      style_{.colour = suits_colour(STDERR_FILENO), .names_launch = true} {
   try {
     if (!settings.journal_dir.empty()) {
       journal_.emplace(settings.journal_dir);
@@ -32,6 +35,9 @@ Reporter::Reporter(const Settings &settings)
   } catch (const std::system_error &error) {
     show(render_message(Level::Warning, error.what(), {}, style_));
   }
+  if (!journal_) // Else the command applies them.
+    for (const Rule &rule : suppressor_.rules_in_force(settings.checks))
+      record(rule.line);
 }
 
 void Reporter::show(std::string_view text) {
@@ -40,6 +46,8 @@ void Reporter::show(std::string_view text) {
 
 void Reporter::record(const Event &event) {
   const std::lock_guard lock(mutex_);
+  if (const auto *unchecked = std::get_if<Unchecked>(&event))
+    deliver(*unchecked);
   try {
     if (journal_)
       return journal_->record(event);
@@ -47,8 +55,8 @@ void Reporter::record(const Event &event) {
     journal_.reset();
     show(render_message(Level::Warning, error.what(), {}, style_));
   }
-  if (report_.add(event))
-    show(render_event(event, style_));
+  if (const Event kept = suppressor_.apply(event); report_.add(kept))
+    show(render_event(kept, style_));
 }
 
 bool Reporter::is_new(const Finding &finding) {
@@ -61,11 +69,14 @@ void Reporter::record(LaunchResults results, std::uint64_t launch, const HostSta
   bool has_new_error = false;
   for (Finding &finding : results.findings) {
     finding.launch = launch;
+    const bool is_hidden = !suppressor_.hiding(finding).empty();
     if (is_new(finding)) {
       finding.host_stack = stack.describe();
-      has_new_error |= finding.severity == Severity::Error;
+      has_new_error |= !is_hidden && finding.severity == Severity::Error;
     }
-    record(std::move(finding));
+    record(finding);
+    if (!is_hidden)
+      deliver(finding);
   }
   for (Unchecked &unchecked : results.unchecked)
     record(std::move(unchecked));

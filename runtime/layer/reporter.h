@@ -6,6 +6,7 @@
 #include "runtime/report/text.h"
 #include "runtime/settings/settings.h"
 #include "runtime/support/files.h"
+#include "runtime/suppress/suppressor.h"
 
 #include <atomic>
 #include <mutex>
@@ -32,6 +33,7 @@ private:
   bool is_new(const Finding &finding);
 
   const Settings &settings_;
+  const Suppressor suppressor_;
   std::recursive_mutex mutex_;
   std::optional<JournalWriter> journal_;
   std::optional<Descriptor> log_;

@@ -42,6 +42,9 @@ constexpr auto table = std::to_array<Option>({
     {"print-buffer", "KCHECK_PRINT_BUFFER", "SIZE", Value, Launching,
      "Room for the prints of one launch (default: 1M)",
      [](Settings &s, Text value) { s.print_bytes = parse_size(value, most_print_bytes); }},
+    {"suppressions", "KCHECK_SUPPRESSIONS", "FILE", FileList, Reporting,
+     "Count, but do not report, the findings that FILE lists; repeatable",
+     [](Settings &s, Text value) { s.suppression_files.emplace_back(value); }},
     {"launch-skip", "KCHECK_LAUNCH_SKIP", "N", Value, Applications,
      "Do not check the first N launches of the chosen kernels in each process",
      [](Settings &s, Text value) { s.skipped_launches = parse_count(value); }},
@@ -70,8 +73,12 @@ constexpr auto table = std::to_array<Option>({
      [](Settings &s, Text value) { s.journal_dir = value; }},
 });
 
+bool lists_paths(const Option &option) {
+  return option.form == PathList || option.form == FileList;
+}
+
 Text separator(const Option &option) {
-  return option.form == List ? "," : option.form == PathList ? ":" : "";
+  return option.form == List ? "," : lists_paths(option) ? ":" : "";
 }
 
 void apply(const Option &option, Text given_as, Text value, Settings &settings) {
@@ -86,10 +93,10 @@ void apply(const Option &option, Text given_as, Text value, Settings &settings) 
 std::string exported_form(const Option &option, const std::string &value) {
   if (value.empty())
     throw SettingError(fmt::format("--{}: the value is empty", option.name));
-  if (option.form != Path && option.form != PathList)
+  if (option.form != Path && !lists_paths(option))
     return value;
   std::string path = std::filesystem::absolute(value);
-  if (option.form == PathList && path.find(':') != std::string::npos)
+  if (lists_paths(option) && path.find(':') != std::string::npos)
     throw SettingError(fmt::format("--{}: the path '{}' holds a colon", option.name, path));
   if (option.form == PathList && !std::filesystem::is_directory(path))
     throw SettingError(fmt::format("--{}: '{}' is not a folder", option.name, value));

@@ -26,4 +26,6 @@ const std::filesystem::path &prefix() {
 std::filesystem::path layer_path() { return prefix() / "lib/libkcheck.so"; }
 std::filesystem::path rewriter_path() { return prefix() / "libexec/kcheck/kcheck-rewrite"; }
 
+const char *version() { return KCHECK_VERSION; }
+
 } // namespace kcheck

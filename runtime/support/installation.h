@@ -8,4 +8,7 @@ namespace kcheck {
 std::filesystem::path layer_path();
 std::filesystem::path rewriter_path();
 
+// Such as 0.1.0.
+const char *version();
+
 } // namespace kcheck

@@ -5,14 +5,16 @@
 
 #include <fmt/format.h>
 #include <getopt.h>
+#include <sys/utsname.h>
+#include <unistd.h>
 
 #include <algorithm>
 
 namespace kcheck {
 namespace {
 
-constexpr std::array<std::string_view, 3> lacking_commands{"debug", "profile", "report"};
-constexpr std::array<std::string_view, 3> lacking_options{"--watch", "--sarif", "--html"};
+constexpr std::array<std::string_view, 2> lacking_commands{"debug", "profile"};
+constexpr std::array<std::string_view, 2> lacking_options{"--watch", "--html"};
 
 // What getopt_long returns for an option of the table is this plus its index.
 constexpr int first_in_table = 256;
@@ -29,8 +31,8 @@ Command take_command(std::vector<std::string> &words) {
   const std::string first = words.empty() ? "" : words.front();
   if (std::ranges::count(lacking_commands, first) != 0)
     throw Failure(fmt::format("this version lacks 'kcheck {}'", first));
-  for (const Command command : {Command::Run, Command::Instrument, Command::Devices})
-    if ("kcheck " + first == command_name(command)) {
+  for (const Command command : all_commands)
+    if (command != Command::Check && "kcheck " + first == command_name(command)) {
       words.erase(words.begin());
       return command;
     }
@@ -74,7 +76,7 @@ void add_value(GivenValues &given, std::size_t index, std::string value, Command
 void add_build_option(Invocation &invocation, const std::string &option) {
   if (option.starts_with("-c") && !option.starts_with("-cl-"))
     fail_usage(fmt::format("there is no option {}", option), invocation.command);
-  if (invocation.command == Command::Run || invocation.command == Command::Devices)
+  if (invocation.command != Command::Check && invocation.command != Command::Instrument)
     fail_usage(fmt::format("'{}' takes no build options, such as {}",
                            command_name(invocation.command), option),
                invocation.command);
@@ -137,6 +139,20 @@ void apply(const CommandOption &option, const std::vector<std::string> &given,
   }
 }
 
+void check_instrument_operands(const Invocation &invocation) {
+  const std::size_t count = invocation.operands.size();
+  const bool takes_many = invocation.hook || !invocation.output_dir.empty();
+  if (count == 0 || (count > 1 && !takes_many))
+    fail_usage(fmt::format("'kcheck instrument' takes one file, not {}", count),
+               Command::Instrument);
+  if (!takes_many && invocation.output.empty())
+    fail_usage("no place for the checked source: give -o OUT, or -o - to print it",
+               Command::Instrument);
+  if (takes_many && !(invocation.output + invocation.header_symbol + invocation.depfile).empty())
+    fail_usage("-o, --header and --depfile are for one file, so not for --output-dir or --hook",
+               Command::Instrument);
+}
+
 void check_operands(const Invocation &invocation) {
   const std::size_t count = invocation.operands.size();
   const Command command = invocation.command;
@@ -144,10 +160,10 @@ void check_operands(const Invocation &invocation) {
     fail_usage("no file to check", command);
   if (command == Command::Run && count == 0)
     fail_usage("no application to run", command);
-  if (command == Command::Instrument && count != 1)
-    fail_usage(fmt::format("'kcheck instrument' takes one file, not {}", count), command);
-  if (command == Command::Instrument && invocation.output.empty())
-    fail_usage("no place for the checked source: give -o OUT, or -o - to print it", command);
+  if (command == Command::Report && count == 0)
+    fail_usage("no report to read", command);
+  if (command == Command::Instrument)
+    check_instrument_operands(invocation);
   if (command == Command::Devices && count != 0)
     fail_usage(fmt::format("'kcheck devices' takes no '{}'", invocation.operands[0]), command);
 }
@@ -171,13 +187,29 @@ Invocation parse_arguments(std::vector<std::string> words) {
   }
   std::ranges::copy(lone_options, std::back_inserter(invocation.build_options));
   invocation.settings = settings_from_environment();
+  invocation.settings.log_file = name_for_process(invocation.settings.log_file.native());
   check_operands(invocation);
   return invocation;
 }
 
+std::string name_for_process(std::string_view pattern) {
+  utsname machine{};
+  uname(&machine);
+  const std::map<std::string_view, std::string> marks{
+      {"%p", std::to_string(getpid())}, {"%h", machine.nodename}, {"%%", "%"}};
+  std::string name;
+  while (!pattern.empty()) {
+    const auto mark = marks.find(pattern.substr(0, 2));
+    name += mark != marks.end() ? mark->second : pattern.substr(0, 1);
+    pattern.remove_prefix(mark != marks.end() ? 2 : 1);
+  }
+  return name;
+}
+
 TextStyle style_for(const Invocation &invocation, int descriptor) {
   return {.colour = invocation.colour.value_or(suits_colour(descriptor)),
-          .names_launch = invocation.command == Command::Run};
+          .names_launch = invocation.command == Command::Run,
+          .names_checks = invocation.command != Command::Report};
 }
 
 } // namespace kcheck

@@ -9,7 +9,15 @@ namespace kcheck {
 // settings for child processes. Throws Failure or SettingError.
 Invocation parse_arguments(std::vector<std::string> words);
 
+inline constexpr std::array all_commands{Command::Check, Command::Run, Command::Instrument,
+                                         Command::Report, Command::Devices};
+
+std::string_view usage_of(Command command);
 std::string help_text(Command command);
+std::string manual_page();
+
+// With the process's id for %p, the machine's name for %h and % for %%.
+std::string name_for_process(std::string_view pattern);
 
 TextStyle style_for(const Invocation &invocation, int descriptor);
 

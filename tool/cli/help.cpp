@@ -11,6 +11,7 @@ namespace {
 constexpr std::string_view check_usage = R"(usage: kcheck [OPTIONS] FILE...
        kcheck run [OPTIONS] -- APP [ARGS...]
        kcheck instrument [OPTIONS] FILE -o OUT
+       kcheck report [OPTIONS] JSON...
        kcheck devices
 
 Runs the OpenCL kernels in each FILE on a real device, and reports overflows, races and endless
@@ -18,6 +19,7 @@ loops. A comment in the file says how to launch a kernel; without one, kcheck pi
 
   // kcheck-launch: blur global=64,64 local=8,8 out=[4096] in=[4096]:rand width=64
 
+A FILE may also be a folder, or a simulation file (.sim) of Oclgrind.
 Each of the other commands has a --help of its own.
 Exit status: 0 nothing found, 1 an error found, 2 could not check.
 )";
@@ -30,9 +32,16 @@ Exit status: the application's if that is not 0; otherwise 0 nothing found, 1 an
 )";
 
 constexpr std::string_view instrument_usage = R"(usage: kcheck instrument [OPTIONS] FILE -o OUT
+       kcheck instrument [OPTIONS] FILE... --output-dir DIR
 
-Writes the checked form of FILE, and runs nothing. It needs no device; with --device, each #if
-goes as it does on that device.
+Writes the checked form of FILE, for an application that links libkcheck, and runs nothing. It
+needs no device; with --device, each #if goes as it does on that device.
+)";
+
+constexpr std::string_view report_usage = R"(usage: kcheck report [OPTIONS] JSON...
+
+Merges reports that --json saved, shows the result, and converts it. The exit status is that of one
+run with all their findings.
 )";
 
 constexpr std::string_view devices_usage = R"(usage: kcheck devices
@@ -45,6 +54,8 @@ std::string row(std::string_view option, std::string_view help) {
   constexpr std::size_t width = 100;
   std::string text;
   std::string line = fmt::format("  {:{}}", option, indent - 2);
+  if (line.size() > indent)
+    text += std::exchange(line, std::string(indent, ' ')) + '\n';
   for (const std::string_view word : split(help, " ")) {
     if (line.size() + 1 + word.size() > width)
       text += std::exchange(line, std::string(indent, ' ')) + '\n';
@@ -55,11 +66,16 @@ std::string row(std::string_view option, std::string_view help) {
 
 } // namespace
 
+std::string_view usage_of(Command command) {
+  return command == Command::Run          ? run_usage
+         : command == Command::Instrument ? instrument_usage
+         : command == Command::Report     ? report_usage
+         : command == Command::Devices    ? devices_usage
+                                          : check_usage;
+}
+
 std::string help_text(Command command) {
-  std::string text(command == Command::Run          ? run_usage
-                   : command == Command::Instrument ? instrument_usage
-                   : command == Command::Devices    ? devices_usage
-                                                    : check_usage);
+  std::string text(usage_of(command));
   text += "\noptions:\n";
   if (command == Command::Check || command == Command::Instrument)
     text += row("-D, -U, -I, -cl-*", "As for clBuildProgram");

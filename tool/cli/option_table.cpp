@@ -2,8 +2,11 @@
 
 #include "runtime/rewriting/build_options.h"
 #include "runtime/settings/values.h"
+#include "tool/cli/arguments.h"
 
 #include <fmt/format.h>
+
+#include <algorithm>
 
 namespace kcheck {
 namespace {
@@ -14,6 +17,7 @@ constexpr auto check = static_cast<unsigned>(Command::Check);
 constexpr auto run = static_cast<unsigned>(Command::Run);
 constexpr auto instrument = static_cast<unsigned>(Command::Instrument);
 constexpr auto devices = static_cast<unsigned>(Command::Devices);
+constexpr auto report = static_cast<unsigned>(Command::Report);
 
 void parse_colour(Invocation &invocation, Text value) {
   if (value != "auto" && value != "always" && value != "never")
@@ -34,10 +38,32 @@ void parse_build_options(Invocation &invocation, Text value) {
     invocation.build_options.push_back(std::move(option));
 }
 
+void parse_symbol(Invocation &invocation, Text value) {
+  const auto is_in_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  if (!std::ranges::all_of(value, is_in_name) || (value[0] >= '0' && value[0] <= '9'))
+    throw SettingError(fmt::format("'{}' is not a name for a variable in C", value));
+  invocation.header_symbol = value;
+}
+
+void parse_jobs(Invocation &invocation, Text value) {
+  constexpr unsigned most = 256;
+  if (parse_count(value) > most)
+    throw SettingError(fmt::format("'{}' is more than the limit of {}", value, most));
+  invocation.jobs = parse_count(value);
+}
+
 constexpr auto own_options = std::to_array<CommandOption>({
     {"output", "KCHECK_OUTPUT", "OUT", "", instrument,
      "Also -o. Where the checked source goes; - prints it",
      [](Invocation &i, Text value) { i.output = value; }},
+    {"output-dir", "KCHECK_OUTPUT_DIR", "DIR", "", instrument,
+     "Write each file's checked source to the same path below DIR",
+     [](Invocation &i, Text value) { i.output_dir = value; }},
+    {"header", "KCHECK_HEADER", "NAME", "", instrument,
+     "Write a C header that has the checked source as the string NAME", parse_symbol},
+    {"depfile", "KCHECK_DEPFILE", "FILE", "", instrument,
+     "Also write a rule for Make or Ninja that lists the included files",
+     [](Invocation &i, Text value) { i.depfile = value; }},
     {"build-options", "KCHECK_BUILD_OPTIONS", "TEXT", "\n", check | instrument,
      "Several of -D, -U, -I and -cl-* in one string", parse_build_options},
     {"device", "KCHECK_DEVICE", "TEXT", "", check | instrument,
@@ -49,17 +75,37 @@ constexpr auto own_options = std::to_array<CommandOption>({
     {"dump", "KCHECK_DUMP", "NAME[=FILE.npy]", ";\n", check,
      "Show or save an argument's buffer after each launch; NAME may be a glob; repeatable",
      parse_dump},
-    {"json", "KCHECK_JSON", "FILE", "", check | run, "Also write the report there; - prints it",
-     [](Invocation &i, Text value) { i.json = value; }},
-    {"strict", "KCHECK_STRICT", "", "", check | run,
+    {"json", "KCHECK_JSON", "FILE", "", check | run | report,
+     "Also write the report there; - prints it; %p is the process's id, %h the machine's name",
+     [](Invocation &i, Text value) { i.json = name_for_process(value); }},
+    {"sarif", "KCHECK_SARIF", "FILE", "", check | run | report, "The same, as SARIF 2.1.0",
+     [](Invocation &i, Text value) { i.sarif = name_for_process(value); }},
+    {"junit", "KCHECK_JUNIT", "FILE", "", check | run | report, "The same, as JUnit XML",
+     [](Invocation &i, Text value) { i.junit = name_for_process(value); }},
+    {"write-suppressions", "KCHECK_WRITE_SUPPRESSIONS", "FILE", "", check | run | report,
+     "Add rules for all that is found to FILE, for --suppressions",
+     [](Invocation &i, Text value) { i.new_suppressions = name_for_process(value); }},
+    {"config", "KCHECK_CONFIG", "FILE", "", check | run | instrument | report,
+     "Read this in place of the nearest .kcheck.yaml; none reads nothing",
+     [](Invocation &i, Text value) { i.config = value; }},
+    {"hook", "KCHECK_HOOK", "", "", check | instrument,
+     "The files are those of a commit: add those that include them, and do without a device",
+     [](Invocation &i, Text value) { i.hook = parse_flag(value); }},
+    {"jobs", "KCHECK_JOBS", "N", "", check,
+     "Files to check at once (default: one for each processor, up to 8)", parse_jobs},
+    {"rerun", "KCHECK_RERUN", "", "", check, "Among several files, check unchanged ones again too",
+     [](Invocation &i, Text value) { i.rerun = parse_flag(value); }},
+    {"strict", "KCHECK_STRICT", "", "", check | run | report,
      "Warnings, and anything left unchecked, count as errors",
      [](Invocation &i, Text value) { i.strict = parse_flag(value); }},
-    {"color", "KCHECK_COLOR", "WHEN", "", check | run | instrument | devices,
+    {"color", "KCHECK_COLOR", "WHEN", "", check | run | instrument | report | devices,
      "auto (default: on a terminal, unless NO_COLOR is set), always or never", parse_colour},
 });
 
 CommandOption from_setting(const Option &setting) {
-  const unsigned commands = setting.scope == Option::Scope::Rewriting   ? run | check | instrument
+  const unsigned commands = setting.scope == Option::Scope::Rewriting ? run | check | instrument
+                            : setting.scope == Option::Scope::Reporting
+                                ? run | check | instrument | report
                             : setting.scope == Option::Scope::Launching ? run | check
                                                                         : run;
   return {setting.name, setting.variable, setting.value_name, "", commands, setting.help,

@@ -9,8 +9,8 @@
 namespace kcheck {
 namespace {
 
-cl_mem_flags flags_for(const std::string &bytes) {
-  return CL_MEM_READ_WRITE | (bytes.empty() ? 0 : CL_MEM_COPY_HOST_PTR);
+cl_mem_flags flags_for(const Memory &memory, const std::string &bytes) {
+  return memory.access | (bytes.empty() ? 0 : CL_MEM_COPY_HOST_PTR);
 }
 
 void *data_of(std::string &bytes) { return bytes.empty() ? nullptr : bytes.data(); }
@@ -61,7 +61,8 @@ std::string DeviceMemory::read(const Memory &memory) {
 
 Owned<cl_mem> DeviceMemory::create_buffer(const Memory &memory, std::string &bytes) {
   return create(fmt::format("make a buffer of {} bytes", memory.contents.size), clReleaseMemObject,
-                clCreateBuffer, context_, flags_for(bytes), memory.contents.size, data_of(bytes));
+                clCreateBuffer, context_, flags_for(memory, bytes), memory.contents.size,
+                data_of(bytes));
 }
 
 Owned<cl_mem> DeviceMemory::create_image(const Memory &memory, const ImageShape &shape,
@@ -75,8 +76,8 @@ Owned<cl_mem> DeviceMemory::create_image(const Memory &memory, const ImageShape 
   }
   return create(fmt::format("make an image of {} pixels of {}", fmt::join(shape.extents, " × "),
                             shape.pixel.name),
-                clReleaseMemObject, clCreateImage, context_, flags_for(bytes), &shape.format,
-                &description, data_of(bytes));
+                clReleaseMemObject, clCreateImage, context_, flags_for(memory, bytes),
+                &shape.format, &description, data_of(bytes));
 }
 
 } // namespace kcheck

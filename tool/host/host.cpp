@@ -4,12 +4,14 @@
 #include "runtime/report/journal.h"
 #include "runtime/report/report.h"
 #include "runtime/settings/time_limit.h"
+#include "runtime/suppress/suppressor.h"
 #include "tool/cli/arguments.h"
 #include "tool/failure.h"
 #include "tool/host/dump.h"
 #include "tool/host/launcher.h"
 #include "tool/host/limits.h"
 #include "tool/host/schedule.h"
+#include "tool/instrument/instrument.h"
 #include "tool/without_device.h"
 
 #include <fcntl.h>
@@ -60,14 +62,16 @@ void check_dumps(const std::vector<Launch> &launches, const std::string &path,
       continue;
     const std::string message = fmt::format("--dump: no launch of '{}' has a buffer named `{}`",
                                             path, request.substr(0, equals));
-    if (invocation.operands.size() == 1)
+    if (!invocation.is_batch())
       throw Failure(message);
     channel.say(Level::Note, message);
   }
 }
 
 void check_file(const std::string &path, const Invocation &invocation, const Channel &channel) {
-  const KernelFile file = read_kernel_file(path, invocation);
+  auto simulation = is_simulation(path) ? std::make_optional<Simulation>(path) : std::nullopt;
+  const KernelFile file =
+      read_kernel_file(simulation ? simulation->source_path() : path, invocation);
   for (const Location &at : file.directives.misspelt)
     channel.say(Level::Warning,
                 "this comment is ignored; kcheck reads 'kcheck-launch:' and 'kcheck-options:'", at);
@@ -77,7 +81,9 @@ void check_file(const std::string &path, const Invocation &invocation, const Cha
 
   channel.announce(fmt::format("reading the launch lines of '{}'", path));
   const std::vector<Launch> launches =
-      schedule_launches(lines, path, manifest, built.device, invocation, channel);
+      simulation && invocation.launches.empty()
+          ? schedule_simulation(*simulation, manifest, built.device, invocation)
+          : schedule_launches(lines, path, manifest, built.device, invocation, channel);
   check_limits(built.device, manifest, launches);
   check_dumps(launches, path, invocation, channel);
 
@@ -91,6 +97,9 @@ void check_file(const std::string &path, const Invocation &invocation, const Cha
                  declaration_of(manifest, kernel));
     for (const std::string &request : invocation.dumps)
       dump(request, launch, manifest.types, launcher.memory());
+    if (simulation)
+      write_output("-",
+                   simulation->dumps(std::bind_front(&DeviceMemory::read, &launcher.memory())));
     if (launch.is_guessed)
       launcher.memory().release_all();
   }
@@ -99,10 +108,11 @@ void check_file(const std::string &path, const Invocation &invocation, const Cha
 // Returns whether it found an error.
 bool record_inspection(const Manifest &manifest, const Invocation &invocation) {
   JournalWriter journal(invocation.settings.journal_dir);
+  const Suppressor suppressor(invocation.settings.suppression_files);
   Report report;
   for (const Event &event : inspect_program(manifest, invocation.settings)) {
     journal.record(event);
-    report.add(event);
+    report.add(suppressor.apply(event));
   }
   return report.fails(false);
 }
@@ -112,16 +122,22 @@ void work(const std::string &operand, const Invocation &invocation, const Channe
     channel.announce("looking for devices");
     write_output("-", describe_devices(find_devices()));
   } else if (invocation.command == Command::Instrument) {
-    const Program built = build(read_kernel_file(operand, invocation).unit, invocation, channel);
-    write_output(invocation.output, built.rewrite.checked_sources.at(0));
+    const SourceUnit unit = read_kernel_file(operand, invocation).unit;
+    const Program built = build(unit, invocation, channel);
+    const auto bits = built.device.ask<cl_uint>(CL_DEVICE_ADDRESS_BITS);
+    if (const auto warning = write_outputs(unit, built.rewrite, bits, invocation))
+      channel.say(Level::Warning, warning->message, warning->at);
     record_inspection(built.rewrite.manifest, invocation);
   } else {
     try {
       check_file(operand, invocation, channel);
     } catch (const NoDevice &lack) {
-      if (!record_inspection(rewrite_without_device(operand, invocation).manifest, invocation))
+      const bool has_error =
+          record_inspection(rewrite_without_device(operand, invocation).manifest, invocation);
+      if (invocation.hook ? invocation.strict : !has_error)
         throw;
-      channel.say(Level::Note, fmt::format("nothing was launched, because {}", lack.what()));
+      if (!invocation.hook) // A hook says it once for all files.
+        channel.say(Level::Note, fmt::format("nothing was launched, because {}", lack.what()));
     }
   }
 }

@@ -67,6 +67,8 @@ std::optional<Launch> guess(const Manifest &manifest, const Kernel &kernel, cons
 
 void require_a_kernel(const std::string &path, const Manifest &manifest,
                       const Invocation &invocation, const Channel &channel) {
+  if (manifest.kernels.empty() && invocation.is_batch())
+    return channel.say(Level::Note, fmt::format("'{}' has no kernel", path));
   if (manifest.kernels.empty())
     throw Failure(fmt::format("'{}' has no kernel", path));
   const auto is_selected = [&](const Kernel &kernel) {
@@ -74,7 +76,7 @@ void require_a_kernel(const std::string &path, const Manifest &manifest,
   };
   // Among several files, the kernel that was asked for may be in another.
   if (std::ranges::none_of(manifest.kernels, is_selected))
-    channel.say(invocation.operands.size() == 1 ? Level::Error : Level::Note,
+    channel.say(invocation.is_batch() ? Level::Note : Level::Error,
                 fmt::format("no kernel of '{}' is selected by --kernel and --exclude-kernel; {}",
                             path, list_kernels(manifest)));
 }
@@ -128,6 +130,14 @@ std::vector<Launch> schedule_launches(const std::vector<LaunchLine> &lines, cons
                 fmt::format("'{}' has no launch line for `{}`; --kernel NAME picks a launch", path,
                             fmt::join(idle, "`, `")));
   return launches;
+}
+
+std::vector<Launch> schedule_simulation(Simulation &simulation, const Manifest &manifest,
+                                        const Device &device, const Invocation &invocation) {
+  Launch launch = simulation.bind(manifest, device.ask<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE));
+  if (!invocation.settings.selects_kernel(launch.kernel->name))
+    return {};
+  return {std::move(launch)};
 }
 
 } // namespace kcheck

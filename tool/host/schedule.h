@@ -4,7 +4,7 @@
 #include "tool/files.h"
 #include "tool/host/channel.h"
 #include "tool/host/device.h"
-#include "tool/launch/launch.h"
+#include "tool/sim/simulation.h"
 
 namespace kcheck {
 
@@ -15,6 +15,10 @@ std::vector<LaunchLine> read_launch_lines(const KernelFile &file, const Invocati
 std::vector<Launch> schedule_launches(const std::vector<LaunchLine> &lines, const std::string &path,
                                       const Manifest &manifest, const Device &device,
                                       const Invocation &invocation, const Channel &channel);
+
+// Its one launch, if the kernel is selected. Throws Failure.
+std::vector<Launch> schedule_simulation(Simulation &simulation, const Manifest &manifest,
+                                        const Device &device, const Invocation &invocation);
 
 Location declaration_of(const Manifest &manifest, const Kernel &kernel);
 

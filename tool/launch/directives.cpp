@@ -33,7 +33,7 @@ void read_line(const std::string &file, unsigned number, std::string_view line, 
     found.launches.push_back(place(rest, rest.size()));
   else if (has_colon && name == "kcheck-options")
     found.options.push_back(place(rest, rest.size()));
-  else
+  else if (name != "kcheck-ignore") // The runtime reads those.
     found.misspelt.push_back(place(comment, name.size()));
 }
 

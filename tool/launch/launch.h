@@ -14,6 +14,7 @@ struct Memory {
   Contents contents;
   Type element;
   std::optional<ImageShape> image;
+  cl_mem_flags access = CL_MEM_READ_WRITE; // For kernels.
 };
 
 struct LocalRoom {

@@ -33,11 +33,13 @@ std::string without_controls(std::string_view text) {
 
 } // namespace
 
-Console::Console(const Invocation &invocation)
+Console::Console(const Invocation &invocation, Fields *transcript)
     : output_(open_output(invocation.settings.log_file)),
-      style_(style_for(invocation, output_.number())) {}
+      style_(style_for(invocation, output_.number())), transcript_(transcript) {}
 
 void Console::write(std::string_view text) const {
+  if (transcript_ != nullptr)
+    return transcript_->push_back({"text", std::string(text)});
   const auto handler = std::signal(SIGPIPE, SIG_IGN);
   try {
     write_all(output_.number(), text, "");

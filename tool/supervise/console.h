@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/report/text.h"
+#include "runtime/support/fields.h"
 #include "runtime/support/files.h"
 #include "tool/cli/option_table.h"
 
@@ -9,8 +10,8 @@ namespace kcheck {
 
 class Console {
 public:
-  // The standard error, or the log file if the invocation names one.
-  explicit Console(const Invocation &invocation);
+  // The standard error, or the log file if the invocation names one; or else `transcript`.
+  explicit Console(const Invocation &invocation, Fields *transcript = nullptr);
 
   [[nodiscard]] const TextStyle &style() const { return style_; }
 
@@ -23,6 +24,7 @@ public:
 private:
   Descriptor output_;
   TextStyle style_;
+  Fields *transcript_;
 };
 
 } // namespace kcheck

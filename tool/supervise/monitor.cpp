@@ -1,9 +1,7 @@
 #include "tool/supervise/monitor.h"
 
-#include "runtime/report/json.h"
 #include "runtime/support/installation.h"
 #include "runtime/support/strings.h"
-#include "tool/files.h"
 
 #include <fmt/format.h>
 
@@ -11,20 +9,6 @@ namespace kcheck {
 namespace {
 
 namespace fs = std::filesystem;
-
-const Invocation *with_writable_report(const Invocation &invocation) {
-  // In `kcheck --json a.cl b.cl`, the report's name was forgotten.
-  if (invocation.json.ends_with(".cl"))
-    throw Failure(fmt::format("--json: will not write a report to '{}', which is named like a "
-                              "kernel file",
-                              invocation.json));
-  if (!invocation.json.empty())
-    check_output_path(
-        invocation.json,
-        std::span(invocation.operands)
-            .first(invocation.command == Command::Check ? invocation.operands.size() : 1));
-  return &invocation;
-}
 
 // Last in the list is nearest to the application, so other layers see what the driver sees.
 void add_layer() {
@@ -64,9 +48,8 @@ void demote_if_guessed(Finding &finding) {
 
 } // namespace
 
-Monitor::Monitor(const Invocation &invocation)
-    : invocation_(*with_writable_report(invocation)), console_(invocation),
-      folder_(prepare_children()), journal_(folder_) {}
+Monitor::Monitor(const Invocation &invocation, Fields *transcript)
+    : collector_(invocation, transcript), folder_(prepare_children()), journal_(folder_) {}
 
 Monitor::~Monitor() {
   std::error_code ignored;
@@ -81,25 +64,12 @@ void Monitor::poll() {
 void Monitor::add(Event event) {
   if (auto *finding = std::get_if<Finding>(&event); finding != nullptr && guessed_)
     demote_if_guessed(*finding);
-  if (report_.add(event))
-    console_.write(render_event(event, console_.style()));
-}
-
-void Monitor::fail(const Failure &failure) {
-  console_.say(failure);
-  const char *separator = failure.details.empty() ? "" : "\n";
-  report_.add(Failed{
-      {fmt::format("{}{}{}", failure.what(), separator, trim(failure.details)), failure.at}});
+  collector_.add(std::move(event));
 }
 
 ExitStatus Monitor::close() {
   poll();
-  console_.write(render_closing(report_, invocation_.settings.checks.names(), console_.style()));
-  if (!invocation_.json.empty())
-    write_output(invocation_.json, render_json(report_));
-  if (!report_.failures().empty())
-    return CouldNotCheck;
-  return report_.fails(invocation_.strict) ? ErrorFound : NothingFound;
+  return collector_.close();
 }
 
 } // namespace kcheck

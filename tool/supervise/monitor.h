@@ -2,15 +2,14 @@
 #pragma once
 
 #include "runtime/report/journal.h"
-#include "tool/failure.h"
-#include "tool/supervise/console.h"
+#include "tool/report/collector.h"
 
 namespace kcheck {
 
 class Monitor {
 public:
-  // Sets the variables that children inherit. Fails now if the JSON report could not be written.
-  explicit Monitor(const Invocation &invocation);
+  // Sets the variables that children inherit. The arguments are those of a Collector.
+  explicit Monitor(const Invocation &invocation, Fields *transcript = nullptr);
   Monitor(const Monitor &) = delete;
   Monitor &operator=(const Monitor &) = delete;
   ~Monitor();
@@ -18,24 +17,21 @@ public:
   // Adds, and shows if it is news, what has been recorded since the last call.
   void poll();
   void add(Event event);
-  // Shows, and keeps for the report, why something could not be checked.
-  void fail(const Failure &failure);
+  void fail(const Failure &failure) { collector_.fail(failure); }
 
   // Whether the events from now on come from a launch that kcheck picked itself.
   void set_guessed(bool guessed) { guessed_ = guessed; }
 
-  // Shows the closing lines and writes the JSON report.
+  // Shows the closing lines and writes the reports.
   ExitStatus close();
 
-  [[nodiscard]] const Console &console() const { return console_; }
-  [[nodiscard]] Summary summary() const { return report_.summary(); }
+  [[nodiscard]] const Console &console() const { return collector_.console(); }
+  [[nodiscard]] Summary summary() const { return collector_.summary(); }
 
 private:
-  const Invocation &invocation_;
-  Console console_;
+  Collector collector_;
   std::filesystem::path folder_;
   JournalReader journal_;
-  Report report_;
   bool guessed_ = false;
 };
 

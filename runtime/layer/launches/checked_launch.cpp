@@ -4,6 +4,7 @@
 #include "runtime/layer/launches/memory.h"
 #include "runtime/layer/launches/workspace.h"
 #include "runtime/layer/session.h"
+#include "runtime/suppress/comments.h"
 
 #include <fmt/format.h>
 
@@ -106,6 +107,9 @@ void report_start(LaunchInFlight &launch) {
   for (const std::string &gap : launch.marks.gaps)
     count_as_unchecked(launch, gap);
   if (!launch.twin->launched.at(launch.kernel - manifest.kernels.data()).exchange(true)) {
+    for (const Suppression &comment :
+         comments_for(manifest, *launch.kernel, session().settings.checks))
+      session().reporter.record(comment);
     session().reporter.record(inspect_kernel(manifest, *launch.kernel), launch.number,
                               launch.stack);
     launch.progress.emplace(

@@ -1,6 +1,7 @@
 #include "runtime/layer/programs/twin.h"
 
 #include "runtime/layer/programs/device_macros.h"
+#include "runtime/layer/programs/instrumented.h"
 #include "runtime/layer/programs/source_names.h"
 #include "runtime/layer/session.h"
 #include "runtime/rewriting/build_options.h"
@@ -92,11 +93,11 @@ void try_to_build(Twin &twin, const Compiler &compiler, const Recipe &recipe, Fo
 
 class Rewriting {
 public:
-  Rewriting(const Compiler &compiler, const Recipe &recipe)
+  Rewriting(const Compiler &compiler, const Recipe &recipe, const Checks &checks)
       : compiler_(compiler), recipe_(recipe),
         macros_(compiler, code_generation_options(recipe.units.at(0).options)),
         request_{.units = recipe.units,
-                 .checks = session().settings.checks,
+                 .checks = checks,
                  .address_bits = query<cl_uint>(driver.clGetDeviceInfo, compiler.device,
                                                 CL_DEVICE_ADDRESS_BITS),
                  .device_macros = macros_.base(),
@@ -151,6 +152,19 @@ private:
   std::future<RewriteResult> first_;
 };
 
+// An instrumented source is rewritten again only where its stored form does not fit.
+void build_stored(Twin &twin, const Compiler &compiler, const Recipe &recipe, Form form) {
+  const auto stored = find_stored_twin(recipe, compiler.device, cuts_loops(compiler.device));
+  if (stored && stored->rewrite) {
+    twin.rewrite = *stored->rewrite;
+    try_to_build(twin, compiler, recipe, form);
+  }
+  if (!twin.program && has_rewriter())
+    Rewriting(compiler, recipe, stored.value().checks).finish(twin, form);
+  else if (!twin.program)
+    twin.failure = explain_lack_of_rewriter(stored, twin.failure);
+}
+
 void noting_failure(Twin &twin, const auto &step) {
   try {
     step();
@@ -185,10 +199,17 @@ PendingTwin start_twin(cl_context context, cl_device_id device, const Recipe &re
   auto twin = std::make_shared<Twin>();
   twin->failure = recipe.obstacle;
   std::shared_ptr<Rewriting> rewriting;
-  if (recipe.obstacle.empty())
-    noting_failure(
-        *twin, [&] { rewriting = std::make_shared<Rewriting>(Compiler{context, device}, recipe); });
-  return [twin, rewriting, device](Form form) {
+  const Compiler compiler{context, device};
+  const auto stored = recipe.obstacle.empty() && (is_instrumented(recipe) || !has_rewriter())
+                          ? std::optional(recipe)
+                          : std::nullopt;
+  if (recipe.obstacle.empty() && !stored)
+    noting_failure(*twin, [&] {
+      rewriting = std::make_shared<Rewriting>(compiler, recipe, session().settings.checks);
+    });
+  return [twin, rewriting, stored, compiler, device](Form form) {
+    if (stored)
+      noting_failure(*twin, [&] { build_stored(*twin, compiler, *stored, form); });
     if (rewriting)
       noting_failure(*twin, [&] { rewriting->finish(*twin, form); });
     const Manifest &manifest = twin->rewrite.manifest;

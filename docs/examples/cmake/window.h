@@ -1,0 +1,2 @@
+// How many values after its own a work-item takes in.
+#define REACH 1

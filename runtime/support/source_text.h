@@ -1,0 +1,24 @@
+// What can be told of OpenCL C without parsing it.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kcheck {
+
+// With spaces in place of the bytes of comments, so that lines and columns stay.
+std::string without_comments(std::string_view source);
+
+// Whether `name` stands in `text` other than as a part of a longer name.
+bool has_name(std::string_view text, std::string_view name);
+bool mentions_a_kernel(std::string_view source);
+
+std::string_view without_byte_order_mark(std::string_view text);
+// Without their endings, which may be of any of the three kinds. Empty lines are kept.
+std::vector<std::string_view> lines_of(std::string_view text);
+
+// As a string literal of C, in ASCII.
+std::string c_literal(std::string_view bytes);
+
+} // namespace kcheck

@@ -1,0 +1,181 @@
+// Checks several files side by side, and reports them in the order that they were given.
+#include "runtime/report/event_encoding.h"
+#include "runtime/report/words.h"
+#include "runtime/rewriting/disk_cache.h"
+#include "runtime/support/process.h"
+#include "tool/batch/fingerprint.h"
+#include "tool/batch/gather.h"
+#include "tool/batch/workers.h"
+#include "tool/cli/arguments.h"
+#include "tool/cli/configuration.h"
+#include "tool/commands.h"
+#include "tool/supervise/host_process.h"
+
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace kcheck {
+namespace {
+
+// Each holds a driver and its compiler in memory.
+constexpr int most_jobs_by_default = 8;
+
+unsigned jobs_for(const Invocation &invocation) {
+  if (!invocation.dumps.empty()) // The last file's dump is the one that stays.
+    return 1;
+  cpu_set_t processors;
+  CPU_ZERO(&processors);
+  sched_getaffinity(0, sizeof processors, &processors);
+  return invocation.jobs != 0 ? invocation.jobs
+                              : std::clamp(CPU_COUNT(&processors), 1, most_jobs_by_default);
+}
+
+bool has_event(const Fields &transcript, bool (*wanted)(const Event &)) {
+  return std::ranges::any_of(transcript, [&](const NamedBytes &field) {
+    return field.name == "event" && wanted(decode_event(field.bytes).value());
+  });
+}
+
+bool is_timeout(const Event &event) {
+  const auto *finding = std::get_if<Finding>(&event);
+  return finding != nullptr && finding->kind == "timeout";
+}
+
+// Such as one for want of time or memory.
+bool may_not_recur(const Event &event) {
+  const auto *unchecked = std::get_if<Unchecked>(&event);
+  return is_timeout(event) || std::holds_alternative<Failed>(event) ||
+         (unchecked != nullptr && unchecked->scope == Unchecked::Scope::Launch);
+}
+
+Workers::Task host_task(const Invocation &invocation, const std::string &operand) {
+  return [&](Fields &transcript) {
+    Monitor monitor(invocation, &transcript);
+    run_host(invocation, operand, monitor);
+  };
+}
+
+class Batch {
+public:
+  explicit Batch(const Invocation &invocation)
+      : invocation_(invocation), collector_(invocation), limit_(jobs_for(invocation)),
+        cache_(invocation.settings.cache_dir.empty() ? user_cache_folder()
+                                                     : invocation.settings.cache_dir,
+               invocation.settings.cache_bytes) {
+    const std::vector<std::string> paths = gather_files(invocation);
+    const std::set<std::string> alone = files_that_stand_alone(paths, invocation);
+    for (const std::string &path : paths)
+      files_.push_back({path, alone.contains(path)});
+  }
+
+  int run() {
+    if (!files_.empty())
+      learn_devices();
+    for (std::size_t number = 0; number < files_.size() && await(number); ++number)
+      report(files_[number]);
+    if (reused_ != 0)
+      collector_.console().say(Level::Note,
+                               fmt::format("the cache answered for {}; --rerun runs every kernel",
+                                           counted(reused_, "unchanged file")));
+    const std::optional<int> signal = workers_.signal();
+    if (!invocation_.hook && !signal && is_empty(collector_.summary()))
+      collector_.fail(Failure("no kernel was launched"));
+    const ExitStatus status = collector_.close();
+    return signal ? status_after(*signal) : status;
+  }
+
+private:
+  struct File {
+    std::string path;
+    bool stands_alone = false;
+    Fingerprint fingerprint;
+    std::optional<Workers::Result> result;
+  };
+
+  // So that another driver, or another version of it, gets answers of its own.
+  void learn_devices() {
+    workers_.start(0, host_task({.command = Command::Devices, .words = {"devices"}}, ""));
+    const Fields answer = workers_.wait().transcript;
+    devices_ = answer.empty() ? "" : answer.back().bytes;
+    if (invocation_.hook && devices_.empty() && !workers_.signal())
+      collector_.console().say(Level::Note, "there is no OpenCL device, so files are only compiled "
+                                            "and checked for faults that need no launch");
+  }
+
+  void start(std::size_t number) {
+    File &file = files_[number];
+    const Configured configured(invocation_, file.path);
+    file.fingerprint = fingerprint_of(file.path, configured.invocation());
+    file.fingerprint.is_fragment &= !file.stands_alone;
+    const std::string &key = file.fingerprint.key;
+    const auto saved = key.empty() || invocation_.rerun ? std::nullopt : cache_.get(key + devices_);
+    if (saved || file.fingerprint.is_fragment)
+      file.result = {number, decode_fields(saved.value_or(""))};
+    else
+      workers_.start(number, host_task(configured.invocation(), file.path));
+    reused_ += saved ? 1 : 0;
+  }
+
+  void finish_one() {
+    Workers::Result result = workers_.wait();
+    File &file = files_[result.number];
+    const std::string &key = file.fingerprint.key;
+    if (!key.empty() && result.status == 0 && !workers_.signal() &&
+        !has_event(result.transcript, may_not_recur) &&
+        key == fingerprint_of(file.path, Configured(invocation_, file.path).invocation()).key)
+      cache_.put(key + devices_, encode_fields(result.transcript));
+    file.result = std::move(result);
+  }
+
+  // Whether the file has a result, which after a signal it may never get.
+  bool await(std::size_t number) {
+    File &file = files_[number];
+    while (!file.result) {
+      if (!workers_.signal() && started_ < files_.size() && workers_.running() < limit_)
+        start(started_++);
+      else if (workers_.running() != 0)
+        finish_one();
+      else
+        return false;
+    }
+    // The other files may have taken its time, so it gets the device to itself.
+    if (limit_ > 1 && files_.size() > 1 && has_event(file.result->transcript, is_timeout)) {
+      while (workers_.running() != 0)
+        finish_one();
+      if (!workers_.signal())
+        start(number);
+      if (workers_.running() != 0)
+        finish_one();
+    }
+    return true;
+  }
+
+  void report(File &file) {
+    if (file.fingerprint.is_fragment)
+      return collector_.console().say(Level::Note, fmt::format("'{}' has no kernel", file.path));
+    collector_.replay(std::exchange(file.result->transcript, {}),
+                      Configured(invocation_, file.path).invocation(), file.path);
+    if (file.result->status != 0)
+      collector_.fail(Failure(fmt::format("the process that checked '{}' {}", file.path,
+                                          describe_status(file.result->status))));
+  }
+
+  const Invocation &invocation_;
+  Collector collector_;
+  unsigned limit_;
+  DiskCache cache_;
+  std::vector<File> files_;
+  Workers workers_;
+  std::string devices_;
+  std::size_t started_ = 0;
+  std::size_t reused_ = 0;
+};
+
+} // namespace
+
+int check_batch(const Invocation &invocation) { return Batch(invocation).run(); }
+
+} // namespace kcheck

@@ -1,0 +1,44 @@
+# What is installed, and the Debian package. The parts find each other by relative path, so the
+# folders are the same on every system.
+include(CMakePackageConfigHelpers)
+
+add_custom_command(OUTPUT kcheck.1 COMMAND kcheck --internal-manual > kcheck.1 DEPENDS kcheck)
+add_custom_target(kcheck_manual ALL DEPENDS kcheck.1)
+configure_file(kcheck.pc.in kcheck.pc @ONLY)
+write_basic_package_version_file(kcheck-config-version.cmake COMPATIBILITY AnyNewerVersion)
+
+set_target_properties(kcheck PROPERTIES EXPORT_NAME command)
+set_target_properties(kcheck-rewrite PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME tools)
+set(built ${CMAKE_CURRENT_BINARY_DIR})
+install(TARGETS kcheck_layer EXPORT kcheck
+        LIBRARY DESTINATION lib COMPONENT runtime INCLUDES DESTINATION include)
+install(TARGETS kcheck EXPORT kcheck DESTINATION bin)
+install(TARGETS kcheck-rewrite DESTINATION libexec/kcheck)
+install(FILES ${PROJECT_SOURCE_DIR}/runtime/layer/linked/kcheck.h DESTINATION include)
+install(EXPORT kcheck NAMESPACE kcheck:: FILE kcheck-targets.cmake DESTINATION lib/cmake/kcheck)
+install(FILES kcheck-config.cmake ${built}/kcheck-config-version.cmake DESTINATION lib/cmake/kcheck)
+install(FILES ${built}/kcheck.pc DESTINATION lib/pkgconfig)
+install(FILES ${built}/kcheck.1 DESTINATION share/man/man1)
+install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME kcheck)
+install(PROGRAMS pre-commit DESTINATION share/kcheck)
+install(FILES ${PROJECT_SOURCE_DIR}/docs/report.schema.json DESTINATION share/kcheck)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/kcheck)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE
+        DESTINATION share/doc/kcheck)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The kcheck authors")
+set(CPACK_PACKAGE_DESCRIPTION
+    "kcheck finds out-of-bounds accesses, data races and endless loops in OpenCL
+kernels while they run on the user's own driver.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+# The rewriter reads Clang's declarations of the built-in functions.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libclang-common-19-dev)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
+include(CPack)

@@ -1,0 +1,127 @@
+#include "tool/report/collector.h"
+
+#include "runtime/report/event_encoding.h"
+#include "runtime/report/json.h"
+#include "runtime/report/words.h"
+#include "runtime/support/strings.h"
+#include "tool/files.h"
+#include "tool/report/formats.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace kcheck {
+namespace {
+
+namespace fs = std::filesystem;
+
+void check_report_paths(const Invocation &invocation) {
+  const auto inputs =
+      std::span(invocation.operands)
+          .first(invocation.command == Command::Run ? 1 : invocation.operands.size());
+  std::set<std::string> taken;
+  for (const auto &[option, path] : {std::pair{"json", invocation.json},
+                                     {"sarif", invocation.sarif},
+                                     {"junit", invocation.junit},
+                                     {"write-suppressions", invocation.new_suppressions}}) {
+    // In `kcheck --json a.cl b.cl`, the report's name was forgotten.
+    if (is_named_like_a_kernel_file(path))
+      throw Failure(
+          fmt::format("--{}: will not write a report to '{}', which is named like a kernel file",
+                      option, path));
+    if (path.empty())
+      continue;
+    if (!taken.insert(path).second)
+      throw Failure(fmt::format("--{}: another report goes to '{}' already", option, path));
+    check_output_path(path, inputs);
+  }
+}
+
+// A file that the rule names, and that is not the one being checked, may well need it.
+bool is_for_another_file(const Rule &rule, const std::string &path) {
+  if (path.empty() || !rule.file || !rule.line.problem.empty())
+    return false;
+  const fs::path named = fs::path(rule.line.at.file).parent_path() / *rule.file;
+  std::error_code unreadable;
+  return fs::exists(named, unreadable) && !fs::equivalent(named, path, unreadable);
+}
+
+} // namespace
+
+Collector::Collector(const Invocation &invocation, Fields *transcript)
+    : invocation_(invocation), transcript_(transcript), console_(invocation, transcript) {
+  if (transcript != nullptr)
+    return;
+  check_report_paths(invocation);
+  if (invocation.command != Command::Check)
+    adopt(invocation, "");
+  else if (!invocation.is_batch())
+    adopt(invocation, invocation.operands[0]);
+}
+
+void Collector::adopt(const Invocation &part, const std::string &path) {
+  std::vector<fs::path> files;
+  for (const fs::path &file : part.settings.suppression_files)
+    files.push_back(fs::absolute(file).lexically_proximate(fs::current_path()));
+  suppressor_ = Suppressor(files);
+  strict_ = part.strict;
+  add(checks_left_out(part.settings.checks));
+  for (const Rule &rule : suppressor_.rules_in_force(part.settings.checks))
+    if (!is_for_another_file(rule, path))
+      add(rule.line);
+}
+
+void Collector::add(Event event) {
+  if (transcript_ != nullptr)
+    return transcript_->push_back({"event", encode_event(event)});
+  event = suppressor_.apply(std::move(event));
+  if (strict_)
+    strict_part_.add(event);
+  if (report_.add(event))
+    console_.write(render_event(event, console_.style()));
+}
+
+void Collector::fail(const Failure &failure) {
+  console_.say(failure);
+  const char *separator = failure.details.empty() ? "" : "\n";
+  add(Failed{
+      {fmt::format("{}{}{}", failure.what(), separator, trim(failure.details)), failure.at}});
+}
+
+void Collector::replay(const Fields &transcript, const Invocation &part, const std::string &path) {
+  adopt(part, path);
+  for (const auto &[name, bytes] : transcript)
+    if (name == "event")
+      add(decode_event(bytes).value());
+    else if (name == "text")
+      console_.write(bytes);
+    else if (name == "printed")
+      write_output("-", bytes);
+}
+
+void Collector::write_reports() const {
+  if (!invocation_.json.empty())
+    write_output(invocation_.json, render_json(report_));
+  if (!invocation_.sarif.empty())
+    write_output(invocation_.sarif, render_sarif(report_));
+  if (!invocation_.junit.empty())
+    write_output(invocation_.junit, render_junit(report_, strict_part_.fails(true)));
+  if (const std::string &path = invocation_.new_suppressions; !path.empty()) {
+    write_output(path, with_rules_for(report_.findings(), path));
+    if (path != "-")
+      console_.say(Level::Note,
+                   fmt::format("'{}' has rules for {}; give it to --suppressions", path,
+                               counted(report_.findings().size(), "more finding")));
+  }
+}
+
+ExitStatus Collector::close() {
+  console_.write(render_closing(report_, invocation_.settings.checks.names(), console_.style()));
+  write_reports();
+  if (!report_.failures().empty())
+    return CouldNotCheck;
+  return report_.fails(false) || strict_part_.fails(true) ? ErrorFound : NothingFound;
+}
+
+} // namespace kcheck

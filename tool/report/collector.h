@@ -1,0 +1,43 @@
+// Gathers events into the command's one report, shows them, and writes the report's files.
+#pragma once
+
+#include "runtime/suppress/suppressor.h"
+#include "tool/failure.h"
+#include "tool/supervise/console.h"
+
+namespace kcheck {
+
+class Collector {
+public:
+  // Fails now if a report could not be written. With a `transcript`, all is kept there for another
+  // process's replay(), and nothing is shown.
+  explicit Collector(const Invocation &invocation, Fields *transcript = nullptr);
+
+  // Shows the event if it is news.
+  void add(Event event);
+  // Shows, and keeps for the report, why something could not be checked.
+  void fail(const Failure &failure);
+  void add_totals(const Summary &saved) { report_.add_totals(saved); }
+  // Takes what was recorded for the file at `path`, whose own options are in `part`.
+  void replay(const Fields &transcript, const Invocation &part, const std::string &path);
+
+  // Shows the closing lines and writes the reports.
+  ExitStatus close();
+
+  [[nodiscard]] const Console &console() const { return console_; }
+  [[nodiscard]] Summary summary() const { return report_.summary(); }
+
+private:
+  void adopt(const Invocation &part, const std::string &path);
+  void write_reports() const;
+
+  const Invocation &invocation_;
+  Fields *transcript_;
+  Console console_;
+  Report report_;
+  Suppressor suppressor_{{}};
+  bool strict_ = false; // For the events that come now.
+  Report strict_part_;  // Of the events that came while it was.
+};
+
+} // namespace kcheck

@@ -1,0 +1,22 @@
+// The forms of a report that CI systems read, and the JSON report read back.
+#pragma once
+
+#include "runtime/report/report.h"
+
+namespace kcheck {
+
+// SARIF 2.1.0. Files below the current folder are named relative to it.
+std::string render_sarif(const Report &report);
+
+// A test case fails for whatever makes the exit status 1.
+std::string render_junit(const Report &report, bool strict);
+
+struct SavedReport {
+  std::vector<Event> events;
+  Summary totals; // For Report::add_totals.
+};
+
+// Throws a std::exception that names the file.
+SavedReport read_report(const std::string &path);
+
+} // namespace kcheck

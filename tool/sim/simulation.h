@@ -1,0 +1,41 @@
+// A simulation file of `oclgrind-kernel`: a source's path, a kernel's name, three global and three
+// local sizes, and for each argument a header, such as `<size=64 fill=0 dump>`, and any values.
+#pragma once
+
+#include "tool/launch/launch.h"
+#include "tool/sim/numbers.h"
+#include "tool/sim/words.h"
+
+namespace kcheck {
+
+inline bool is_simulation(std::string_view path) { return path.ends_with(".sim"); }
+
+// The functions throw Failure.
+class Simulation {
+public:
+  explicit Simulation(const std::string &path);
+
+  [[nodiscard]] const std::string &source_path() const { return source_path_; }
+
+  // Reads the rest of the file, and so can be called once.
+  Launch bind(const Manifest &manifest, std::uint64_t largest_buffer);
+
+  // What Oclgrind prints for the arguments marked `dump`.
+  [[nodiscard]] std::string dumps(const std::function<std::string(const Memory &)> &read) const;
+
+private:
+  struct Dump {
+    std::string name;
+    NumberFormat format;
+    std::shared_ptr<const Memory> memory;
+  };
+
+  LaunchRange read_range();
+  Argument read_argument(const Parameter &parameter, Types types, std::uint64_t largest_buffer);
+
+  SimulationWords words_;
+  std::string source_path_;
+  std::vector<Dump> dumps_;
+};
+
+} // namespace kcheck
