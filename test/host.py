@@ -63,7 +63,7 @@ class Host:
         name = type_name.rstrip("* ")
         while alias := re.search(rf"\btypedef\s+((?:unsigned )?\w+)\s+{name}\s*;", self.source):
             name = alias[1]
-        vector = re.fullmatch(r"([a-z]+)(\d*)", name.replace("unsigned ", "u"))
+        vector = re.fullmatch(r"([a-z_]+)(\d*)", name.replace("unsigned ", "u"))
         if vector and vector[1] in DTYPES:
             return DTYPES[vector[1]], 4 if vector[2] == "3" else int(vector[2] or 1)
         probe = f"kernel void measure_type(global ulong *size) {{ *size = sizeof({name}); }}"
