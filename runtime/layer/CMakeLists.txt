@@ -6,7 +6,7 @@ add_library(kcheck_layer SHARED
   launches/byte_ranges.cpp launches/checked_launch.cpp launches/events.cpp launches/extensions.cpp
   launches/in_flight.cpp launches/interrupt.cpp launches/kernels.cpp launches/launch_marks.cpp
   launches/launches.cpp launches/marks.cpp launches/memory.cpp launches/memory_objects.cpp
-  launches/proven_launch.cpp
+  launches/launch_stats.cpp launches/proven_launch.cpp
   launches/released_arguments.cpp launches/signal.cpp launches/timing.cpp launches/transfers.cpp
   launches/turns.cpp launches/waits.cpp launches/watchdog.cpp launches/workspace.cpp
   linked/exports.cpp linked/inbox.cpp programs/instrumented.cpp

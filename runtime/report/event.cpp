@@ -28,6 +28,13 @@ std::string particulars(const Location &at) {
 
 std::string particulars(const Suppression &suppression) { return particulars(suppression.at); }
 
+std::string particulars(const LaunchStats &stats) {
+  return fmt::format("{}\n{}\n{} {} {} {} {} {} {}", stats.kernel, particulars(stats.at),
+                     static_cast<int>(stats.form), stats.accesses.proven, stats.accesses.checked,
+                     stats.accesses.unchecked, stats.bytes.cells, stats.bytes.marks,
+                     stats.bytes.written);
+}
+
 std::string particulars(const Unchecked &unchecked) {
   const Location &at = unchecked.at;
   // A site in a helper is one site, whichever kernels call it.

@@ -54,8 +54,32 @@ struct Suppressed {
   std::uint64_t count = 1;
 };
 
-using Event = std::variant<Started, Programs, Launches, SkippedLaunches, Finding, Unchecked,
-                           DroppedPrints, ChecksLeftOut, Failed, Suppression, Suppressed>;
+// How launches of one kernel ran. Only for --stats.
+struct LaunchStats {
+  enum class Form : std::uint8_t { AsWritten, Variant, Instrumented, Unchecked };
+  // Places in the source.
+  struct Accesses {
+    std::uint64_t proven = 0;
+    std::uint64_t checked = 0;
+    std::uint64_t unchecked = 0;
+  };
+  struct Bytes {
+    std::uint64_t cells = 0;
+    std::uint64_t marks = 0;
+    std::uint64_t written = 0; // The size of the buffers that the kernel may write.
+  };
+
+  std::string kernel;
+  Location at;
+  Form form = Form::Instrumented;
+  Accesses accesses;
+  Bytes bytes;
+  std::uint64_t count = 1;
+};
+
+using Event =
+    std::variant<Started, Programs, Launches, SkippedLaunches, Finding, Unchecked, DroppedPrints,
+                 ChecksLeftOut, Failed, Suppression, Suppressed, LaunchStats>;
 
 // Equal for events that differ only in how often, and in which process, they happened.
 std::string identity(const Event &event);

@@ -2,6 +2,7 @@
 #include "runtime/report/json.h"
 
 #include "runtime/report/event_encoding.h"
+#include "runtime/report/stats.h"
 
 #include <nlohmann/json.hpp>
 
@@ -40,6 +41,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChecksLeftOut, names, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failed, why, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Suppression, at, problem, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Suppressed, finding, by, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchStats::Accesses, proven, checked, unchecked)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchStats::Bytes, cells, marks, written)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchStats, kernel, at, form, accesses, bytes, count)
 
 std::string encode_event(const Event &event) {
   std::string bytes;
@@ -79,6 +83,15 @@ json describe(const Unchecked &unchecked) {
                         {"reason", unchecked.reason},
                         {"count", unchecked.count}},
                        unchecked.at);
+}
+
+json describe(const LaunchStats &stats) {
+  return with_location({{"kernel", stats.kernel},
+                        {"form", name_of(stats.form)},
+                        {"launches", stats.count},
+                        {"accesses", stats.accesses},
+                        {"bytes", stats.bytes}},
+                       stats.at);
 }
 
 json describe(const Finding &finding);
@@ -126,6 +139,8 @@ json describe(const Summary &summary) {
 
 Location place_of(const Unchecked &unchecked) { return unchecked.at; }
 
+Location place_of(const LaunchStats &stats) { return stats.at; }
+
 Location place_of(const Finding &finding) {
   return finding.locations.empty() ? Location{} : finding.locations.front();
 }
@@ -156,14 +171,16 @@ json describe_suppressions(const Report &report) {
 } // namespace
 
 std::string render_json(const Report &report) {
-  const json document = {{"version", 1},
-                         {"findings", describe_all(sorted_by_place(report.findings()))},
-                         {"unchecked", describe_all(sorted_by_place(report.unchecked()))},
-                         {"failures", describe_all(report.failures())},
-                         {"suppressed", describe_all(sorted_by_place(report.suppressed()))},
-                         {"suppressions", describe_suppressions(report)},
-                         {"checks_left_out", report.checks_left_out()},
-                         {"summary", describe(report.summary())}};
+  json document = {{"version", 1},
+                   {"findings", describe_all(sorted_by_place(report.findings()))},
+                   {"unchecked", describe_all(sorted_by_place(report.unchecked()))},
+                   {"failures", describe_all(report.failures())},
+                   {"suppressed", describe_all(sorted_by_place(report.suppressed()))},
+                   {"suppressions", describe_suppressions(report)},
+                   {"checks_left_out", report.checks_left_out()},
+                   {"summary", describe(report.summary())}};
+  if (!report.stats().empty())
+    document["stats"] = describe_all(sorted_by_place(report.stats()));
   return document.dump(2, ' ', false, json::error_handler_t::replace) + '\n';
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/report/report.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kcheck {
 namespace {
@@ -83,6 +84,15 @@ bool Report::merge(const Suppressed &suppressed) {
   const auto [index, is_new] = tally(suppressed_, suppressed);
   suppressed_[index].finding.count = suppressed_[index].count;
   return is_new;
+}
+
+bool Report::merge(LaunchStats stats) {
+  const LaunchStats::Bytes bytes = std::exchange(stats.bytes, {});
+  LaunchStats::Bytes &largest = stats_[tally(stats_, stats).first].bytes;
+  largest = std::ranges::max(largest, bytes, {}, [](const LaunchStats::Bytes &each) {
+    return std::tuple(each.cells + each.marks, each.written, each.cells);
+  });
+  return false;
 }
 
 void Report::add_totals(const Summary &saved) {

@@ -38,6 +38,8 @@ public:
   [[nodiscard]] const std::vector<Note> &failures() const { return failures_; }
   [[nodiscard]] const std::vector<Suppressed> &suppressed() const { return suppressed_; }
   [[nodiscard]] const std::vector<Suppression> &suppressions() const { return suppressions_; }
+  // Launches that differ only in their sizes have one entry, with the largest shadow.
+  [[nodiscard]] const std::vector<LaunchStats> &stats() const { return stats_; }
   [[nodiscard]] bool is_used(const Suppression &suppression) const;
   [[nodiscard]] const std::set<std::string> &checks_left_out() const { return checks_left_out_; }
   // Whether findings()[index] has happened again since it was news.
@@ -60,6 +62,7 @@ private:
   bool merge(const Failed &failed);
   bool merge(const Suppression &suppression);
   bool merge(const Suppressed &suppressed);
+  bool merge(LaunchStats stats);
 
   // Adds `entry` to `list`, or its count to its equal there. Returns where, and whether it is new.
   template <typename Entry>
@@ -73,6 +76,7 @@ private:
   std::vector<Note> failures_;
   std::vector<Suppressed> suppressed_;
   std::vector<Suppression> suppressions_;
+  std::vector<LaunchStats> stats_;
   std::set<std::string> used_suppressions_; // Identities.
   std::set<std::string> checks_left_out_;
   std::unordered_map<std::string, std::size_t> indices_; // By identity, into the event's own list.

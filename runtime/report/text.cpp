@@ -1,6 +1,7 @@
 #include "runtime/report/text.h"
 
 #include "runtime/report/excerpt.h"
+#include "runtime/report/stats.h"
 #include "runtime/report/words.h"
 
 #include <fmt/core.h>
@@ -190,6 +191,7 @@ std::string render_closing(const Report &report, const std::vector<std::string> 
                            const TextStyle &style) {
   const std::string line = "kcheck: " + closing_words(report, checks, style);
   return render_totals(report, style) + render_unused(report, style) +
+         render_stats(report.stats()) +
          paint(line, report.summary().errors > 0 ? red : bold, style) + '\n';
 }
 

@@ -23,6 +23,7 @@ struct Settings {
   std::vector<std::filesystem::path> source_dirs;
   std::vector<std::filesystem::path> suppression_files;
   bool proofs = true;
+  bool stats = false;
   bool stop_on_error = false;
   bool trap = false;
   std::filesystem::path log_file;

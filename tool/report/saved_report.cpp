@@ -1,4 +1,5 @@
 // Reads the JSON report of any version of kcheck. The first lacked causes and source lines.
+#include "runtime/report/stats.h"
 #include "runtime/support/limited_read.h"
 #include "tool/failure.h"
 #include "tool/report/formats.h"
@@ -75,6 +76,20 @@ Finding read_finding(const json &entry) {
   return finding;
 }
 
+LaunchStats read_stats(const json &entry) {
+  const auto *form = std::ranges::find(form_names, entry.at("form").get<std::string>());
+  if (form == form_names.end())
+    throw std::runtime_error(fmt::format("there is no form {}", entry["form"].dump()));
+  const json &accesses = entry.at("accesses");
+  const json &bytes = entry.at("bytes");
+  return {entry.at("kernel"),
+          location_in(entry),
+          static_cast<LaunchStats::Form>(form - form_names.begin()),
+          {accesses.at("proven"), accesses.at("checked"), accesses.at("unchecked")},
+          {bytes.at("cells"), bytes.at("marks"), bytes.at("written")},
+          entry.at("launches")};
+}
+
 std::vector<Event> read_events(const json &report) {
   std::vector<Event> events{ChecksLeftOut{list_in(report, "checks_left_out")}};
   for (const json &entry : list_in(report, "findings"))
@@ -91,6 +106,8 @@ std::vector<Event> read_events(const json &report) {
     const Finding finding = read_finding(entry.at("finding"));
     events.emplace_back(Suppressed{finding, locations_in(entry, "by"), finding.count});
   }
+  for (const json &entry : list_in(report, "stats"))
+    events.emplace_back(read_stats(entry));
   return events;
 }
 

@@ -3,6 +3,7 @@
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/checked_launch.h"
 #include "runtime/layer/launches/events.h"
+#include "runtime/layer/launches/launch_stats.h"
 #include "runtime/layer/launches/proven_launch.h"
 #include "runtime/layer/launches/released_arguments.h"
 #include "runtime/layer/launches/turns.h"
@@ -43,10 +44,12 @@ cl_int launch_original(const LaunchCall &call, ApplicationKernel &kernel, bool s
   if (status != CL_SUCCESS)
     return status;
   session().reporter.record(Launches{});
-  if (selected)
+  if (selected) {
     session().reporter.record(Unchecked{.kernel = kernel.name, .reason = std::move(reason)});
-  else
+    record_stats(kernel);
+  } else {
     session().reporter.record(SkippedLaunches{});
+  }
   return status;
 }
 
@@ -78,8 +81,10 @@ cl_int launch_checked(const LaunchCall &call, ApplicationKernel &kernel, const T
     marks->set_all_written();
   if (form.is_original) {
     const cl_int status = call.enqueue();
-    if (status == CL_SUCCESS)
+    if (status == CL_SUCCESS) {
       session().reporter.record(Launches{});
+      record_stats(kernel, twin, form, nullptr);
+    }
     return status;
   }
   if (!kernel.program->is_own_twin)
@@ -91,6 +96,8 @@ cl_int launch_checked(const LaunchCall &call, ApplicationKernel &kernel, const T
   if (form.variant == nullptr && twin.is_quick)
     twin.twin->tuning->observe(twin.kernel - twin.twin->rewrite.manifest.kernels.data(),
                                launch->kernel_done.get());
+  if (origin.selected)
+    record_stats(kernel, twin, form, launch.get());
   lock.unlock();
   wait_for_debugger(*launch);
   return CL_SUCCESS;
