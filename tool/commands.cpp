@@ -1,5 +1,6 @@
 #include "tool/commands.h"
 
+#include "runtime/rewriting/disk_cache.h"
 #include "runtime/rewriting/rewriter.h"
 #include "runtime/settings/application_caches.h"
 #include "runtime/support/process.h"
@@ -63,7 +64,9 @@ int check_file(const Invocation &invocation) {
 
 int run_application(const Invocation &invocation) {
   Monitor monitor(invocation);
-  hide_binary_caches();
+  divert_binary_caches(
+      DiskCache(cache_folder(invocation.settings.cache_dir), invocation.settings.cache_bytes)
+          .annex());
   const int status = await_application(invocation, monitor);
   if (WIFSIGNALED(status))
     monitor.console().say(Level::Note,

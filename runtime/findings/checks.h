@@ -28,6 +28,9 @@ Finding decode_timeout(const LaunchContext &launch, std::span<const kc_record> r
 Finding endless_loop(const Manifest &manifest, const Kernel &kernel, const CallChain &chain);
 
 std::optional<Draft> decode_uninit(const LaunchContext &launch, const kc_record &record);
+// See LaunchResults::exhausted_objects.
+std::vector<unsigned> exhausted_objects(const LaunchContext &launch,
+                                        std::span<const kc_record> records);
 // A read that races with its write may come first, which is no further fault.
 void drop_explained_reads(std::vector<Finding> &findings);
 

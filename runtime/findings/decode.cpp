@@ -89,6 +89,7 @@ void decode_records(const LaunchContext &launch, std::vector<kc_record> records,
   }
   results.findings = merge_drafts(std::move(drafts));
   drop_explained_reads(results.findings);
+  results.exhausted_objects = exhausted_objects(launch, records);
 }
 
 void add_gaps(const Kernel &kernel, const kc_status &status, LaunchResults &results) {

@@ -9,6 +9,8 @@ namespace kcheck {
 struct LaunchResults {
   std::vector<Finding> findings;
   std::vector<Unchecked> unchecked;
+  // Buffers that every read in the kernel found unwritten: another launch can add only to counts.
+  std::vector<unsigned> exhausted_objects;
   std::string printed;
   std::uint64_t dropped_prints = 0;
 };

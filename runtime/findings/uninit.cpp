@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 namespace kcheck {
@@ -57,6 +58,25 @@ std::optional<Draft> decode_uninit(const LaunchContext &launch, const kc_record 
   finding.notes.push_back({quoted_code(object.name) + ' ' + origin_of(object),
                            locate(launch.manifest, object.declared)});
   return draft;
+}
+
+std::vector<unsigned> exhausted_objects(const LaunchContext &launch,
+                                        std::span<const kc_record> records) {
+  std::map<unsigned, std::set<unsigned>> reported; // By object, the sites.
+  for (const kc_record &record : records)
+    if (record.kind == KC_UNINITIALISED && record.detail < launch.manifest.objects.size())
+      reported[record.detail].insert(record.site);
+  std::vector<unsigned> objects;
+  for (const auto &[object, sites] : reported) {
+    bool is_exhausted =
+        launch.manifest.types.at(launch.manifest.objects[object].element).fields.empty();
+    for (unsigned number = 1; number <= launch.order.size(); ++number)
+      is_exhausted &= sites.contains(number) ||
+                      std::ranges::count(launch.order.at(number).objects, object) == 0;
+    if (is_exhausted)
+      objects.push_back(object);
+  }
+  return objects;
 }
 
 void drop_explained_reads(std::vector<Finding> &findings) {

@@ -10,9 +10,7 @@ namespace kcheck {
 struct Session {
   const Settings settings = settings_from_environment();
   Reporter reporter{settings};
-  DiskCache cache{settings.cache_dir.empty() ? user_cache_folder()
-                                             : std::filesystem::absolute(settings.cache_dir),
-                  settings.cache_bytes};
+  DiskCache cache{cache_folder(settings.cache_dir), settings.cache_bytes};
 };
 
 inline Session &session() { return immortal<Session>(); }

@@ -15,6 +15,8 @@ namespace fs = std::filesystem;
 // The user may name a folder that holds other files too, and those are never removed.
 constexpr std::string_view suffix = ".kcheck";
 
+constexpr std::string_view annexes = "applications.kcheck";
+
 struct Entry {
   fs::file_time_type used;
   std::uint64_t size;
@@ -75,6 +77,25 @@ void DiskCache::put(std::string_view key, std::string_view value) {
   }
 }
 
+fs::path DiskCache::annex() const try {
+  if (capacity_ == 0)
+    return {};
+  const fs::path parent = folder_ / annexes;
+  fs::create_directories(parent);
+  if (const fs::directory_iterator first(parent); first != fs::directory_iterator())
+    return first->path();
+  std::string name = parent / "XXXXXX";
+  return mkdtemp(name.data()) != nullptr ? name : "";
+} catch (const std::system_error &) {
+  return {};
+}
+
+void DiskCache::drop_annex() const {
+  std::error_code in_use;
+  if (capacity_ != 0)
+    fs::remove_all(folder_ / annexes, in_use);
+}
+
 void DiskCache::make_room() const {
   std::vector<Entry> entries = list_entries(folder_);
   std::ranges::sort(entries, std::greater(), &Entry::used);
@@ -85,9 +106,13 @@ void DiskCache::make_room() const {
     if (total > capacity_ - headroom_of(capacity_))
       fs::remove(entry.path, gone);
   }
+  if (total > capacity_ - headroom_of(capacity_))
+    drop_annex();
 }
 
-fs::path user_cache_folder() {
+fs::path cache_folder(const fs::path &chosen) {
+  if (!chosen.empty())
+    return fs::absolute(chosen);
   if (const char *base = std::getenv("XDG_CACHE_HOME"); base != nullptr && *base == '/')
     return fs::path(base) / "kcheck";
   if (const char *home = std::getenv("HOME"); home != nullptr && *home == '/')

@@ -18,6 +18,11 @@ public:
   [[nodiscard]] std::optional<std::string> get(std::string_view key) const;
   void put(std::string_view key, std::string_view value);
 
+  // A folder for files that are of use only beside the entries. It goes, and its successor has
+  // another name, as soon as any entry has to make room. Empty where nothing is kept.
+  [[nodiscard]] std::filesystem::path annex() const;
+  void drop_annex() const;
+
 private:
   [[nodiscard]] std::filesystem::path path_of(std::string_view key) const;
   void make_room() const;
@@ -27,7 +32,7 @@ private:
   std::atomic<std::uint64_t> headroom_ = 0; // What may be written before the folder is measured.
 };
 
-// kcheck's folder under XDG_CACHE_HOME or ~/.cache; empty where there is neither.
-std::filesystem::path user_cache_folder();
+// `chosen`, or else kcheck's folder under XDG_CACHE_HOME or ~/.cache; empty where there is neither.
+std::filesystem::path cache_folder(const std::filesystem::path &chosen);
 
 } // namespace kcheck

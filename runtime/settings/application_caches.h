@@ -1,9 +1,17 @@
+// A binary that a library saved before kcheck watched it would hide its kernels, so well-known
+// libraries are kept from their usual caches.
 #pragma once
+
+#include <filesystem>
+#include <string>
 
 namespace kcheck {
 
-// Sets the variables that make well-known libraries build from source, for the children of this
-// process. A binary that such a library saved before kcheck watched it would hide its kernels.
-void hide_binary_caches();
+// Sets their variables, for the children of this process. They get caches of their own in
+// `folder`, which must be new whenever kcheck forgets a binary; with no folder, they get none.
+void divert_binary_caches(const std::filesystem::path &folder);
+
+// PyOpenCL's cache cannot be moved, so it is told apart by an option, which no driver is to see.
+std::string without_cache_tag(const char *build_options);
 
 } // namespace kcheck

@@ -62,9 +62,7 @@ class Batch {
 public:
   explicit Batch(const Invocation &invocation)
       : invocation_(invocation), collector_(invocation), limit_(jobs_for(invocation)),
-        cache_(invocation.settings.cache_dir.empty() ? user_cache_folder()
-                                                     : invocation.settings.cache_dir,
-               invocation.settings.cache_bytes) {
+        cache_(cache_folder(invocation.settings.cache_dir), invocation.settings.cache_bytes) {
     const std::vector<std::string> paths = gather_files(invocation);
     const std::set<std::string> alone = files_that_stand_alone(paths, invocation);
     for (const std::string &path : paths)

@@ -43,6 +43,9 @@ LaunchEnd report_state(const LaunchInFlight &launch) {
   LaunchResults results =
       decode_launch(launch.twin->rewrite.manifest, *launch.kernel, launch.range, launch.plan,
                     {launch.state.get(), launch.plan.state_bytes}, launch.timer.interruption());
+  for (const unsigned object : results.exhausted_objects)
+    if (const auto &counts = launch.twin->exhaustions; counts && object < counts->size())
+      ++(*counts)[object];
   if (!launch.selected)
     results = {.printed = std::move(results.printed), .dropped_prints = results.dropped_prints};
   for (Unchecked &unchecked : results.unchecked)

@@ -28,6 +28,11 @@ const char *give_map(const Binding &binding, const MarkedBuffer &buffer, cl_devi
 const MarkedBuffer *unwritten_buffer(const ApplicationKernel &kernel, const Binding &binding) {
   if (!binding.argument || !(binding.marks.tests || binding.marks.sets))
     return nullptr;
+  // Reading garbage launch after launch, as benchmarks do, would cost a report each time.
+  constexpr unsigned most_repeats = 100;
+  if (const auto &counts = kernel.described_twin()->twin->exhaustions;
+      counts && !binding.marks.sets && counts->at(binding.object) >= most_repeats)
+    return nullptr;
   const auto &object = kernel.objects.at(*binding.argument);
   const MarkedBuffer *buffer = object ? &object->marked() : nullptr;
   return buffer != nullptr && buffer->marks &&

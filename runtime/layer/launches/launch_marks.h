@@ -13,7 +13,7 @@ struct LaunchMarks {
 
 // The caller of these holds the kernel's mutex.
 LaunchMarks marks_for(const ApplicationKernel &kernel, const TwinKernel &twin, cl_device_id device);
-// Null where nothing that the binding can reach is unwritten.
+// Null where nothing that the binding can reach is unwritten, or nothing new can be found there.
 const MarkedBuffer *unwritten_buffer(const ApplicationKernel &kernel, const Binding &binding);
 // For a launch whose writes kcheck does not see.
 void set_arguments_written(const ApplicationKernel &kernel);

@@ -63,11 +63,13 @@ Recipe recall_binary(Binary binary) {
   Recipe unknown{.obstacle = "the program came as a binary whose source kcheck has not seen; "
                              "if the application caches binaries, empty its cache"};
   try {
-    const auto bytes = find_recipe(key_of(binary));
-    return bytes ? decode_recipe(*bytes) : unknown;
+    if (const auto bytes = find_recipe(key_of(binary)))
+      return decode_recipe(*bytes);
   } catch (const std::exception &) {
-    return unknown; // Another version of kcheck wrote it.
+    unknown.obstacle = "the program came as a binary that another version of kcheck saw built";
   }
+  session().cache.drop_annex(); // In case it came from there.
+  return unknown;
 }
 
 } // namespace kcheck

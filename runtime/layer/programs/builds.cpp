@@ -6,6 +6,7 @@
 #include "runtime/layer/progress.h"
 #include "runtime/layer/session.h"
 #include "runtime/rewriting/build_options.h"
+#include "runtime/settings/application_caches.h"
 #include "runtime/support/strings.h"
 
 #include <algorithm>
@@ -16,6 +17,17 @@ namespace {
 using Notify = void(CL_CALLBACK *)(cl_program, void *);
 using Builds = std::map<cl_device_id, Build>;
 using PendingTwins = std::map<cl_device_id, PendingTwin>;
+
+class UntaggedOptions {
+public:
+  explicit UntaggedOptions(const char *given)
+      : is_null_(given == nullptr), text_(without_cache_tag(given)) {}
+  [[nodiscard]] const char *text() const { return is_null_ ? nullptr : text_.c_str(); }
+
+private:
+  bool is_null_;
+  std::string text_;
+};
 
 bool is_well_formed(cl_uint count, const void *list) { return (count == 0) == (list == nullptr); }
 
@@ -88,7 +100,9 @@ void notify_if_attempted(cl_int status, Notify notify, cl_program handle, void *
 }
 
 cl_int build_program(cl_program handle, cl_uint count, const cl_device_id *list,
-                     const char *options, Notify notify, void *data) {
+                     const char *tagged_options, Notify notify, void *data) {
+  const UntaggedOptions untagged(tagged_options);
+  const char *options = untagged.text();
   const auto program = programs().find(handle);
   if (!program || !is_well_formed(count, list) || (notify == nullptr && data != nullptr))
     return driver.clBuildProgram(handle, count, list, options, notify, data);
@@ -119,8 +133,10 @@ std::vector<SourceFile> header_files(cl_uint count, const cl_program *headers, c
 }
 
 cl_int compile_program(cl_program handle, cl_uint count, const cl_device_id *list,
-                       const char *options, cl_uint header_count, const cl_program *headers,
+                       const char *tagged_options, cl_uint header_count, const cl_program *headers,
                        const char **names, Notify notify, void *data) {
+  const UntaggedOptions untagged(tagged_options);
+  const char *options = untagged.text();
   const auto program = programs().find(handle);
   if (!program || !is_well_formed(count, list) || !is_well_formed(header_count, headers) ||
       !is_well_formed(header_count, names) || (notify == nullptr && data != nullptr))
@@ -154,8 +170,10 @@ Recipe join_recipes(std::span<const cl_program> inputs, cl_device_id device) {
 }
 
 cl_program link_program(cl_context context, cl_uint count, const cl_device_id *list,
-                        const char *options, cl_uint input_count, const cl_program *inputs,
+                        const char *tagged_options, cl_uint input_count, const cl_program *inputs,
                         Notify notify, void *data, cl_int *status_out) {
+  const UntaggedOptions untagged(tagged_options);
+  const char *options = untagged.text();
   cl_int status = CL_SUCCESS;
   cl_program handle = driver.clLinkProgram(context, count, list, options, input_count, inputs,
                                            nullptr, notify != nullptr ? nullptr : data, &status);

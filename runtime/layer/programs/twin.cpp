@@ -137,6 +137,7 @@ public:
     if (digest_of_includes(twin->rewrite) == digest_of_includes(plain.rewrite))
       try_to_build(*twin, compiler_, recipe_, Form::Tuned);
     twin->limits = plain.limits;
+    twin->exhaustions = plain.exhaustions;
     twin->launched = std::vector<std::atomic<bool>>(1);
     return twin->program ? twin : nullptr;
   } catch (const std::exception &) {
@@ -215,6 +216,8 @@ PendingTwin start_twin(cl_context context, cl_device_id device, const Recipe &re
     const Manifest &manifest = twin->rewrite.manifest;
     twin->limits = limits_on(device);
     twin->has_variables = has_variables(manifest);
+    twin->exhaustions =
+        std::make_shared<std::vector<std::atomic<unsigned>>>(manifest.objects.size());
     if (twin->program && !twin->has_variables)
       twin->variants = std::make_unique<Variants>(
           twin->rewrite, [rewriting, &plain = *twin](const Proven &proven) {
