@@ -150,9 +150,11 @@ cl_int release_object(cl_mem handle) {
   if (object && object->references == 0 && object->last_reference)
     return CL_INVALID_MEM_OBJECT;
   Record allocation; // If this is the end of it.
-  for (Record member = object; member && member->references > 0 && --member->references == 0;
-       member = member->parent)
+  for (Record member = object; member && member->references > 0; member = member->parent) {
+    if (--member->references > 0)
+      break;
     allocation = member->parent ? nullptr : member;
+  }
 
   const bool is_last = object && object->references == 0;
   const bool is_kept = is_last && object->arguments > 0 && !object->last_reference;
