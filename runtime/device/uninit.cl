@@ -62,30 +62,45 @@ KC_COLD void kc_report_unwritten(kc_context kc, uint site, uint tag, ulong offse
     kc_report(kc, site, KC_UNINITIALISED, kc_id(tag), offset, bytes, first, 0);
 }
 
-// These two are for a known space and at most 32 units. Their loops are unrolled, and a private
-// array's marks can end up in registers, or nowhere.
+// These are for a known space and at most 32 units. In place, their loops are unrolled, and a
+// private array's marks can end up in registers, or nowhere. Out of line, a few numbers are far
+// quicker to build a call with than a kc_object.
 
-KC_HOT void kc_test_marks(kc_context kc, uint site, kc_object object, uint space, ulong address,
-                          uint bytes, uint unit, uint needs) {
-  if (!kc_has_marks(object, space, address, bytes))
+// space:2 | needs:2 | unit:3 | bytes
+KC_INLINE uint kc_shape(uint space, uint needs, uint unit, uint bytes) {
+  return bytes << 7 | unit << 4 | needs << 2 | space;
+}
+
+// One of the two pointers is null.
+KC_HOT void kc_visit_marks(kc_context kc, uint site, uint tag, __global uchar *shared_marks,
+                           __private uchar *own_marks, ulong offset, ulong size, uint shape) {
+  uint space = shape & 3, needs = shape >> 2 & 3, unit = shape >> 4 & 7, bytes = shape >> 7;
+  kc_object object = kc_variable(0, space, 0, size);
+  object.shared_marks = shared_marks;
+  object.own_marks = own_marks;
+  if (!kc_has_marks(object, space, offset, bytes))
     return;
-  ulong offset = address - object.base;
   uint units = (bytes + unit - 1) / unit, gaps = 0;
 #pragma unroll
   for (uint i = 0; i < units; i++)
-    gaps |= (uint)!kc_is_marked(kc, object, space, offset + i * unit, unit) << i;
-  if (!KC_LIKELY(needs == KC_NEEDS_ALL ? gaps == 0 : gaps != 0xffffffffu >> (32 - units)))
-    kc_report_unwritten(kc, site, object.tag, offset, bytes,
-                        offset + (31 - clz(gaps & -gaps)) * unit);
+    if (needs == KC_NEEDS_NONE)
+      kc_set_mark(kc, object, space, offset + i * unit, unit, true);
+    else
+      gaps |= (uint)!kc_is_marked(kc, object, space, offset + i * unit, unit) << i;
+  if (!KC_LIKELY(needs != KC_NEEDS_SOME ? gaps == 0 : gaps != 0xffffffffu >> (32 - units)))
+    kc_report_unwritten(kc, site, tag, offset, bytes, offset + (31 - clz(gaps & -gaps)) * unit);
 }
 
-KC_HOT void kc_set_marks(kc_context kc, kc_object object, uint space, ulong address, uint bytes,
-                         uint unit) {
-  if (!kc_has_marks(object, space, address, bytes))
-    return;
-#pragma unroll
-  for (uint done = 0; done < bytes; done += unit)
-    kc_set_mark(kc, object, space, address - object.base + done, unit, true);
+KC_INLINE void kc_test_marks(kc_context kc, uint site, kc_object object, uint space, ulong address,
+                             uint bytes, uint unit, uint needs) {
+  kc_visit_marks(kc, site, object.tag, space == KC_PRIVATE ? 0 : object.shared_marks,
+                 space == KC_PRIVATE ? object.own_marks : 0, address - object.base, object.size,
+                 kc_shape(space, needs, unit, bytes));
+}
+
+KC_INLINE void kc_set_marks(kc_context kc, kc_object object, uint space, ulong address, uint bytes,
+                            uint unit) {
+  kc_test_marks(kc, 0, object, space, address, bytes, unit, KC_NEEDS_NONE);
 }
 
 // The rest take any space and any size.

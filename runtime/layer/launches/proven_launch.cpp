@@ -11,9 +11,9 @@ namespace kcheck {
 namespace {
 
 // What a proof may take: more for a launch that has more to gain.
-constexpr double fewest_steps = 5e5;
+constexpr double fewest_steps = 2e5;
 constexpr double most_steps = 5e7;
-constexpr double steps_per_item = 256;
+constexpr double steps_per_item = 16;
 // Even a slow device does this many steps in a second, so a launch of fewer needs no time-out.
 constexpr double work_per_second = 1e8;
 // A file is launched once, so a second build pays only for this much.
@@ -48,11 +48,13 @@ ProvenForm choose_form(const LaunchCall &call, ApplicationKernel &kernel, const 
   const bool is_heavy =
       program.tuning &&
       program.tuning->is_heavy(&described - manifest.kernels.data(), call.work_items());
+  const bool is_slow =
+      program.tuning && program.tuning->is_heavy(&described - manifest.kernels.data(), 0);
   const double seconds = time_limit(settings, described, is_from_file);
   const auto proof = program.variants->prove(
       described, range, std::span(kernel.arguments).first(described.parameters.size()),
       {.steps = static_cast<std::int64_t>(
-           is_heavy ? most_steps : std::clamp(items * steps_per_item, fewest_steps, most_steps)),
+           is_slow ? most_steps : std::clamp(items * steps_per_item, fewest_steps, most_steps)),
        .loop_cap = settings.loop_cap,
        .unstoppable_work = work_per_second * (seconds > 0 ? std::min(seconds, 60.0) : 60)});
   if (!proof)

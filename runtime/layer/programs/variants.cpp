@@ -24,7 +24,11 @@ std::shared_ptr<const Proof> Variants::prove(const Kernel &kernel, const LaunchR
     proofs.by_key.clear();
   const auto [entry, is_new] =
       proofs.by_key.try_emplace(proof_key(program_.manifest, kernel, range, arguments));
-  ProofAttempt &attempt = entry->second;
+  auto &[attempt, failures] = entry->second;
+  // A launch that keeps coming is worth more each time.
+  constexpr unsigned most_failures = 4;
+  failures = std::min(failures + (attempt.ran_out ? 1 : 0), most_failures);
+  limits.steps <<= 2 * failures;
   limits.steps = std::min(limits.steps, proofs.credit);
   if (limits.steps > 0 && (is_new || (attempt.ran_out && limits.steps > 2 * attempt.steps))) {
     attempt = prove_launch(program_, kernel, range, arguments, limits);

@@ -30,7 +30,7 @@ public:
 
 private:
   struct Proofs {
-    std::map<std::string, ProofAttempt> by_key;
+    std::map<std::string, std::pair<ProofAttempt, unsigned>> by_key; // With its failures.
     std::int64_t credit = 60'000'000; // Steps. Launches that a proof has served earn more.
   };
 
