@@ -76,7 +76,7 @@ protected:
   }
 
   Manifest manifest;
-  Kernel kernel{.name = "k"};
+  Kernel kernel{.name = "k", .declared = {.file = "a.cl"}};
   LaunchRange range{.global = {16, 1, 1}};
   LaunchPlan plan;
   kc_status status{.local_size = {8, 1, 1}};
@@ -205,7 +205,7 @@ TEST_F(Decode, AnyBytesAreSafe) {
   // Wholly random words would never name a site or a kind.
   const auto word = [&] {
     return static_cast<kc_u32>(std::array<std::uint64_t, 8>{0, 0, 0, random() % 4, random() % 8,
-                                                            random() % 12, random(),
+                                                            random() % 20, random(),
                                                             ~0U << random() % 32}[random() % 8]);
   };
   std::size_t findings = 0;
