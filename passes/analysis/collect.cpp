@@ -183,8 +183,20 @@ private:
       add_flow({.value = conversion.getSubExpr()});
   }
 
+  // As in `N ? 8 / N : 1`, which never divides by 0, and may have to stay a constant.
+  [[nodiscard]] bool is_folded_away(const clang::BinaryOperator &division) const {
+    if (!division.getRHS()->isEvaluatable(source_.ast))
+      return false;
+    for (const clang::Expr *around = &division; around != nullptr;
+         around = dyn_cast_or_null<clang::Expr>(function_.parents().getParent(around)))
+      if (around->getType()->isIntegerType() && around->isIntegerConstantExpr(source_.ast))
+        return true;
+    return false;
+  }
+
   void note_binary(const clang::BinaryOperator &binary) {
-    if (program_.checks.arithmetic && may_divide_by_zero(binary, source_.ast))
+    if (program_.checks.arithmetic && may_divide_by_zero(binary, source_.ast) &&
+        !is_folded_away(binary))
       function_.divisions.push_back(
           {&add_site(Site::Kind::Division, binary.getRHS()->getSourceRange(),
                      binary.getOperatorLoc(), source_.tokens.text_of(*binary.getRHS())),

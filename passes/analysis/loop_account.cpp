@@ -18,6 +18,8 @@ bool is_number(const clang::VarDecl &variable) {
 }
 
 void add_variables(const clang::Stmt &node, Variables &variables) {
+  if (isa<clang::StmtExpr>(node)) // Its variables are out of the guard's sight.
+    return;
   const auto *name = dyn_cast<clang::DeclRefExpr>(&node);
   if (const clang::VarDecl *variable = name != nullptr ? variable_named(*name) : nullptr;
       variable != nullptr && is_number(*variable))

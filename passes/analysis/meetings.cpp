@@ -127,7 +127,12 @@ std::optional<std::size_t> first_parting(const Function &function, const Meeting
     if (first && meetings.holders.contains(statement))
       return meetings.labels.empty() ? first : 0;
   }
-  return std::nullopt;
+  // A `goto` may lead the others back to a meeting.
+  const bool goes_back = llvm::any_of(function.loops, [&](const Loop &loop) {
+    const auto *jump = dyn_cast<clang::GotoStmt>(loop.statement);
+    return jump != nullptr && meetings.labels.contains(jump->getLabel()->getStmt());
+  });
+  return first && goes_back ? std::optional<std::size_t>(0) : std::nullopt;
 }
 
 } // namespace kcheck::passes

@@ -71,9 +71,35 @@ public:
     return true;
   }
 
+  bool VisitUnaryExprOrTypeTraitExpr(clang::UnaryExprOrTypeTraitExpr *node) {
+    if (!node->isArgumentType())
+      blank_calls(*node->getArgumentExpr());
+    return true;
+  }
+
+  bool VisitTypeOfExprTypeLoc(clang::TypeOfExprTypeLoc type) {
+    blank_calls(*type.getUnderlyingExpr());
+    return true;
+  }
+
 private:
+  // A call that never runs gets no hidden arguments, and only its type matters.
+  void blank_calls(const clang::Stmt &node) {
+    const auto *call = dyn_cast<clang::CallExpr>(&node);
+    if (call == nullptr || call->getDirectCallee() == nullptr ||
+        is_builtin(*call->getDirectCallee())) {
+      for (const clang::Stmt *child : node.children())
+        if (child != nullptr)
+          blank_calls(*child);
+    } else if (blanked_.insert(call).second) {
+      source_.edits.replace(source_.tokens.range_of(*call), Layer::Value,
+                            Code("(", source_.types.zero(call->getType()), ")"));
+    }
+  }
+
   Source &source_;
   llvm::DenseSet<const clang::Expr *> seen_;
+  llvm::DenseSet<const clang::CallExpr *> blanked_;
 };
 
 } // namespace

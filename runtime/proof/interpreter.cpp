@@ -276,7 +276,9 @@ private:
     State outer_continue = std::exchange(frame_.continuing, {});
     const std::uint64_t outer_path = path_;
     const bool is_finite = launch_.sites[node.number]->is_finite;
-    const bool may_be_stopped = loops_++ == 0 && launch_.must_be_stoppable;
+    const bool may_be_stopped = loops_ == 0 && launch_.must_be_stoppable;
+    // A `do` has no guard ahead of its first round, so the loops inside it need their own.
+    const unsigned outer_loops = std::exchange(loops_, loops_ + (node.op == Op::Loop ? 1 : 0));
     State stopped; // What follows must stay inside its objects after a time-out too.
     if (may_be_stopped)
       launch_.doubt_site(node.number);
@@ -297,7 +299,7 @@ private:
       path_ = mixed(outer_path, round);
       go_round(node);
     }
-    --loops_;
+    loops_ = outer_loops;
     merge(frame_.state, std::move(stopped));
     path_ = outer_path;
     merge(frame_.state, std::exchange(frame_.breaking, std::move(outer_break)));

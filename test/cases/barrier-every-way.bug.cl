@@ -4,6 +4,7 @@
 // kcheck-launch: skipped_round global=8 local=8 out=[8]
 // kcheck-launch: in_helper global=8 local=8 out=[8]
 // kcheck-launch: jumped global=8,2 local=4,2 out=[8]
+// kcheck-launch: jumped_back global=8 local=8 out=[8]
 // kcheck-launch: copies global=8 local=8 in=[16] tile=[8]
 kernel void both_arms(global int *out)
 {
@@ -53,6 +54,18 @@ kernel void jumped(global int *out)
     barrier(CLK_LOCAL_MEM_FENCE); // expect: barrier-divergence
     out[get_global_id(0)] = 1;
 end:;
+}
+
+kernel void jumped_back(global int *out)
+{
+    int rounds = 0;
+again:
+    barrier(CLK_LOCAL_MEM_FENCE); // expect: barrier-divergence
+    if (get_local_id(0) == 1)
+        return;
+    out[get_local_id(0)]++;
+    if (++rounds < 3)
+        goto again;
 }
 
 kernel void copies(global const int *in, local int *tile)

@@ -82,6 +82,19 @@ def test_a_files_launches_go_on_after_a_timeout(kcheck):
     assert lines_of(outcome.findings, "out-of-bounds") == [3]
 
 
+def test_a_proven_loop_inside_a_macros_do_can_be_stopped(kcheck):
+    source = """
+        kernel void grind(global float *out, int n) {
+          float x = get_global_id(0);
+          do { for (int k = 0; k < n; k++) x = sin(x) + 1; } while (0);
+          out[get_global_id(0)] = x;
+        }
+    """
+    launch = "--launch=grind global=4194304 local=64 out=[4194304] n=20000"
+    outcome = kcheck.check(source, "--timeout=0.5", launch)
+    assert lines_of(outcome.findings) == [3]
+
+
 def test_a_file_that_cannot_be_stopped_is_ended(kcheck):
     launch = "--launch=spin global=1 flag=[3]"
     outcome = kcheck.check(SOURCE, "--checks=-loops", "--timeout=0.5", launch)
