@@ -280,6 +280,8 @@ private:
       divert(exits.on_break, "break");
     else if (isa<clang::ContinueStmt>(node))
       divert(exits.on_continue, "continue");
+    else if (isa<clang::NullStmt>(node)) // Drops `fallthrough`, whose `switch` may be gone.
+      source_.edits.replace(range(node), Layer::Value, Code(";"));
     else if (isa<clang::SwitchStmt>(node))
       exits.on_break = 0;
     else if (isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(node))

@@ -14,3 +14,21 @@ kernel void folded(global int *out, global const int *limit)
         sums[0] += k + 1;
     out[get_global_id(0)] = sums[0];
 }
+
+// kcheck-launch: falling global=4 local=4 out=[4]
+#define FALL_THROUGH __attribute__((fallthrough))
+
+kernel void falling(global int *out)
+{
+    int i = get_global_id(0);
+    switch (i / 4) {
+    case 0:
+        out[i] = 1;
+        FALL_THROUGH;
+    case 1:
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        FALL_THROUGH;
+    default:
+        out[i] += 2;
+    }
+}
