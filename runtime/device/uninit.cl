@@ -19,6 +19,14 @@ KC_INLINE kc_object kc_with_marks(kc_context kc, uint binding, kc_object object,
   return object;
 }
 
+// An object that starts at address 0.
+KC_INLINE kc_object kc_marked(uint tag, __global uchar *shared_marks, __private uchar *own_marks,
+                              ulong size) {
+  kc_object object = kc_variable(kc_id(tag), kc_space(tag), 0, size);
+  object.shared_marks = shared_marks;
+  return kc_with_own_marks(object, own_marks);
+}
+
 KC_INLINE void kc_fill_marks(__private uchar *marks, uint count, uchar value) {
   for (uint i = 0; i < count; i++)
     marks[i] = value;
@@ -72,16 +80,13 @@ KC_INLINE uint kc_shape(uint space, uint needs, uint unit, uint bytes) {
 }
 
 // One of the two pointers is null.
-KC_HOT void kc_visit_marks(kc_context kc, uint site, uint tag, __global uchar *shared_marks,
-                           __private uchar *own_marks, ulong offset, ulong size, uint shape) {
+KC_INLINE void kc_visit_marks(kc_context kc, uint site, uint tag, __global uchar *shared_marks,
+                              __private uchar *own_marks, ulong offset, ulong size, uint shape) {
   uint space = shape & 3, needs = shape >> 2 & 3, unit = shape >> 4 & 7, bytes = shape >> 7;
-  kc_object object = kc_variable(0, space, 0, size);
-  object.shared_marks = shared_marks;
-  object.own_marks = own_marks;
+  kc_object object = kc_marked(tag, shared_marks, own_marks, size);
   if (!kc_has_marks(object, space, offset, bytes))
     return;
   uint units = (bytes + unit - 1) / unit, gaps = 0;
-#pragma unroll
   for (uint i = 0; i < units; i++)
     if (needs == KC_NEEDS_NONE)
       kc_set_mark(kc, object, space, offset + i * unit, unit, true);
@@ -91,11 +96,33 @@ KC_HOT void kc_visit_marks(kc_context kc, uint site, uint tag, __global uchar *s
     kc_report_unwritten(kc, site, tag, offset, bytes, offset + (31 - clz(gaps & -gaps)) * unit);
 }
 
+KC_SHARED void kc_visit_marks_apart(kc_context kc, uint site, uint tag,
+                                    __global uchar *shared_marks, __private uchar *own_marks,
+                                    ulong offset, ulong size, uint shape) {
+  kc_visit_marks(kc, site, tag, shared_marks, own_marks, offset, size, shape);
+}
+
+KC_INLINE bool kc_visits_apart(uint space) {
+#if defined KC_BUILD_QUICKLY
+  return true;
+#elif defined cl_intel_vec_len_hint
+  // Intel's vectoriser crashes on private marks that are used both in place and by a function.
+  return space == KC_PRIVATE;
+#else
+  return false;
+#endif
+}
+
 KC_INLINE void kc_test_marks(kc_context kc, uint site, kc_object object, uint space, ulong address,
                              uint bytes, uint unit, uint needs) {
-  kc_visit_marks(kc, site, object.tag, space == KC_PRIVATE ? 0 : object.shared_marks,
-                 space == KC_PRIVATE ? object.own_marks : 0, address - object.base, object.size,
-                 kc_shape(space, needs, unit, bytes));
+  __global uchar *shared = space == KC_PRIVATE ? 0 : object.shared_marks;
+  __private uchar *own = space == KC_PRIVATE ? object.own_marks : 0;
+  uint shape = kc_shape(space, needs, unit, bytes);
+  if (kc_visits_apart(space))
+    kc_visit_marks_apart(kc, site, object.tag, shared, own, address - object.base, object.size,
+                         shape);
+  else
+    kc_visit_marks(kc, site, object.tag, shared, own, address - object.base, object.size, shape);
 }
 
 KC_INLINE void kc_set_marks(kc_context kc, kc_object object, uint space, ulong address, uint bytes,
@@ -103,44 +130,57 @@ KC_INLINE void kc_set_marks(kc_context kc, kc_object object, uint space, ulong a
   kc_test_marks(kc, 0, object, space, address, bytes, unit, KC_NEEDS_NONE);
 }
 
-// The rest take any space and any size.
+// The rest take any space and any size. Each has an inner half that takes numbers in place of
+// objects.
+#define KC_MARKED(name)                                                                            \
+  uint name##_tag, __global uchar *name##_shared, __private uchar *name##_own,                     \
+      ulong name##_offset, ulong name##_size
+#define KC_PASS(object, address)                                                                   \
+  (object).tag, (object).shared_marks, (object).own_marks, (address) - (object).base, (object).size
+#define KC_OBJECT(name) kc_marked(name##_tag, name##_shared, name##_own, name##_size)
 
 // Returns whether there are gaps that the read was allowed.
-KC_SHARED bool kc_scan_marks(kc_context kc, uint site, kc_object object, ulong address, uint bytes,
-                             uint needs) {
-  uint space = kc_space(object.tag), unit = kc_mark_bytes(space), first = bytes;
-  if (!kc_has_marks(object, space, address, bytes))
+KC_SHARED bool kc_scan_marks_at(kc_context kc, uint site, KC_MARKED(read), uint bytes, uint needs) {
+  kc_object object = KC_OBJECT(read);
+  uint space = kc_space(read_tag), first = bytes;
+  if (!kc_has_marks(object, space, read_offset, bytes))
     return false;
-  ulong offset = address - object.base;
   bool has_some = false;
-  for (uint done = 0; done < bytes; done += unit)
-    if (kc_is_marked(kc, object, space, offset + done, 1))
+  for (uint done = 0; done < bytes; done += kc_mark_bytes(space))
+    if (kc_is_marked(kc, object, space, read_offset + done, 1))
       has_some = true;
     else if (first == bytes)
       first = done;
   if (first == bytes || needs == KC_NEEDS_NONE || (needs == KC_NEEDS_SOME && has_some))
     return first != bytes;
-  kc_report_unwritten(kc, site, object.tag, offset, bytes, offset + first);
+  kc_report_unwritten(kc, site, read_tag, read_offset, bytes, read_offset + first);
   return false;
 }
 
-KC_SHARED void kc_set_all_marks(kc_context kc, kc_object object, ulong address, uint bytes) {
-  uint space = kc_space(object.tag);
-  if (kc_has_marks(object, space, address, bytes))
-    for (uint done = 0; done < bytes; done += kc_mark_bytes(space))
-      kc_set_mark(kc, object, space, address - object.base + done, 1, true);
+KC_INLINE bool kc_scan_marks(kc_context kc, uint site, kc_object object, ulong address, uint bytes,
+                             uint needs) {
+  return kc_scan_marks_at(kc, site, KC_PASS(object, address), bytes, needs);
 }
 
-// `padding` has a bit for each of the first 64 bytes. A copy counts as writing it.
-KC_SHARED void kc_copy_marks(kc_context kc, kc_object to, ulong to_address, kc_object from,
-                             ulong from_address, uint bytes, ulong padding) {
-  uint space = kc_space(to.tag);
-  if (kc_has_marks(to, space, to_address, bytes))
+// `padding` has a bit for each of the first 64 bytes, which a copy counts as writing. A source of
+// no size has no gaps.
+KC_SHARED void kc_copy_marks_at(kc_context kc, KC_MARKED(to), KC_MARKED(from), uint bytes,
+                                ulong padding) {
+  uint space = kc_space(to_tag);
+  if (kc_has_marks(KC_OBJECT(to), space, to_offset, bytes))
     for (uint done = 0; done < bytes; done += kc_mark_bytes(space))
-      kc_set_mark(
-          kc, to, space, to_address - to.base + done, 1,
-          (done < 64 && (padding >> done & 1)) ||
-              kc_is_marked(kc, from, kc_space(from.tag), from_address - from.base + done, 1));
+      kc_set_mark(kc, KC_OBJECT(to), space, to_offset + done, 1,
+                  from_size == 0 || (done < 64 && (padding >> done & 1)) ||
+                      kc_is_marked(kc, KC_OBJECT(from), kc_space(from_tag), from_offset + done, 1));
+}
+
+KC_INLINE void kc_copy_marks(kc_context kc, kc_object to, ulong to_address, kc_object from,
+                             ulong from_address, uint bytes, ulong padding) {
+  kc_copy_marks_at(kc, KC_PASS(to, to_address), KC_PASS(from, from_address), bytes, padding);
+}
+
+KC_INLINE void kc_set_all_marks(kc_context kc, kc_object object, ulong address, uint bytes) {
+  kc_copy_marks(kc, object, address, kc_nothing(0), 0, bytes, 0);
 }
 
 KC_INLINE bool kc_may_have_marks(kc_object object) {

@@ -76,7 +76,7 @@ Case::Case(const RewriteResult &program, const Kernel &kernel, const LaunchRange
                   .unshared = std::vector(extents.size(), true),
                   .written = std::vector(extents.size(), true),
                   .keeps_together = true};
-  proof.filled.resize(kernel.bindings.size());
+  proof.reaches.resize(extents.size());
 }
 
 void Case::find_regions(std::span<const ArgumentMemory> arguments) {

@@ -33,6 +33,7 @@ void Ledger::note(const SketchAccess &access, const Value &at, const Visitor &vi
     for (const unsigned object : launch_.sites[access.site]->objects) {
       launch_.doubt_races_on(object);
       proof.proven.written[object] = false;
+      proof.reaches[object] = {0, launch_.extents[object].size};
     }
     return;
   }
@@ -43,13 +44,18 @@ void Ledger::note(const SketchAccess &access, const Value &at, const Visitor &vi
   const Manifest &manifest = launch_.manifest;
   proof.passes_gaps_on |=
       access.reads && !manifest.types[manifest.objects[object].element].fields.empty();
+  const Value range = arithmetic_.flat(at);
+  Reach &reach = proof.reaches[object];
+  reach.begin = std::min(reach.begin, std::max<std::int64_t>(range.low, 0));
+  reach.end =
+      std::max(reach.end, std::min(range.high + access.bytes, launch_.extents[object].size));
   if (!is_allowed(access, at, launch_.extents[object]))
     launch_.doubt_site(access.site);
   if (launch_.extents[object].region && proof.proven.unshared[object])
     note_race(access, at, object, visitor);
   if (proof.proven.written[object] &&
       (launch_.extents[object].tests_local_marks || marks_.contains(object)))
-    note_marks(access, arithmetic_.flat(at), object, visitor);
+    note_marks(access, range, object, visitor);
 }
 
 std::size_t Ledger::footprint_for(std::size_t region, const PerDimension &steps) {

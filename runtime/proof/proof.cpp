@@ -29,11 +29,10 @@ void compare_groups(Case &launch, std::vector<Traffic> traffic) {
       launch.doubt_region(index);
       continue;
     }
-    const auto &bindings = launch.kernel.bindings;
-    launch.proof.filled[std::ranges::find(bindings, object, &Binding::object) - bindings.begin()] =
-        region.objects.size() == 1 && !traffic[index].has_doubtful_write && written->size() == 1 &&
-        written->front().begin == 0 && written->front().end == launch.extents[object].size &&
-        !launch.extents[object].forbids_writes;
+    Reach &reach = launch.proof.reaches[object];
+    reach.is_filled = region.objects.size() == 1 && !traffic[index].has_doubtful_write &&
+                      written->size() == 1 && written->front().begin == reach.begin &&
+                      written->front().end == reach.end;
   }
 }
 
@@ -148,8 +147,8 @@ Proven with_written_buffers(const Proof &proof, const Manifest &manifest, const 
   const auto settle = [&](bool by_this_launch) {
     for (std::size_t index = 0; index < kernel.bindings.size(); ++index) {
       const Binding &binding = kernel.bindings[index];
-      const bool fills = by_this_launch && proof.filled[index] && !binding.marks.tests &&
-                         states[index] == BufferState::Unwritten;
+      const bool fills = by_this_launch && proof.reaches[binding.object].is_filled &&
+                         !binding.marks.tests && states[index] == BufferState::Unwritten;
       if (binding.argument && manifest.objects[binding.object].space != Space::Local)
         proven.written[binding.object] = states[index] == BufferState::Written || fills;
     }

@@ -19,9 +19,16 @@ struct ProofLimits {
   double unstoppable_work = 0; // The most steps in all of a launch whose loops do not listen.
 };
 
+// The bytes of an object from the first that a launch may touch to the last.
+struct Reach {
+  std::int64_t begin = INT64_MAX;
+  std::int64_t end = 0;
+  bool is_filled = false; // It writes all of them, and reads none.
+};
+
 struct Proof {
   Proven proven;               // No buffer is `written` yet: that depends on earlier launches.
-  std::vector<bool> filled;    // By binding: the launch writes all of the buffer, and reads none.
+  std::vector<Reach> reaches;  // By object.
   bool passes_gaps_on = false; // It may copy structs, and with them their unwritten parts.
   double work = 0;             // Steps of the sketch, over all work-items.
 };
@@ -40,10 +47,11 @@ ProofAttempt prove_launch(const RewriteResult &program, const Kernel &kernel,
 std::string proof_key(const Manifest &manifest, const Kernel &kernel, const LaunchRange &range,
                       std::span<const ArgumentMemory> arguments);
 
+// Of the part of a buffer that a launch reaches.
 enum class BufferState : std::uint8_t {
   Written,
-  Unwritten,     // Some of it is.
-  UnwrittenPart, // Likewise, and it is a sub-buffer.
+  Unwritten, // Some of it may be, and the host can take note of a write to all of it.
+  Marked,    // Likewise, but only the device can.
 };
 
 // What holds, given the state in which the launch finds each binding's buffer.

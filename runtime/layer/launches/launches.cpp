@@ -77,8 +77,7 @@ void wait_for_debugger(const LaunchInFlight &launch) {
 cl_int launch_checked(const LaunchCall &call, ApplicationKernel &kernel, const TwinKernel &twin,
                       LaunchOrigin origin, std::unique_lock<std::recursive_mutex> &lock) {
   const ProvenForm form = origin.selected ? choose_form(call, kernel, twin) : ProvenForm();
-  for (const std::shared_ptr<Marks> &marks : form.filled)
-    marks->set_all_written();
+
   if (form.is_original) {
     const cl_int status = call.enqueue();
     if (status == CL_SUCCESS) {

@@ -38,6 +38,11 @@ bool Marks::is_known_written(const Block &block) const {
   return written_.holds_span(block);
 }
 
+bool Marks::has_map() const {
+  const std::lock_guard lock(mutex_);
+  return map_ != nullptr;
+}
+
 MarkMap Marks::locked_map() {
   if (!map_)
     map_ = create_mark_map(context, size, written_);

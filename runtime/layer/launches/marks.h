@@ -29,6 +29,8 @@ public:
   [[nodiscard]] bool is_all_written() const { return is_all_written_; }
   [[nodiscard]] bool is_known_written(const Block &block) const;
 
+  [[nodiscard]] bool has_map() const;
+
   // Null if all has been written.
   MarkMap map();
   // The caller must set the block's marks in the result, if there is one.

@@ -20,15 +20,18 @@ constexpr double work_per_second = 1e8;
 constexpr double items_worth_proving_in_file = 0x1p16;
 constexpr double work_worth_building_in_file = 2e8;
 
-std::vector<BufferState> buffer_states(const ApplicationKernel &kernel, const Kernel &described) {
-  std::vector<BufferState> states;
-  for (const Binding &binding : described.bindings) {
-    const MarkedBuffer *buffer = unwritten_buffer(kernel, binding);
-    states.push_back(buffer == nullptr                     ? BufferState::Written
-                     : buffer->size == buffer->marks->size ? BufferState::Unwritten
-                                                           : BufferState::UnwrittenPart);
-  }
-  return states;
+Block block_of(const MarkedBuffer &buffer, const Reach &reach) {
+  return {buffer.start + static_cast<std::size_t>(reach.begin),
+          {static_cast<std::size_t>(reach.end - reach.begin), 1, 1}};
+}
+
+BufferState state_of(const MarkedBuffer *buffer, const Reach &reach) {
+  if (buffer == nullptr || reach.end <= reach.begin ||
+      buffer->marks->is_known_written(block_of(*buffer, reach)))
+    return BufferState::Written;
+  return !buffer->marks->has_map() || block_of(*buffer, reach).bytes() == buffer->marks->size
+             ? BufferState::Unwritten
+             : BufferState::Marked;
 }
 
 } // namespace
@@ -60,8 +63,11 @@ ProvenForm choose_form(const LaunchCall &call, ApplicationKernel &kernel, const 
   if (!proof)
     return {};
 
-  ProvenForm form{.proven = with_written_buffers(*proof, manifest, described,
-                                                 buffer_states(kernel, described))};
+  std::vector<BufferState> states;
+  states.reserve(described.bindings.size());
+  for (const Binding &binding : described.bindings)
+    states.push_back(state_of(unwritten_buffer(kernel, binding), proof->reaches[binding.object]));
+  ProvenForm form{.proven = with_written_buffers(*proof, manifest, described, states)};
   form.is_original = !is_from_file && !described.prints &&
                      leaves_nothing_to_check(form.proven, manifest, settings.checks);
   if (!form.is_original) {
@@ -77,8 +83,10 @@ ProvenForm choose_form(const LaunchCall &call, ApplicationKernel &kernel, const 
   }
   for (const Binding &binding : described.bindings)
     if (const MarkedBuffer *buffer = unwritten_buffer(kernel, binding);
-        buffer != nullptr && form.proven.written[binding.object])
-      form.filled.push_back(buffer->marks);
+        buffer != nullptr && form.proven.written[binding.object] &&
+        proof->reaches[binding.object].is_filled)
+      if (buffer->marks->note_write(block_of(*buffer, proof->reaches[binding.object])))
+        buffer->marks->set_all_written(); // It has a map by now, which this launch will not set.
   return form;
 }
 

@@ -9,10 +9,9 @@ struct ProvenForm {
   bool is_original = false;            // Nothing is left to check.
   const TwinKernel *variant = nullptr; // With its arguments set.
   Proven proven; // What that form does not check; no kernel for the plain twin.
-  std::vector<std::shared_ptr<Marks>> filled; // Buffers that it writes wholly, setting no marks.
 };
 
-// The caller holds the kernel's mutex.
+// Takes note of the writes for which that form sets no marks. The caller holds the kernel's mutex.
 ProvenForm choose_form(const LaunchCall &call, ApplicationKernel &kernel, const TwinKernel &twin);
 
 } // namespace kcheck
