@@ -51,7 +51,8 @@ int main(void) {
   clSetKernelArg(kernel, 1, sizeof(cl_mem), &in);
   clSetKernelArg(kernel, 2, sizeof length, &length);
   require(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL), "launch");
-  require(clEnqueueReadBuffer(queue, out, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL), "read");
+  require(clEnqueueReadBuffer(queue, out, CL_TRUE, 0, sizeof values, values, 0, NULL, NULL),
+          "read");
   for (int i = 0; i < count; ++i)
     printf("%d%c", values[i], i + 1 < count ? ' ' : '\n');
   return 0;
