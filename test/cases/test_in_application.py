@@ -10,7 +10,7 @@ ONE_OF_EACH_KIND = list({min(case.expected): case for case in FAULTY}.values())
 @pytest.mark.parametrize("case", CORRECT, ids=str)
 def test_correct_kernel_computes_what_it_does_bare(kcheck, case):
     command = [HOST, kcheck.write(case.source)]
-    checked = kcheck.run(command)
+    checked = kcheck.run(command, "--no-proofs")  # Else most would run as they were written.
     case.verify(checked)
     bare = kcheck.bare(["oclgrind", *command] if "bare: oclgrind" in case.source else command)
     assert bare.status == 0, bare.stderr

@@ -20,7 +20,6 @@ SAMPLE = [
     "uninit-private-array.bug",
 ]
 PAIRS = [(driver, name) for driver in ("pocl7", "intel", "rusticl") for name in SAMPLE]
-PAIRS.remove(("rusticl", "race-missing-barrier.bug"))  # A limit in docs/checks/races.md.
 PAIRS.remove(("rusticl", "loop-uchar-counter.bug"))  # It has a test of its own.
 BY_NAME = {case.name: case for case in ALL}
 NEWER = [read_case(path) for path in sorted(HERE.glob("opencl2/*.cl"))]
@@ -29,7 +28,7 @@ NEWER = [read_case(path) for path in sorted(HERE.glob("opencl2/*.cl"))]
 def run_on(kcheck, driver, source, checked=True):
     command = [HOST, kcheck.write(source)]
     if checked:
-        command = [kcheck.path, "run", "--json", "report.json", "--", *command]
+        command = [kcheck.path, "run", "--no-proofs", "--json", "report.json", "--", *command]
     outcome = kcheck.bare([HERE.parent / "on-driver", driver, *command])
     assert outcome.status in (0, 1) and outcome.stdout, outcome.stderr
     return outcome, json.loads(outcome.stdout.splitlines()[-1])["buffers"]
@@ -46,7 +45,7 @@ def verify_on(kcheck, driver, case):
 @pytest.mark.parametrize(("driver", "name"), PAIRS)
 def test_sample(kcheck, driver, name):
     case = BY_NAME[name]
-    if driver == "rusticl" and name != "same-value-flag.bug":
+    if driver == "rusticl" and name not in ("race-missing-barrier.bug", "same-value-flag.bug"):
         kcheck.environment["KCHECK_CHECKS"] = "-races"  # It takes ten seconds to compile them.
     verify_on(kcheck, driver, case)
 
