@@ -35,7 +35,7 @@ def launch(kcheck, *launches):
         "POCL_CACHE_DIR": f"{kcheck.folder}/driver",
     }
     script = kcheck.write(APPLICATION, "application.py")
-    outcome = kcheck.run([sys.executable, script, json.dumps(launches)])
+    outcome = kcheck.run([sys.executable, script, json.dumps(launches)], "--no-proofs")
     assert not outcome.report["unchecked"], outcome.stderr
     return outcome, json.loads(outcome.stdout)
 

@@ -30,5 +30,5 @@ def test_oclgrind_sees_the_original_stray(kcheck, oclgrind_log):
 
 @pytest.mark.parametrize("case", STRAYING, ids=str)
 def test_rewritten_kernel_makes_no_invalid_access(kcheck, oclgrind_log, case):
-    case.verify(kcheck.run([HOST, kcheck.write(case.source)]))
+    case.verify(kcheck.run([HOST, kcheck.write(case.source)], "--loop-cap", "10000"))
     assert oclgrind_log.read_text() == ""

@@ -148,7 +148,7 @@ def test_a_foreign_binary_runs_and_is_explained(kcheck, app, bare):
 def test_a_damaged_cache_changes_nothing(kcheck, app):
     command = app("build kernel.cl add=5 show")
     first = kcheck.run(command, "--cache-dir", "cache")
-    entries = list((kcheck.folder / "cache").iterdir())
+    entries = [path for path in (kcheck.folder / "cache").iterdir() if path.is_file()]
     for entry in entries:
         entry.write_bytes(entry.read_bytes()[:-9])
     assert entries and first.findings

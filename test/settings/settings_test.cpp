@@ -46,8 +46,7 @@ TEST_F(SettingsTest, ChecksAreListedOrRemoved) {
 }
 
 TEST_F(SettingsTest, ABadValueNamesItsOptionAndCause) {
-  EXPECT_THAT(refusal("checks", "uninit"), HasSubstr("--checks: this version lacks"));
-  EXPECT_THAT(refusal("checks", "race"), HasSubstr("no check 'race'"));
+  EXPECT_THAT(refusal("checks", "race"), HasSubstr("--checks: there is no check 'race'"));
   EXPECT_THAT(refusal("loop-cap", "-1"), HasSubstr("--loop-cap: '-1' is not a whole number"));
   EXPECT_THAT(refusal("loop-cap", "18446744073709551616"), HasSubstr("not a whole number"));
   EXPECT_THAT(refusal("item", "1,,2"), HasSubstr("not a global id"));

@@ -74,8 +74,14 @@ Signal::Signal(cl_context context, cl_device_id device, cl_command_queue queue)
 
 // A mapping keeps its buffer, and so the context, alive. The queue that made it may be gone.
 Signal::~Signal() {
+  cl_event after = mapped_.get(); // It may still be queued, if the driver refused the launch.
   if (const OwnedQueue queue{driver.clCreateCommandQueue(context_, device_, 0, nullptr)})
-    driver.clEnqueueUnmapMemObject(queue.get(), buffer(), words_, 0, nullptr, nullptr);
+    driver.clEnqueueUnmapMemObject(queue.get(), buffer(), words_, 1, &after, nullptr);
+}
+
+OwnedEvent Signal::mapped() const {
+  driver.clRetainEvent(mapped_.get());
+  return OwnedEvent(mapped_.get());
 }
 
 bool can_stop_kernels(cl_context context, cl_device_id device) {

@@ -18,7 +18,7 @@ public:
   ~Signal();
 
   [[nodiscard]] cl_mem buffer() const { return buffer_.get(); }
-  OwnedEvent take_mapped() { return std::move(mapped_); }
+  [[nodiscard]] OwnedEvent mapped() const;
   [[nodiscard]] bool is_on_cpu() const { return is_on_cpu_; }
   kc_u32 next_ticket() { return ++last_ticket_ != 0 ? last_ticket_ : ++last_ticket_; }
 

@@ -90,8 +90,8 @@ Workspace::Prepared Workspace::prepare(const std::shared_ptr<LaunchInFlight> &la
   }
   if (!signal_) {
     signal_ = std::make_shared<Signal>(context_, device_, launch->queue);
-    if (OwnedEvent mapped = signal_->take_mapped(); !launch->in_order)
-      prepared.events.push_back(std::move(mapped));
+    if (!launch->in_order)
+      prepared.events.push_back(signal_->mapped());
   }
   prepared.signal = signal_;
   last_launch_ = launch;
