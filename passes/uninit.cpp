@@ -149,7 +149,7 @@ private:
     const auto *call = dyn_cast_or_null<clang::CallExpr>(user);
     const bool travels =
         operation.expression->getType()->isVectorType() && access.target.lanes.empty() &&
-        (llvm::isa_and_nonnull<clang::DeclStmt, clang::ReturnStmt>(user) ||
+        (llvm::isa_and_nonnull<clang::DeclStmt, clang::ReturnStmt, clang::AsTypeExpr>(user) ||
          (is_assigned && space_of(assignment->getLHS()->getType()) != Space::Global) ||
          (call != nullptr && !is_builtin(*call->getDirectCallee())));
     const char *needs = travels ? "KC_NEEDS_SOME" : "KC_NEEDS_ALL";

@@ -71,11 +71,13 @@ void explain(Finding &finding, const LaunchContext &launch, Records records, uns
     finding.notes.push_back({quoted_code(loop.arguments.front().text) + " no longer changes"});
 }
 
-// Of the loops around a site, the innermost that is not proven finite, or else the outermost.
+// Of the loops around a site, the innermost that is not proven finite, or else the outermost that
+// tests a variable, unlike a macro's `do { } while (0)`.
 unsigned loop_to_blame(const SiteOrder &order, unsigned site) {
   unsigned blamed = site;
   for (const SiteOrder::Loop &loop : order.loops_around(site))
-    if (order.at(blamed).is_finite)
+    if (const Site &outer = order.at(loop.site);
+        order.at(blamed).is_finite && !(outer.is_finite && outer.arguments.empty()))
       blamed = loop.site;
   return blamed;
 }

@@ -46,7 +46,7 @@ kernel void routes(global float *out, global half *halves)
     barrier(CLK_LOCAL_MEM_FENCE);
     Part other = shared[3 - lid];
     vstore_half(1.5f, i, halves);
-    out[i] = pair[1] + (i & 1 ? chosen : 0) + row[3] + first_lane(v) + w.z + pun.word % 7 + kept[1] +
+    out[i] = pair[1] + (i & 1 ? chosen : 0) + row[3] + first_lane(v) + as_float3(w).z + pun.word % 7 + kept[1] +
              kind_of(other) + other.place.z + winner + sizeof never;
     out[i] += vload_half(i, halves);
 }

@@ -14,8 +14,9 @@ namespace {
 constexpr double fewest_steps = 2e5;
 constexpr double most_steps = 5e7;
 constexpr double steps_per_item = 16;
-// Even a slow device does this many steps in a second, so a launch of fewer needs no time-out.
-constexpr double work_per_second = 1e8;
+// Even a slow device does this many steps in a second, with the floating-point work that they leave
+// out, so a launch of fewer needs no time-out.
+constexpr double work_per_second = 2.5e7;
 // A file is launched once, so a second build pays only for this much.
 constexpr double items_worth_proving_in_file = 0x1p16;
 constexpr double work_worth_building_in_file = 2e8;
