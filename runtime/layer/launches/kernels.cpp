@@ -250,6 +250,10 @@ void ApplicationKernel::set_argument(cl_uint index, const std::optional<Argument
   if (index < objects.size())
     objects[index].swap(object); // The old one lasts until the twins have done with it.
   obstacles.erase(index);
+  if (const TwinKernel *described = described_twin();
+      described != nullptr && described->twin->exhaustions)
+    for (const Binding &binding : described->kernel->bindings)
+      described->twin->exhaustions->at(binding.object) = 0;
   if (!memory)
     obstacles[index] = "an argument points into memory whose extent kcheck does not know";
   else if (index < arguments.size())

@@ -21,7 +21,8 @@ struct Twin {
   LaunchLimits limits;                // The user's and the device's.
   // Its program-scope variables are not the original's, so no launch may go to the original.
   bool has_variables = false;
-  // By object: the launches that have exhausted it (see LaunchResults). Shared with variants.
+  // By object: the launches that have exhausted it (see LaunchResults) since an argument was last
+  // set. Shared with variants.
   std::shared_ptr<std::vector<std::atomic<unsigned>>> exhaustions;
   std::vector<std::atomic<bool>> launched; // For each of the manifest's kernels.
 };
