@@ -35,6 +35,12 @@ BufferState state_of(const MarkedBuffer *buffer, const Reach &reach) {
              : BufferState::Marked;
 }
 
+void note_filled(const MarkedBuffer *buffer, const Reach &reach) {
+  // Another thread may have given it a map since, which this launch will not set.
+  if (buffer != nullptr && buffer->marks->note_write(block_of(*buffer, reach)))
+    buffer->marks->set_all_written();
+}
+
 } // namespace
 
 ProvenForm choose_form(const LaunchCall &call, ApplicationKernel &kernel, const TwinKernel &twin) {
@@ -82,12 +88,10 @@ ProvenForm choose_form(const LaunchCall &call, ApplicationKernel &kernel, const 
     if (form.variant == nullptr)
       return {};
   }
-  for (const Binding &binding : described.bindings)
-    if (const MarkedBuffer *buffer = unwritten_buffer(kernel, binding);
-        buffer != nullptr && form.proven.written[binding.object] &&
-        proof->reaches[binding.object].is_filled)
-      if (buffer->marks->note_write(block_of(*buffer, proof->reaches[binding.object])))
-        buffer->marks->set_all_written(); // It has a map by now, which this launch will not set.
+  for (std::size_t index = 0; index < states.size(); ++index)
+    if (const Binding &binding = described.bindings[index];
+        states[index] == BufferState::Unwritten && form.proven.written[binding.object])
+      note_filled(unwritten_buffer(kernel, binding), proof->reaches[binding.object]);
   return form;
 }
 
