@@ -169,3 +169,11 @@ def test_devices_says_what_can_be_checked(kcheck):
     outcome = kcheck("devices")
     assert outcome.status == 0
     assert "(default)" in outcome.stdout and "checks: bounds, loops, races" in outcome.stdout
+
+
+def test_kernel_named_like_a_builtin_is_launched(kcheck):
+    source = """
+        // kcheck-launch: mix global=5 out=[4]
+        kernel void mix(global int *out) { out[get_global_id(0)] = 1; }
+    """
+    assert kcheck.check(source).kinds == ["out-of-bounds"]

@@ -58,7 +58,10 @@ def test_access_against_a_buffers_flags_is_reported_and_goes_ahead(kcheck):
     script = kcheck.write(textwrap.dedent(ACCESS_MODES), "modes.py")
     outcome = kcheck.run(["/usr/bin/python3", script])
     assert outcome.kinds == ["access-mode", "access-mode"], outcome.stderr
-    assert "write to `in[1]`, although the host made the buffer with CL_MEM_READ_ONLY" in outcome.stderr
+    assert (
+        "write to `in[1]`, although the host made the buffer with CL_MEM_READ_ONLY"
+        in outcome.stderr
+    )
     assert outcome.findings[1]["message"].startswith("update of `out[1]`")
     assert "CL_MEM_WRITE_ONLY" in outcome.findings[1]["message"]
     assert outcome.stdout.splitlines() == ["3 7", "3 6"]

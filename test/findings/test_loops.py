@@ -1,6 +1,9 @@
 import pytest
 
-HEAD = "// kcheck-launch: spin global=4 local=4 out=[4] n=5\nkernel void spin(global uint *out, int n) {\n"
+HEAD = """\
+// kcheck-launch: spin global=4 local=4 out=[4] n=5
+kernel void spin(global uint *out, int n) {
+"""
 
 
 @pytest.mark.parametrize(

@@ -12,15 +12,6 @@
 namespace kcheck {
 namespace {
 
-template <typename Query, typename Object>
-std::string query_text(Query query, Object object, cl_uint question) {
-  std::size_t size = 0;
-  query(object, question, 0, nullptr, &size);
-  std::vector<char> text(size + 1);
-  query(object, question, size, text.data(), nullptr);
-  return std::string(trim(text.data()));
-}
-
 bool is_pocl(const Device &device) { return device.platform == "Portable Computing Language"; }
 
 bool is_named(const Device &device, const std::string &text) {

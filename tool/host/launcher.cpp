@@ -13,6 +13,13 @@
 namespace kcheck {
 namespace {
 
+// PoCL puts a prefix on a kernel that is named like a built-in function.
+std::string name_in_driver(cl_program program, const std::string &name) {
+  const std::string names = query_text(clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES);
+  const std::string prefixed = "_cl_" + name;
+  return (';' + names + ';').find(';' + prefixed + ';') != std::string::npos ? prefixed : name;
+}
+
 cl_int status_of(cl_event event) {
   cl_int status = CL_COMPLETE;
   clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
@@ -32,7 +39,7 @@ void Launcher::run(const Launch &launch, double time_limit, const Location &decl
   const std::string &name = launch.kernel->name;
   channel_.announce(fmt::format("preparing the launch of `{}`", name), launch.at);
   const auto kernel = create(fmt::format("load kernel `{}`", name), clReleaseKernel, clCreateKernel,
-                             program_, name.c_str());
+                             program_, name_in_driver(program_, name).c_str());
   for (cl_uint index = 0; index < launch.arguments.size(); ++index) {
     try {
       set_argument(kernel.get(), index, launch.arguments[index]);

@@ -29,4 +29,13 @@ Owned<Handle> create(std::string_view task, cl_int (*release)(Handle), Create fu
   return object;
 }
 
+template <typename Query, typename Object>
+std::string query_text(Query query, Object object, cl_uint question) {
+  std::size_t size = 0;
+  query(object, question, 0, nullptr, &size);
+  std::vector<char> text(size + 1);
+  query(object, question, size, text.data(), nullptr);
+  return std::string(trim(text.data()));
+}
+
 } // namespace kcheck
