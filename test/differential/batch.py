@@ -24,6 +24,7 @@ class Run:
     log: str = ""  # Standard error of the process.
     findings: list[dict[str, Any]] = field(default_factory=list)
     unchecked: list[dict[str, Any]] = field(default_factory=list)
+    forms: set[str] = field(default_factory=set)  # In which it ran, as --stats names them.
 
 
 def write_programs(cases: Sequence[Case], folder: Path, per_program: int) -> list[Path]:
@@ -60,7 +61,8 @@ class Runner:
         saved = folder / "report.json"
         command: list[str | Path] = [sys.executable, HERE / "batch_host.py"]
         if self.kcheck:
-            command[:0] = [self.kcheck, "run", f"--loop-cap={LOOP_CAP}", "--json", saved, "--"]
+            options = [f"--loop-cap={LOOP_CAP}", "--stats", f"--json={saved}"]
+            command[:0] = [self.kcheck, "run", *options, "--"]
         done = subprocess.run(
             [*command, *write_programs(cases, folder, per_program)],
             env={
@@ -86,4 +88,5 @@ class Runner:
             for name, run in runs.items():
                 run.findings = [each for each in report["findings"] if each["kernel"] == name]
                 run.unchecked = [each for each in report["unchecked"] if each["kernel"] == name]
+                run.forms = {e["form"] for e in report.get("stats", []) if e["kernel"] == name}
         return runs, log

@@ -1,7 +1,7 @@
 """Decides whether kcheck got a kernel right."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from random import Random
@@ -10,6 +10,9 @@ from batch import Run, Runner
 from generate import CORRECT, Case
 from second_opinion import Opinion, ask_oclgrind
 
+# After other faults, what a kernel computes depends on the schedule or on stale memory.
+REPEATABLE = {CORRECT, "out-of-bounds", "null-pointer", "misaligned", "division-by-zero"}
+
 
 class Verdict(StrEnum):
     RIGHT = "right"
@@ -17,6 +20,7 @@ class Verdict(StrEnum):
     MISSED = "missed"
     FALSE_ALARM = "false alarm"
     CHANGED = "changed"
+    PROOFS_DIFFER = "proofs differ"
     UNCHECKED = "unchecked"
     CRASHED = "crashed"
 
@@ -31,6 +35,7 @@ class Result:
     verdict: Verdict
     reason: str = ""
     opinion: Opinion | None = None
+    forms: set[str] = field(default_factory=set)
 
 
 def judge(case: Case, checked: Run, bare: Run | None) -> Result:
@@ -57,10 +62,42 @@ def judge(case: Case, checked: Run, bare: Run | None) -> Result:
     return Result(case, Verdict.RIGHT)
 
 
-def examine(cases: Sequence[Case], kcheck: Path, oclgrind_share: float) -> list[Result]:
+def findings_to_compare(case: Case, run: Run) -> set[tuple[str, int | None]]:
+    """Which access of a race comes second, and what else it brings, depends on the schedule."""
+    if case.kind == "data-race":
+        return {(f["kind"], None) for f in run.findings if f["severity"] == "error"}
+    return {(f["kind"], f["locations"][0]["line"]) for f in run.findings}
+
+
+def judge_proofs(case: Case, on: Run, off: Run, bare: Run | None) -> Result:
+    """For a kernel that is right with proofs on."""
+    result = judge(case, off, bare)
+    if result.verdict != Verdict.RIGHT:
+        return Result(case, result.verdict, f"with --no-proofs, {result.reason}")
+    if off.forms != {"instrumented"}:
+        return Result(case, Verdict.PROOFS_DIFFER, f"with --no-proofs it ran {sorted(off.forms)}")
+    found = [sorted(findings_to_compare(case, run)) for run in (on, off)]
+    if found[0] != found[1]:
+        return Result(case, Verdict.PROOFS_DIFFER, f"{found[0]} with proofs, {found[1]} without")
+    if case.kind in REPEATABLE and on.digest != off.digest:
+        return Result(case, Verdict.PROOFS_DIFFER, "the buffers differ without proofs")
+    return result
+
+
+def examine(
+    cases: Sequence[Case], kcheck: Path, oclgrind_share: float, compares_proofs: bool
+) -> list[Result]:
     checked = Runner(kcheck).run(cases)
     bare = Runner().run([case for case in cases if case.kind == CORRECT])
     results = [judge(case, checked[case.name], bare.get(case.name)) for case in cases]
+    if compares_proofs:
+        plain = Runner(kcheck, {"KCHECK_NO_PROOFS": "1"}).run(cases)
+        results = [
+            judge_proofs(case, checked[case.name], plain[case.name], bare.get(case.name))
+            if result.verdict == Verdict.RIGHT
+            else result
+            for case, result in zip(cases, results, strict=True)
+        ]
     opinions = ask_oclgrind(
         [
             each.case
@@ -70,6 +107,7 @@ def examine(cases: Sequence[Case], kcheck: Path, oclgrind_share: float) -> list[
     )
     for result in results:
         name = result.case.name
+        result.forms = checked[name].forms
         result.opinion = opinion = opinions.get(name)
         if not (name in bare and opinion and opinion.digest) or bare[name].digest == opinion.digest:
             continue

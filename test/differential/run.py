@@ -12,8 +12,9 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Any
 
-from generate import KINDS, LOOP_CAP, Case, generate
+from generate import CORRECT, KINDS, LOOP_CAP, Case, generate
 from judge import Result, Verdict, examine
+from provable import PROVABLE_KINDS, generate_provable
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 KERNELS_PER_BATCH = 100
@@ -32,13 +33,18 @@ def parse_arguments() -> argparse.Namespace:
     add("--seed", type=int, default=1)
     add("--count", type=int, default=100, help="how many kernels (100)")
     add("--kinds", type=kind_list, default=KINDS, help=f"some of {','.join(KINDS)}")
+    add("--provable", action="store_true", help="kernels and faults that are aimed at the proofs")
+    add("--compare-proofs", action="store_true", help="also run each kernel with --no-proofs")
     add("--jobs", type=int, default=os.cpu_count())
     add("--oclgrind", type=float, default=0, metavar="SHARE", help="also ask it about these, 0-1")
     add("--resume", action="store_true", help="leave out kernels that have passed on this driver")
     add("--out", type=Path, default=BUILD / "differential", help="for results and failing kernels")
     add("--kcheck", type=Path, default=BUILD / "bin" / "kcheck")
     add("--print", action="store_true", help="only print the kernels")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.provable and PROVABLE_KINDS.isdisjoint(options.kinds):
+        parser.error(f"--provable has only the kinds {','.join(sorted(PROVABLE_KINDS))}")
+    return options
 
 
 def key(case: Case) -> str:
@@ -62,7 +68,13 @@ def keep(result: Result, folder: Path) -> Record:
         path.write_text(case.source + comments)
         print(f"{path}: " + "\n    ".join(notes), flush=True)
     agrees = opinion.agrees if opinion else None
-    return {"key": key(case), "kind": case.kind, "verdict": result.verdict, "oclgrind": agrees}
+    return {
+        "key": key(case),
+        "kind": case.kind,
+        "verdict": result.verdict,
+        "oclgrind": agrees,
+        "forms": sorted(result.forms),
+    }
 
 
 def print_tally(records: list[Record]) -> None:
@@ -73,23 +85,29 @@ def print_tally(records: list[Record]) -> None:
             asked = [record["oclgrind"] for record in rows if record["oclgrind"] is not None]
             cells = "".join(f"{verdicts[each]:{len(each) + 2}}" for each in Verdict)
             print(f"{kind:20}{len(rows):8}{cells}  {sum(asked)} of {len(asked)}")
+    forms = [record.get("forms", []) for record in records if record["kind"] == CORRECT]
+    variants = sum("variant" in record.get("forms", []) for record in records)
+    print(f"Correct kernels wholly proven: {forms.count(['as-written'])} of {len(forms)}")
+    print(f"Kernels that ran as a variant: {variants} of {len(records)}")
 
 
 def main() -> int:
     options = parse_arguments()
-    cases = [generate(options.seed, index, options.kinds) for index in range(options.count)]
+    make = generate_provable if options.provable else generate
+    cases = [make(options.seed, index, options.kinds) for index in range(options.count)]
     if options.print:
         print("".join(case.source for case in cases), end="")
         return 0
     options.out.mkdir(parents=True, exist_ok=True)
-    journal = options.out / "results.jsonl"
+    journal = options.out / ("compared.jsonl" if options.compare_proofs else "results.jsonl")
     passed = passed_before(journal) if options.resume else {}
     records = [passed[key(case)] for case in cases if key(case) in passed]
     left = [case for case in cases if key(case) not in passed]
     size = min(KERNELS_PER_BATCH, math.ceil(len(left) / options.jobs) or 1)
     pool = ThreadPoolExecutor(options.jobs)
+    settings = options.kcheck, options.oclgrind, options.compare_proofs
     batches = [
-        pool.submit(examine, left[first : first + size], options.kcheck, options.oclgrind)
+        pool.submit(examine, left[first : first + size], *settings)
         for first in range(0, len(left), size)
     ]
     try:
