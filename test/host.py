@@ -1,8 +1,9 @@
 #!/usr/bin/python3
 """Runs a file's launch lines with PyOpenCL, as an application that knows nothing of kcheck.
 
-Prints one line of JSON: the launches' wall time, and a digest of each buffer afterwards. It reads
-numbers, vectors and buffers of them or of structs; no files and no images.
+Prints one line of JSON: the launches' wall time, the time from the build's start to the end of
+their first round, and a digest of each buffer afterwards. It reads numbers, vectors and buffers of
+them or of structs; no files and no images.
 """
 
 import argparse
@@ -43,6 +44,7 @@ class Host:
         device = next(device for each in cl.get_platforms() for device in each.get_devices())
         self.context = cl.Context([device])
         self.queue = cl.CommandQueue(self.context)
+        self.build_start = time.perf_counter()
         self.program = self.build(source)
         self.buffers: list[tuple[str, cl.Buffer]] = []
         self.numbers_drawn = 0
@@ -134,6 +136,7 @@ def main() -> None:
     host = Host(arguments.file.read_text())
     launches = [host.prepare(line) for line in host.directives("launch")]
     times = []
+    preparing = time.perf_counter() - host.build_start
     for _ in range(arguments.rounds):
         start = time.perf_counter()
         for launch in launches:
@@ -141,7 +144,8 @@ def main() -> None:
         host.queue.finish()
         times.append(time.perf_counter() - start)
     digests = [(name, hashlib.sha256(host.read(each)).hexdigest()) for name, each in host.buffers]
-    print(json.dumps({"seconds": min(times), "buffers": digests}))
+    first = preparing + times[0]
+    print(json.dumps({"seconds": min(times), "first_seconds": first, "buffers": digests}))
 
 
 if __name__ == "__main__":

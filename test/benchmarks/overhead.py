@@ -6,39 +6,66 @@ runtime's work around a launch and leaves out the build. Bare and checked runs t
 """
 
 import argparse
-import json
-import statistics
-import subprocess
-import sys
+from collections.abc import Sequence
 from pathlib import Path
+from statistics import geometric_mean
 
-HERE = Path(__file__).resolve().parent
+from measure import HERE, KCHECK, bare, checked, host, shadow_bytes
+
+KERNELS = sorted(HERE.glob("kernels/*.cl"))
 
 
-def seconds(kernel: Path, *prefix: str) -> float:
-    command = [*prefix, str(HERE.parent / "host.py"), "--rounds", "7", str(kernel)]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode != 0 or "no launch was seen" in done.stderr:
-        sys.exit(f"{kernel.name} did not run clean and wholly checked:\n{done.stderr}")
-    return float(json.loads(done.stdout.splitlines()[-1])["seconds"])
+def fastest(kcheck: Path, kernel: Path, check_lists: Sequence[str]) -> list[float]:
+    """Bare, then with each list of checks."""
+    command = host(kernel, 7)
+    turns = [
+        [bare(command)]
+        + [checked(kcheck, command, "--strict", f"--checks={each}") for each in check_lists]
+        for _ in range(2)
+    ]
+    return [min(run.told["seconds"] for run in runs) for runs in zip(*turns, strict=True)]
+
+
+def time_kernels(
+    kcheck: Path, kernels: Sequence[Path], check_lists: Sequence[str], with_oclgrind: bool = False
+) -> None:
+    """Oclgrind runs each kernel once, and is also compared with the first list of checks."""
+    titles = [*check_lists, *(["Oclgrind", "over kcheck"] if with_oclgrind else [])]
+    print(f"{'':14}{'bare':>12}" + "".join(f"{title:>14}" for title in titles))
+    rows = []
+    for kernel in kernels:
+        seconds, *others = fastest(kcheck, kernel, check_lists)
+        ratios = [each / seconds for each in others]
+        if with_oclgrind:
+            emulated = bare(["oclgrind", "--data-races", *host(kernel, 1)]).told["seconds"]
+            ratios += [emulated / seconds, emulated / others[0]]
+        rows.append(ratios)
+        print(f"{kernel.stem:14}{seconds * 1000:9.2f} ms" + "".join(f"{r:13.2f}x" for r in ratios))
+    columns = list(zip(*rows, strict=True))
+    print(f"{'geometric mean':26}" + "".join(f"{geometric_mean(c):13.2f}x" for c in columns))
+    print(f"{'highest':26}" + "".join(f"{max(c):13.2f}x" for c in columns))
+
+
+def size_shadows(kcheck: Path, kernels: Sequence[Path]) -> None:
+    """Of each file's launch that has the largest."""
+    print(f"{'':14}{'written':>14}{'shadow':>9}{'--no-proofs':>13}  form")
+    for kernel in kernels:
+        on, off = (
+            max(checked(kcheck, host(kernel, 2), "--stats", *options).stats, key=shadow_bytes)
+            for options in ([], ["--no-proofs"])
+        )
+        ratios = [shadow_bytes(row) / row["bytes"]["written"] for row in (on, off)]
+        line = f"{kernel.stem:14}{on['bytes']['written']:12,} B{ratios[0]:8.2f}x{ratios[1]:12.2f}x"
+        print(f"{line}  {on['form']}, {shadow_bytes(on):,} B")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kernels", nargs="*", type=Path, default=sorted(HERE.glob("kernels/*.cl")))
-    parser.add_argument("--kcheck", default=str(HERE.parents[1] / "build/bin/kcheck"))
-    parser.add_argument("--checks", help="as for kcheck")
+    parser.add_argument("kernels", nargs="*", type=Path, default=KERNELS)
+    parser.add_argument("--kcheck", type=Path, default=KCHECK)
+    parser.add_argument("--checks", default="all", help="as for kcheck")
     arguments = parser.parse_args()
-    checks = [f"--checks={arguments.checks}"] if arguments.checks else []
-    under_kcheck = [arguments.kcheck, "run", "--strict", *checks, "--"]
-
-    ratios = []
-    for kernel in arguments.kernels:
-        turns = [(seconds(kernel), seconds(kernel, *under_kcheck)) for _ in range(2)]
-        bare = min(turn[0] for turn in turns)
-        ratios.append(min(turn[1] for turn in turns) / bare)
-        print(f"{kernel.stem:14}{bare * 1000:9.2f} ms bare{ratios[-1]:8.2f}x", flush=True)
-    print(f"geometric mean {statistics.geometric_mean(ratios):.2f}x, worst {max(ratios):.2f}x")
+    time_kernels(arguments.kcheck, arguments.kernels, [arguments.checks])
 
 
 if __name__ == "__main__":
