@@ -46,6 +46,7 @@ llvm::BitVector entered_by_absent(const Program &program, const Function &functi
 
 void check_barriers(Program &program) {
   std::vector<Meetings> meetings;
+  meetings.reserve(program.functions.size());
   for (const Function &function : program.functions)
     meetings.push_back(find_meetings(program, function));
   if (llvm::all_of(meetings, [](const Meetings &each) { return each.calls.empty(); }))

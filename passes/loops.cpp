@@ -194,6 +194,7 @@ public:
     if (const auto known = weights_.find(&function); known != weights_.end())
       return known->second;
     std::vector<std::uint64_t> weights; // By site; a loop's stands for all inside it.
+    weights.reserve(function.sites.size());
     for (const Site &site : function.sites)
       weights.push_back(
           site.kind == Site::Kind::Call ? guard_loops_of(program_.functions[site.callee]) : 0);

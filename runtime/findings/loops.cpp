@@ -45,6 +45,7 @@ void explain(Finding &finding, const LaunchContext &launch, Records records, uns
        ++index) {
     const PrintArgument &variable = loop.arguments[index];
     std::vector<std::string> values;
+    values.reserve(samples.size());
     for (const kc_record *sample : samples)
       values.push_back(
           value_text(launch.manifest.types.at(variable.type).scalar, sample->values[index]));

@@ -62,6 +62,7 @@ Collector::Collector(const Invocation &invocation, Fields *transcript)
 
 void Collector::adopt(const Invocation &part, const std::string &path) {
   std::vector<fs::path> files;
+  files.reserve(part.settings.suppression_files.size());
   for (const fs::path &file : part.settings.suppression_files)
     files.push_back(fs::absolute(file).lexically_proximate(fs::current_path()));
   suppressor_ = Suppressor(files);
