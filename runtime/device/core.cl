@@ -9,12 +9,6 @@
 // Out of line, to keep builds short. These never ask for an id: PoCL would inline them for it.
 #define KC_SHARED KC_STATIC __attribute__((noinline))
 #define KC_COLD KC_STATIC __attribute__((noinline, cold))
-// In place only in the form of a program that heavy kernels run in.
-#ifdef KC_BUILD_QUICKLY
-#define KC_HOT KC_SHARED
-#else
-#define KC_HOT KC_INLINE
-#endif
 #define KC_LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 typedef volatile __global uint *kc_words;

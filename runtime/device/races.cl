@@ -129,7 +129,7 @@ KC_INLINE bool kc_are_rivals(uint witnesses, uint access, uint tag) {
   return access != KC_ATOMIC && kc_cell_words(tag) >= KC_CELL_WORDS_FOR_ATOMICS;
 }
 
-KC_HOT bool kc_meets(kc_visit visit, kc_words pair) {
+KC_INLINE bool kc_meets(kc_visit visit, kc_words pair) {
   uint first = pair[KC_FIRST];
   return first && (kc_conflicts(visit, first) || kc_conflicts(visit, pair[KC_SECOND]));
 }

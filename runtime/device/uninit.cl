@@ -74,15 +74,15 @@ KC_COLD void kc_report_unwritten(kc_context kc, uint site, uint tag, ulong offse
 // private array's marks can end up in registers, or nowhere. Out of line, a few numbers are far
 // quicker to build a call with than a kc_object.
 
-// space:2 | needs:2 | unit:3 | bytes
+// space:2 | bytes:25 | unit:3 | needs:2. Oclgrind misreads a switch on the low bits of a word.
 KC_INLINE uint kc_shape(uint space, uint needs, uint unit, uint bytes) {
-  return bytes << 7 | unit << 4 | needs << 2 | space;
+  return space << 30 | bytes << 5 | unit << 2 | needs;
 }
 
 // One of the two pointers is null.
 KC_INLINE void kc_visit_marks(kc_context kc, uint site, uint tag, __global uchar *shared_marks,
                               __private uchar *own_marks, ulong offset, ulong size, uint shape) {
-  uint space = shape & 3, needs = shape >> 2 & 3, unit = shape >> 4 & 7, bytes = shape >> 7;
+  uint space = shape >> 30, bytes = shape << 2 >> 7, unit = shape >> 2 & 7, needs = shape & 3;
   kc_object object = kc_marked(tag, shared_marks, own_marks, size);
   if (!kc_has_marks(object, space, offset, bytes))
     return;

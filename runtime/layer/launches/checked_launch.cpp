@@ -122,7 +122,7 @@ void enqueue_all(const LaunchCall &call, const TwinKernel &twin, const Launch &l
                  WorkspacePool &pool) {
   std::unique_ptr<Workspace> workspace = pool.take(*launch, twin.device);
   const Workspace::Prepared prepared = workspace->prepare(launch);
-  if (launch->selected)
+  if (launch->selected && prepared.signal)
     launch->timer.start(launch, prepared.signal);
   enqueue_kernel(call, twin, prepared, *launch);
   const cl_int read_status = enqueue_read(*launch, prepared.state);

@@ -24,6 +24,11 @@ bool can_follow(const LaunchInFlight &later, const LaunchInFlight &earlier) {
          std::ranges::all_of(earlier.prerequisites, awaited);
 }
 
+// Oclgrind reports a kernel's use of a mapped buffer as an invalid access.
+bool tolerates_signal(cl_device_id device) {
+  return !query_text(driver.clGetDeviceInfo, device, CL_DEVICE_NAME).starts_with("Oclgrind");
+}
+
 struct Pools {
   std::mutex mutex;
   std::map<cl_context, std::weak_ptr<WorkspacePool>> by_context;
@@ -88,7 +93,7 @@ Workspace::Prepared Workspace::prepare(const std::shared_ptr<LaunchInFlight> &la
     prepared.shadow[part] = shadow_[part].memory.get();
     zero(prepared.shadow[part], plan.part_bytes[part]);
   }
-  if (!signal_) {
+  if (!signal_ && tolerates_signal(device_)) {
     signal_ = std::make_shared<Signal>(context_, device_, launch->queue);
     if (!launch->in_order)
       prepared.events.push_back(signal_->mapped());
