@@ -8,6 +8,8 @@ namespace kcheck::passes {
 namespace {
 
 constexpr std::uint64_t most_units_in_place = 32;
+// Beyond this, marks tested in place take a driver too long to build.
+constexpr unsigned most_sites_in_place = 100;
 constexpr std::uint64_t word_bytes = 4;
 
 bool may_have_marks(const Program &program, const Access &access) {
@@ -309,6 +311,9 @@ void check_uninit(Program &program) {
         granule = llvm::MinAlign(granule, granule_of(function, access));
     });
   program.library.insert("uninit.cl");
+  if (llvm::any_of(program.entries,
+                   [](const Entry &entry) { return entry.body->span > most_sites_in_place; }))
+    program.library_options += "#define KC_MANY_SITES\n";
   program.library_options += fmt::format("#define KC_MARK_GRANULE {}\n", granule);
   for (Function &function : program.functions) {
     Marker(program, function, granule).mark();

@@ -103,7 +103,7 @@ KC_SHARED void kc_visit_marks_apart(kc_context kc, uint site, uint tag,
 }
 
 KC_INLINE bool kc_visits_apart(uint space) {
-#if defined KC_BUILD_QUICKLY
+#if defined KC_BUILD_QUICKLY || defined KC_MANY_SITES
   return true;
 #elif defined cl_intel_vec_len_hint
   // Intel's vectoriser crashes on private marks that are used both in place and by a function.
