@@ -49,10 +49,7 @@ Failure restored_failure(const Note &saved) {
                  end == std::string::npos ? "" : saved.message.substr(end + 1));
 }
 
-} // namespace
-
-int check_file(const Invocation &invocation) {
-  Monitor monitor(invocation);
+int launch_file(const Invocation &invocation, Monitor &monitor) {
   if (const auto signal = run_host(invocation, invocation.operands.at(0), monitor)) {
     monitor.close();
     return status_after(*signal);
@@ -62,8 +59,7 @@ int check_file(const Invocation &invocation) {
   return monitor.close();
 }
 
-int run_application(const Invocation &invocation) {
-  Monitor monitor(invocation);
+int start_application(const Invocation &invocation, Monitor &monitor) {
   divert_binary_caches(
       DiskCache(cache_folder(invocation.settings.cache_dir), invocation.settings.cache_bytes)
           .annex());
@@ -82,6 +78,18 @@ int run_application(const Invocation &invocation) {
   if (status != 0)
     return WIFSIGNALED(status) ? status_after(WTERMSIG(status)) : WEXITSTATUS(status);
   return verdict;
+}
+
+} // namespace
+
+int run_kernels(const Invocation &invocation, Monitor &monitor) {
+  return invocation.form() == Command::Run ? start_application(invocation, monitor)
+                                           : launch_file(invocation, monitor);
+}
+
+int check(const Invocation &invocation) {
+  Monitor monitor(invocation);
+  return run_kernels(invocation, monitor);
 }
 
 int instrument_file(const Invocation &invocation, const std::string &path) {

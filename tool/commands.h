@@ -6,9 +6,13 @@
 
 namespace kcheck {
 
-int check_file(const Invocation &invocation);
+class Monitor;
+
+// Runs the file's launches or the application under `monitor`, and closes its report.
+int run_kernels(const Invocation &invocation, Monitor &monitor);
+
+int check(const Invocation &invocation); // One file, or an application.
 int check_batch(const Invocation &invocation);
-int run_application(const Invocation &invocation);
 int instrument_file(const Invocation &invocation, const std::string &path);
 int instrument_files(const Invocation &invocation);
 int merge_reports(const Invocation &invocation);

@@ -17,9 +17,9 @@ int perform(const Invocation &invocation) {
                                             : std::string("kcheck ") + version() + '\n');
     return NothingFound;
   }
-  switch (invocation.command) {
+  switch (invocation.form()) {
   case Command::Run:
-    return run_application(Configured(invocation, "").invocation());
+    return check(Configured(invocation, "").invocation());
   case Command::Instrument:
     if (invocation.output.empty())
       return instrument_files(invocation);
@@ -29,12 +29,13 @@ int perform(const Invocation &invocation) {
     return list_devices(invocation);
   case Command::Report:
     return merge_reports(Configured(invocation, "").invocation());
+  case Command::Debug:
+  case Command::Profile:
   case Command::Check:
     break;
   }
-  return invocation.is_batch()
-             ? check_batch(invocation)
-             : check_file(Configured(invocation, invocation.operands[0]).invocation());
+  return invocation.is_batch() ? check_batch(invocation)
+                               : check(Configured(invocation, invocation.operands[0]).invocation());
 }
 
 int command_main(const std::vector<std::string> &words) {

@@ -94,7 +94,7 @@ struct kc_status {
   kc_u32 dropped_prints;
   kc_u32 gaps;
   kc_u32 local_size[3]; // As the driver chose it.
-  kc_u32 unused;
+  kc_u32 has_trace;     // See trace.h.
 };
 
 // What a record's `detail` and `values` mean. Offsets are signed bytes from the object's start.
@@ -149,6 +149,7 @@ struct kc_record {
 // as a string if the site has no literal one, then each argument. A number takes two words a lane,
 // low first: integers and pointers extended to 64 bits, half and float as a float's bits, double
 // as its own. A string is its length in bytes, then the bytes, four to a word, lowest first.
+// A watch has a pointer's object and its offset as numbers, or else the value's bytes as a string.
 // A length of 0 ends the prints. One work-item's prints lie in the order that it made them.
 enum { KC_PRINT_HEADER_WORDS = 4 };
 

@@ -153,7 +153,7 @@ std::vector<Finding> find_without_launch(const Manifest &manifest, const Kernel 
 
 bool is_quiet(const kc_status &status) {
   return (status.stopped | status.records | status.dropped_records | status.print_words |
-          status.dropped_prints | status.gaps) == 0;
+          status.dropped_prints | status.gaps | status.has_trace) == 0;
 }
 
 LaunchResults decode_launch(const Manifest &manifest, const Kernel &kernel,

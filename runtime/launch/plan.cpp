@@ -188,6 +188,24 @@ std::uint64_t printing_item(const LaunchRange &range, const std::optional<Triple
   return linear;
 }
 
+void add_trace(const Outline &outline, const LaunchLimits &limits, LaunchPlan &plan) {
+  constexpr std::uint64_t line = 64;
+  constexpr std::uint64_t chunk_bytes = KC_CHUNK_EVENTS * sizeof(kc_event);
+  const auto whole_lines = [](std::uint64_t bytes) { return (bytes + line - 1) / line * line; };
+  const TraceOrder &order = limits.trace;
+  const std::uint64_t stripe_bytes =
+      limits.counts_points ? whole_lines(outline.points.size() * KC_WORDS_PER_POINT * word_bytes)
+                           : 0;
+  const kc_trace_plan &trace = plan.trace.emplace(kc_trace_plan{
+      .status_at = whole_lines(plan.state_bytes),
+      .item = {order.item[0], order.item[1], order.item[2]},
+      .groups = order.groups,
+      .chunks = static_cast<kc_u32>(order.groups == 0 ? 0 : order.bytes / chunk_bytes),
+      .counter_words = static_cast<kc_u32>(stripe_bytes / word_bytes)});
+  plan.state_bytes = trace.status_at + sizeof(kc_trace_status) + KC_COUNTER_STRIPES * stripe_bytes +
+                     trace.chunks * chunk_bytes;
+}
+
 } // namespace
 
 LaunchPlan plan_launch(const Manifest &manifest, const Kernel &kernel, const LaunchRange &range,
@@ -206,6 +224,9 @@ LaunchPlan plan_launch(const Manifest &manifest, const Kernel &kernel, const Lau
       kernel.prints ? std::min<std::uint64_t>(limits.print_bytes / word_bytes, 1U << 30) : 0;
   plan.state_bytes =
       sizeof(kc_status) + header.record_slots * sizeof(kc_record) + header.print_words * word_bytes;
+
+  if (!manifest.outline.points.empty())
+    add_trace(manifest.outline, limits, plan);
 
   std::vector<Region> global;
   std::vector<Region> local;

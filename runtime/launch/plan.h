@@ -1,7 +1,7 @@
 // Lays out the hidden buffers of one launch. Knows nothing of the OpenCL API.
 #pragma once
 
-#include "runtime/device/records.h"
+#include "runtime/device/trace.h"
 #include "runtime/model/manifest.h"
 
 #include <span>
@@ -28,6 +28,14 @@ struct ArgumentMemory {
   std::uint64_t bits = 0;    // Of a scalar argument.
   bool is_read_only = false; // For kernels.
   bool is_write_only = false;
+  void *handle = nullptr; // Of a buffer or an image.
+};
+
+// Which groups of a debugged or profiled launch leave their events.
+struct TraceOrder {
+  std::uint32_t groups = 0; // Several are spread evenly over the launch.
+  Triple item{};            // Without the global offset. If there is one group, it is this item's.
+  std::uint64_t bytes = 0;  // For the events of all.
 };
 
 struct LaunchLimits {
@@ -39,11 +47,14 @@ struct LaunchLimits {
   std::uint64_t resident_groups = 0;           // The most work-groups that the device runs at once.
   bool shares_virtual_memory = false;
   bool driver_cuts_loops = false;
+  bool counts_points = false; // For a profile.
+  TraceOrder trace;
 };
 
 struct LaunchPlan {
   kc_launch header{};
-  std::vector<kc_binding> bindings; // Follow the header in the launch buffer.
+  std::vector<kc_binding> bindings;   // Follow the header in the launch buffer.
+  std::optional<kc_trace_plan> trace; // Follows the bindings, if the manifest has an outline.
   std::uint64_t state_bytes = 0;
   std::uint64_t shadow_bytes = 0;        // In all.
   std::vector<std::uint64_t> part_bytes; // Of each buffer of the shadow that is needed.

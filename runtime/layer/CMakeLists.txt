@@ -6,7 +6,7 @@ add_library(kcheck_layer SHARED
   launches/byte_ranges.cpp launches/checked_launch.cpp launches/events.cpp launches/extensions.cpp
   launches/in_flight.cpp launches/interrupt.cpp launches/kernels.cpp launches/launch_marks.cpp
   launches/launches.cpp launches/marks.cpp launches/memory.cpp launches/memory_objects.cpp
-  launches/launch_stats.cpp launches/proven_launch.cpp
+  launches/launch_stats.cpp launches/proven_launch.cpp launches/rehearsal.cpp
   launches/released_arguments.cpp launches/signal.cpp launches/timing.cpp launches/transfers.cpp
   launches/turns.cpp launches/waits.cpp launches/watchdog.cpp launches/workspace.cpp
   linked/exports.cpp linked/inbox.cpp programs/instrumented.cpp
@@ -15,7 +15,7 @@ add_library(kcheck_layer SHARED
   programs/pocl_header.cpp programs/tuning.cpp programs/twin.cpp programs/variants.cpp)
 target_link_libraries(kcheck_layer PRIVATE
   kcheck_findings kcheck_launch kcheck_proof kcheck_report kcheck_rewriting kcheck_settings
-  kcheck_instrumented kcheck_suppress ${DW_LIBRARY})
+  kcheck_instrumented kcheck_suppress kcheck_trace ${DW_LIBRARY})
 # It stays loaded, because drivers hold its callbacks.
 target_link_options(kcheck_layer PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete

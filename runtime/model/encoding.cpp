@@ -28,9 +28,11 @@ struct nlohmann::adl_serializer<std::vector<T>> {
 };
 
 // A struct is an array of its fields. With their names, a manifest took several times as long to
-// read.
+// read. What an earlier release stored lacks the last ones.
 #define KCHECK_WRITE_FIELD(field) out.push_back(value.field);
-#define KCHECK_READ_FIELD(field) in.at(next++).get_to(value.field);
+#define KCHECK_READ_FIELD(field)                                                                   \
+  if (next < in.size())                                                                            \
+    in.at(next++).get_to(value.field);
 #define KCHECK_FIELDS(Struct, ...)                                                                 \
   inline void to_json(nlohmann::json &out, const Struct &value) {                                  \
     NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(KCHECK_WRITE_FIELD, __VA_ARGS__))                     \
@@ -48,7 +50,7 @@ KCHECK_FIELDS(MacroUse, name, definition)
 KCHECK_FIELDS(Place, at, macros)
 KCHECK_FIELDS(Scalar, kind, size)
 KCHECK_FIELDS(Field, name, offset, type)
-KCHECK_FIELDS(Type, kind, name, size, scalar, count, fields)
+KCHECK_FIELDS(Type, kind, name, size, scalar, count, fields, pointee, pointee_space)
 KCHECK_FIELDS(Object, name, space, is_argument, size, element, extents, declared)
 KCHECK_FIELDS(LaunchDependence, arguments, local_size, global_size)
 KCHECK_FIELDS(Dimension, array, element, extent, depends_on)
@@ -66,15 +68,24 @@ KCHECK_FIELDS(MarkUse, tests, sets, slot)
 KCHECK_FIELDS(Binding, object, argument, read, written, atomic, granule, strides, marks)
 KCHECK_FIELDS(Kernel, name, function, declared, parameters, bindings, required_local_size,
               hinted_local_size, dimensions, prints, has_group_words, can_be_stopped,
-              caps_group_loop, mark_slots, mark_granule)
+              caps_group_loop, mark_slots, mark_granule, maps_faults)
+KCHECK_FIELDS(Point, kind, function, place, keyword, order, loop)
+KCHECK_FIELDS(Variable, object, type, function, is_parameter, scope_begin, scope_end, initial)
+KCHECK_FIELDS(NamedText, name, text)
+KCHECK_FIELDS(Outline, points, variables, constants)
+KCHECK_FIELDS(WatchOutcome, is_placed, problem)
 KCHECK_FIELDS(DeviceMacro, name, defined, value)
-KCHECK_FIELDS(Manifest, version, sources, types, objects, functions, kernels, partings)
+KCHECK_FIELDS(Manifest, version, sources, types, objects, functions, kernels, partings, outline,
+              watches)
 KCHECK_FIELDS(SketchFunction, body, variables)
 KCHECK_FIELDS(Sketch, nodes, accesses, functions)
 KCHECK_FIELDS(Proven, kernel, sites, unshared, written, keeps_together)
 KCHECK_FIELDS(Checks, bounds, loops, races, barriers, uninit, arithmetic)
 KCHECK_FIELDS(SourceUnit, source, headers, options)
-KCHECK_FIELDS(RewriteRequest, units, checks, address_bits, device_macros, driver_cuts_loops, proven)
+KCHECK_FIELDS(Watch, file, line, expression, condition)
+KCHECK_FIELDS(Insight, purpose, watches, maps_faults)
+KCHECK_FIELDS(RewriteRequest, units, checks, address_bits, device_macros, driver_cuts_loops, proven,
+              insight)
 KCHECK_FIELDS(RewriteResult, outcome, message, checked_sources, manifest, sketch, assumptions,
               included, not_found)
 
@@ -90,6 +101,8 @@ std::string to_bytes(const nlohmann::json &value) {
 
 std::string encode(const RewriteRequest &request) { return to_bytes(request); }
 std::string encode(const RewriteResult &result) { return to_bytes(result); }
+std::string encode(const Manifest &manifest) { return to_bytes(manifest); }
+Manifest decode_manifest(std::string_view bytes) { return nlohmann::json::from_cbor(bytes); }
 RewriteRequest decode_request(std::string_view bytes) { return nlohmann::json::from_cbor(bytes); }
 RewriteResult decode_result(std::string_view bytes) { return nlohmann::json::from_cbor(bytes); }
 

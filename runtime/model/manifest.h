@@ -1,4 +1,5 @@
 // The manifest: all that the rewriter knows about a program and that a report needs.
+// Instrumented sources and recordings store it, so new fields and enumerators go last.
 #pragma once
 
 #include <array>
@@ -55,6 +56,9 @@ struct Type {
   Scalar scalar;             // Of a scalar, or of a vector's lanes.
   std::uint64_t count = 1;   // A vector's lanes (3 for float3) or an array's elements.
   std::vector<Field> fields; // A struct's or union's members, or an array's one element type.
+  // Of a pointer, where there is an outline or a watch: an index into Manifest::types, and a space.
+  std::optional<unsigned> pointee;
+  Space pointee_space = Space::Private;
 };
 
 struct Field {
@@ -123,6 +127,7 @@ struct Site {
     Loop,
     Print,
     Unchecked, // `text` says why.
+    Watch,     // `text` is the expression, and the one argument has its type.
   };
   Kind kind = Kind::Access;
   unsigned number = 0; // See Function::span.
@@ -225,6 +230,58 @@ struct Kernel {
       false;                 // It has a capped loop with a barrier, which is slow to reach its cap.
   unsigned mark_slots = 0;   // See MarkUse::slot.
   unsigned mark_granule = 1; // The bytes of local memory that one mark stands for.
+  bool maps_faults = false;  // Its records tell which parts of the range failed.
+};
+
+// A place at which a work-item can be seen to pass.
+struct Point {
+  enum class Kind : std::uint8_t {
+    Entry,     // Of a function, at its name. Its parameters have their values.
+    Statement, // Not a block, nor a declaration that sets nothing.
+    Loop,      // The arrival at a `for`, `while` or `do`.
+    Test,      // A loop's condition, before each evaluation.
+    Advance,   // The third part of a `for`.
+    Round,     // The start of a loop's body.
+    Branch,    // The outcome of a Test, an `if` or a `switch`.
+    Exit,      // A function's closing brace, which a `return` does not pass.
+  };
+  Kind kind = Kind::Statement;
+  unsigned function = 0; // Index into Manifest::functions.
+  Place place;
+  std::string keyword;          // Of a Loop or a Branch.
+  unsigned order = 0;           // Where it stands among its function's scopes.
+  std::optional<unsigned> loop; // The Loop point whose header or body holds it, in its function.
+};
+
+struct Variable {
+  unsigned object = 0; // Index into Manifest::objects. For a pointer: itself, not its target.
+  unsigned type = 0;
+  std::optional<unsigned> function; // None at file scope.
+  bool is_parameter = false;
+  // It is in scope at points whose order lies here, half-open. A later one hides an earlier one.
+  unsigned scope_begin = 0;
+  unsigned scope_end = 0;
+  std::string initial; // The bytes of a `constant` variable.
+};
+
+// An enumerator, or a macro without parameters as it stands at the end of the source.
+struct NamedText {
+  std::string name;
+  std::string text;
+};
+
+// What a debugger or a profile needs besides the sites.
+struct Outline {
+  std::vector<Point> points;
+  std::vector<Variable> variables; // A function's are in the order of their declarations.
+  std::vector<NamedText> constants;
+};
+
+// What became of a watch in one program.
+struct WatchOutcome {
+  bool is_placed = false;
+  std::string
+      problem; // Clang's diagnostics or a sentence; empty if the line is not this program's.
 };
 
 // How a macro that the source does not define stands on the device.
@@ -243,6 +300,8 @@ struct Manifest {
   std::vector<Function> functions;
   std::vector<Kernel> kernels;
   std::vector<Parting> partings;
+  Outline outline;                   // Empty unless the program is debugged or profiled.
+  std::vector<WatchOutcome> watches; // One for each of the request's.
 
   [[nodiscard]] const Kernel *find_kernel(std::string_view name) const;
   // The calls that lead to the device's site `number`, then the site. Empty if there is none.

@@ -38,6 +38,28 @@ struct SourceUnit {
   std::vector<std::string> options; // -D, -U, -I and -cl-*; others are ignored.
 };
 
+// Shows an expression each time that a line is reached.
+struct Watch {
+  std::string file; // The end of a path; empty for the source itself.
+  unsigned line = 0;
+  std::string expression; // Empty if it shows nothing, but chooses the group to debug.
+  std::string condition;  // May be empty.
+};
+
+enum class Purpose : std::uint8_t { Check, Debug, Profile };
+
+// What a kernel is to tell besides its faults.
+struct Insight {
+  Purpose purpose = Purpose::Check;
+  std::vector<Watch> watches;
+  bool maps_faults = false;
+
+  // Whether a launch has more to do than to be checked, so that no proof can spare it.
+  [[nodiscard]] bool needs_every_launch() const {
+    return purpose != Purpose::Check || !watches.empty();
+  }
+};
+
 struct RewriteRequest {
   std::vector<SourceUnit> units;
   Checks checks;
@@ -47,6 +69,7 @@ struct RewriteRequest {
   std::vector<DeviceMacro> device_macros;
   bool driver_cuts_loops = false; // It ends a work-item's loops by itself, after some in all.
   std::optional<Proven> proven;   // Asks for one kernel alone, without these checks.
+  Insight insight;
 };
 
 // What a checked kernel takes after its own arguments, in this order. See records.h.
@@ -79,6 +102,8 @@ struct RewriteResult {
 // std::exception on damaged input.
 std::string encode(const RewriteRequest &request);
 std::string encode(const RewriteResult &result);
+std::string encode(const Manifest &manifest);
+Manifest decode_manifest(std::string_view bytes);
 RewriteRequest decode_request(std::string_view bytes);
 RewriteResult decode_result(std::string_view bytes);
 

@@ -40,8 +40,18 @@ constexpr auto table = std::to_array<Option>({
     {"stats", "KCHECK_STATS", "", Flag, Launching,
      "Show for each kernel the accesses proven, checked and unchecked, and its shadow's size",
      [](Settings &s, Text value) { s.stats = parse_flag(value); }},
-    {"item", "KCHECK_ITEM", "X[,Y[,Z]]", Value, Launching, "Keep only this work-item's prints",
+    {"watch", "KCHECK_WATCH", "'[FILE:]LINE:EXPR[ if COND]'", Lines, Launching,
+     "Print EXPR each time that LINE is reached; repeatable",
+     [](Settings &s, Text value) { s.insight.watches.push_back(parse_watch(value)); }},
+    {"item", "KCHECK_ITEM", "X[,Y[,Z]]", Value, Launching,
+     "Keep only this work-item's prints and watches, or start the debugger there",
      [](Settings &s, Text value) { s.item = parse_item(value); }},
+    {"when", "KCHECK_WHEN", "'[FILE:]LINE:COND'", Value, Debugging,
+     "Record the first work-group in which COND holds at LINE",
+     [](Settings &s, Text value) { s.insight.watches.push_back(parse_choice(value)); }},
+    {"trace-buffer", "KCHECK_TRACE_BUFFER", "SIZE", Value, Tracing,
+     "Room for the steps of one launch (default: 64M)",
+     [](Settings &s, Text value) { s.trace_bytes = parse_size(value, most_print_bytes); }},
     {"print-buffer", "KCHECK_PRINT_BUFFER", "SIZE", Value, Launching,
      "Room for the prints of one launch (default: 1M)",
      [](Settings &s, Text value) { s.print_bytes = parse_size(value, most_print_bytes); }},
@@ -72,6 +82,10 @@ constexpr auto table = std::to_array<Option>({
     {"cache-size", "KCHECK_CACHE_SIZE", "SIZE", Value, Launching,
      "The most that the cache may hold (default: 256M; 0: no cache)",
      [](Settings &s, Text value) { s.cache_bytes = parse_size(value, UINT64_MAX); }},
+    {"purpose", purpose_variable, "NAME", Value, Internal, "The command that the process is under",
+     [](Settings &s, Text value) {
+       s.insight.purpose = value == "debug" ? Purpose::Debug : Purpose::Profile;
+     }},
     {"journal", journal_variable, "DIR", Path, Internal, "Where each process records its events",
      [](Settings &s, Text value) { s.journal_dir = value; }},
 });
@@ -81,7 +95,7 @@ bool lists_paths(const Option &option) {
 }
 
 Text separator(const Option &option) {
-  return option.form == List ? "," : lists_paths(option) ? ":" : "";
+  return option.form == List ? "," : option.form == Lines ? "\n" : lists_paths(option) ? ":" : "";
 }
 
 void apply(const Option &option, Text given_as, Text value, Settings &settings) {

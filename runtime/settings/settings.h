@@ -10,8 +10,21 @@
 
 namespace kcheck {
 
+// The device that a profile's conflicts and coalescing are worked out for.
+struct DeviceModel {
+  std::uint64_t lanes = 32;
+  std::uint64_t banks = 32;
+  std::uint64_t bank_bytes = 4;
+  std::uint64_t segment_bytes = 32; // Of global memory, in one transaction.
+};
+
 struct Settings {
   Checks checks;
+  Insight insight;
+  std::uint64_t trace_bytes = 64 << 20; // For the events of one launch.
+  DeviceModel model;
+  std::uint64_t sampled_groups = 8; // Of a profiled launch.
+  bool keeps_buffers = false;       // For pictures.
   std::vector<std::string> kernels; // Globs; none selects every kernel.
   std::vector<std::string> excluded_kernels;
   std::uint64_t loop_cap = 10'000'000; // 0 is no cap.
@@ -45,17 +58,21 @@ struct Option {
   enum class Form : std::uint8_t {
     Flag, // Takes no value on the command line; its variable is 1 or 0.
     Value,
-    List, // Repeatable; commas separate the values in its variable.
+    List,  // Repeatable; commas separate the values in its variable.
+    Lines, // Repeatable; line ends separate the values in its variable.
     Path,
     PathList, // Repeatable; colons separate the values in its variable.
     FileList, // The same, of files in place of folders.
   };
-  // `kcheck run` takes all but the last.
+
   enum class Scope : std::uint8_t {
-    Rewriting,    // Also for `kcheck FILE` and `kcheck instrument`.
-    Reporting,    // Also for `kcheck FILE` and `kcheck report`.
-    Launching,    // Also for `kcheck FILE`.
+    Rewriting,    // For `kcheck run`, `kcheck FILE` and `kcheck instrument`.
+    Reporting,    // For those and `kcheck report`.
+    Launching,    // For `kcheck run` and `kcheck FILE`.
     Applications, // Only for `kcheck run`.
+    Debugging,    // Only for `kcheck debug`.
+    Profiling,    // Only for `kcheck profile`.
+    Tracing,      // For both of those.
     Internal,     // Set by the command, and no option of it.
   };
 
@@ -80,5 +97,7 @@ Settings settings_from_environment();
 
 // The name that the command gives its journal folder under.
 inline constexpr const char *journal_variable = "KCHECK_JOURNAL";
+// `debug` or `profile`, under those commands.
+inline constexpr const char *purpose_variable = "KCHECK_PURPOSE";
 
 } // namespace kcheck

@@ -33,7 +33,52 @@ void set_check(Checks &checks, std::string_view name, bool on) {
                                    fmt::join(Checks{}.names(), ", ")));
 }
 
+// A file's name may hold colons, and so may the rest: the line is the first number between two.
+Watch parse_place(std::string_view text, std::string_view form) {
+  for (std::size_t start = 0, colon = text.find(':'); colon != std::string_view::npos;
+       start = colon + 1, colon = text.find(':', start)) {
+    const auto line = whole_number(trim(text.substr(start, colon - start)));
+    const std::string_view rest = trim(text.substr(colon + 1));
+    if (line && *line > 0 && *line <= UINT32_MAX && !rest.empty())
+      return {.file = std::string(trim(text.substr(0, start == 0 ? 0 : start - 1))),
+              .line = static_cast<unsigned>(*line),
+              .expression = std::string(rest)};
+  }
+  throw SettingError(fmt::format("'{}' is not of the form {}", text, form));
+}
+
+// The keyword cannot be part of an expression.
+std::size_t find_if(std::string_view text) {
+  const auto is_in_name = [&](std::size_t at) {
+    return at < text.size() &&
+           (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
+  };
+  std::size_t at = text.find("if");
+  while (at != std::string_view::npos && (is_in_name(at - 1) || is_in_name(at + 2)))
+    at = text.find("if", at + 1);
+  return at;
+}
+
 } // namespace
+
+Watch parse_watch(std::string_view text) {
+  constexpr std::string_view form = "[FILE:]LINE:EXPR[ if COND]";
+  Watch watch = parse_place(text, form);
+  if (const std::size_t keyword = find_if(watch.expression); keyword != std::string::npos) {
+    const std::string rest = watch.expression;
+    watch.expression = trim(std::string_view(rest).substr(0, keyword));
+    watch.condition = trim(std::string_view(rest).substr(keyword + 2));
+    if (watch.expression.empty() || watch.condition.empty())
+      throw SettingError(fmt::format("'{}' is not of the form {}", text, form));
+  }
+  return watch;
+}
+
+Watch parse_choice(std::string_view text) {
+  Watch watch = parse_place(text, "[FILE:]LINE:COND");
+  std::swap(watch.expression, watch.condition);
+  return watch;
+}
 
 Checks parse_checks(std::string_view text) {
   const auto names = split(text, ", ");

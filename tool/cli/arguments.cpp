@@ -13,9 +13,6 @@
 namespace kcheck {
 namespace {
 
-constexpr std::array<std::string_view, 2> lacking_commands{"debug", "profile"};
-constexpr std::array<std::string_view, 2> lacking_options{"--watch", "--html"};
-
 // What getopt_long returns for an option of the table is this plus its index.
 constexpr int first_in_table = 256;
 
@@ -29,8 +26,6 @@ using GivenValues = std::map<std::size_t, std::vector<std::string>>;
 
 Command take_command(std::vector<std::string> &words) {
   const std::string first = words.empty() ? "" : words.front();
-  if (std::ranges::count(lacking_commands, first) != 0)
-    throw Failure(fmt::format("this version lacks 'kcheck {}'", first));
   for (const Command command : all_commands)
     if (command != Command::Check && "kcheck " + first == command_name(command)) {
       words.erase(words.begin());
@@ -56,15 +51,21 @@ std::vector<option> long_options() {
     fail_usage(fmt::format("{} takes no value", name), command);
   if (optopt != 0)
     fail_usage(fmt::format("there is no option -{:c}", optopt), command);
-  if (std::ranges::count(lacking_options, name) != 0)
-    throw Failure(fmt::format("this version lacks {}", name));
   fail_usage(fmt::format("there is no option {}", name), command);
 }
 
-void add_value(GivenValues &given, std::size_t index, std::string value, Command command) {
+std::string form_name(const Invocation &invocation) {
+  const char *operand = invocation.has_application ? " -- APP" : " FILE";
+  return fmt::format("{}{}", command_name(invocation.command),
+                     invocation.form() != invocation.command ? operand : "");
+}
+
+void add_value(GivenValues &given, std::size_t index, std::string value,
+               const Invocation &invocation) {
+  const Command command = invocation.command;
   const CommandOption &option = command_options().at(index);
-  if (!option.applies_to(command)) {
-    fail_usage(fmt::format("'{}' takes no --{}", command_name(command), option.name), command);
+  if (!option.applies_to(invocation)) {
+    fail_usage(fmt::format("'{}' takes no --{}", form_name(invocation), option.name), command);
   } else if (value.empty()) {
     fail_usage(fmt::format("--{} needs a value", option.name), command);
   } else {
@@ -76,10 +77,10 @@ void add_value(GivenValues &given, std::size_t index, std::string value, Command
 void add_build_option(Invocation &invocation, const std::string &option) {
   if (option.starts_with("-c") && !option.starts_with("-cl-"))
     fail_usage(fmt::format("there is no option {}", option), invocation.command);
-  if (invocation.command != Command::Check && invocation.command != Command::Instrument)
-    fail_usage(fmt::format("'{}' takes no build options, such as {}",
-                           command_name(invocation.command), option),
-               invocation.command);
+  if (invocation.form() != Command::Check && invocation.command != Command::Instrument)
+    fail_usage(
+        fmt::format("'{}' takes no build options, such as {}", form_name(invocation), option),
+        invocation.command);
   invocation.build_options.push_back(option);
 }
 
@@ -91,13 +92,19 @@ std::size_t index_of(std::string_view name) {
 GivenValues read_words(std::vector<std::string> &words, Invocation &invocation) {
   std::string program = "kcheck";
   std::vector<char *> argv{program.data()};
-  for (std::string &word : words)
-    argv.push_back(word.data());
+  const auto dashes = std::ranges::find(words, "--");
+  invocation.has_application = dashes != words.end();
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (invocation.command == Command::Debug && word < dashes &&
+        (*word == "-ex" || *word == "-batch"))
+      word->insert(0, "-"); // As gdb spells them.
+    argv.push_back(word->data());
+  }
   const int argc = static_cast<int>(argv.size());
   const Command command = invocation.command;
   const std::vector<option> list = long_options();
   // An application's own options start at its name.
-  const char *letters = command == Command::Run ? "+:hD:U:I:c:o:" : ":hD:U:I:c:o:";
+  const char *letters = invocation.form() == Command::Run ? "+:hD:U:I:c:o:" : ":hD:U:I:c:o:";
 
   GivenValues given;
   optind = 0;
@@ -111,11 +118,11 @@ GivenValues read_words(std::vector<std::string> &words, Invocation &invocation) 
     else if (code == '?')
       fail_unknown(argv[optind - 1], command);
     else if (code == 'o')
-      add_value(given, index_of("output"), optarg, command);
+      add_value(given, index_of("output"), optarg, invocation);
     else if (code < first_in_table)
       add_build_option(invocation, fmt::format("-{:c}{}", code, optarg));
     else
-      add_value(given, code - first_in_table, optarg != nullptr ? optarg : "1", command);
+      add_value(given, code - first_in_table, optarg != nullptr ? optarg : "1", invocation);
   invocation.operands.assign(argv.begin() + optind, argv.end());
   return given;
 }
@@ -158,8 +165,13 @@ void check_operands(const Invocation &invocation) {
   const Command command = invocation.command;
   if (command == Command::Check && count == 0)
     fail_usage("no file to check", command);
-  if (command == Command::Run && count == 0)
+  if (invocation.form() == Command::Run && count == 0)
     fail_usage("no application to run", command);
+  // An editor names the file in its request.
+  if (invocation.form() == Command::Check && command != Command::Check &&
+      (count == 0 ? !invocation.dap : invocation.is_batch()))
+    fail_usage(fmt::format("'{}' takes one file, or -- and an application", command_name(command)),
+               command);
   if (command == Command::Report && count == 0)
     fail_usage("no report to read", command);
   if (command == Command::Instrument)
@@ -180,12 +192,16 @@ Invocation parse_arguments(std::vector<std::string> words) {
   const std::vector<std::string> lone_options = std::exchange(invocation.build_options, {});
   for (std::size_t index = 0; index < command_options().size(); ++index) {
     const CommandOption &option = command_options()[index];
-    if (option.applies_to(invocation.command))
+    if (option.applies_to(invocation))
       apply(option, given[index], invocation);
     else if (option.setting != nullptr)
       unsetenv(option.variable);
   }
   std::ranges::copy(lone_options, std::back_inserter(invocation.build_options));
+  if (invocation.form() != invocation.command)
+    setenv(purpose_variable, invocation.command == Command::Debug ? "debug" : "profile", 1);
+  else
+    unsetenv(purpose_variable);
   invocation.settings = settings_from_environment();
   invocation.settings.log_file = name_for_process(invocation.settings.log_file.native());
   check_operands(invocation);
@@ -208,7 +224,7 @@ std::string name_for_process(std::string_view pattern) {
 
 TextStyle style_for(const Invocation &invocation, int descriptor) {
   return {.colour = invocation.colour.value_or(suits_colour(descriptor)),
-          .names_launch = invocation.command == Command::Run,
+          .names_launch = invocation.form() == Command::Run,
           .names_checks = invocation.command != Command::Report};
 }
 

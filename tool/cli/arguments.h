@@ -9,8 +9,9 @@ namespace kcheck {
 // settings for child processes. Throws Failure or SettingError.
 Invocation parse_arguments(std::vector<std::string> words);
 
-inline constexpr std::array all_commands{Command::Check, Command::Run, Command::Instrument,
-                                         Command::Report, Command::Devices};
+inline constexpr std::array all_commands{Command::Check,  Command::Run,     Command::Instrument,
+                                         Command::Debug,  Command::Profile, Command::Report,
+                                         Command::Devices};
 
 std::string_view usage_of(Command command);
 std::string help_text(Command command);

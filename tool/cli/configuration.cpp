@@ -222,7 +222,7 @@ Configured::Configured(const Invocation &given, const std::string &path) : invoc
   skips_ = section.skips.value_or(false);
   for (const auto &[option, texts] : section.values) {
     const char *set = std::getenv(option->variable);
-    if (!option->applies_to(given.command) || (set != nullptr && *set != 0))
+    if (!option->applies_to(given) || (set != nullptr && *set != 0))
       continue;
     variables_.push_back(option->variable);
     const char *separator = option->setting != nullptr ? ":" : "\n";

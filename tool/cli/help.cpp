@@ -11,6 +11,8 @@ namespace {
 constexpr std::string_view check_usage = R"(usage: kcheck [OPTIONS] FILE...
        kcheck run [OPTIONS] -- APP [ARGS...]
        kcheck instrument [OPTIONS] FILE -o OUT
+       kcheck debug [OPTIONS] FILE, or -- APP [ARGS...]
+       kcheck profile [OPTIONS] FILE, or -- APP [ARGS...]
        kcheck report [OPTIONS] JSON...
        kcheck devices
 
@@ -36,6 +38,22 @@ constexpr std::string_view instrument_usage = R"(usage: kcheck instrument [OPTIO
 
 Writes the checked form of FILE, for an application that links libkcheck, and runs nothing. It
 needs no device; with --device, each #if goes as it does on that device.
+)";
+
+constexpr std::string_view debug_usage = R"(usage: kcheck debug [OPTIONS] FILE
+       kcheck debug [OPTIONS] -- APP [ARGS...]
+       kcheck debug [OPTIONS] RECORDING
+
+Records one work-group of one launch on the device, then steps through it, forwards and backwards.
+It is the group of --item or of --when, else that of the first finding, else the first. Type `help`
+at the prompt. A recording from --save opens without a device.
+)";
+
+constexpr std::string_view profile_usage = R"(usage: kcheck profile [OPTIONS] FILE
+       kcheck profile [OPTIONS] -- APP [ARGS...]
+
+Shows each kernel's time on the device, and for each line how often it ran. Divergence, bank
+conflicts and coalescing are worked out for a model of a GPU, whatever the device.
 )";
 
 constexpr std::string_view report_usage = R"(usage: kcheck report [OPTIONS] JSON...
@@ -69,6 +87,8 @@ std::string row(std::string_view option, std::string_view help) {
 std::string_view usage_of(Command command) {
   return command == Command::Run          ? run_usage
          : command == Command::Instrument ? instrument_usage
+         : command == Command::Debug      ? debug_usage
+         : command == Command::Profile    ? profile_usage
          : command == Command::Report     ? report_usage
          : command == Command::Devices    ? devices_usage
                                           : check_usage;
@@ -77,10 +97,12 @@ std::string_view usage_of(Command command) {
 std::string help_text(Command command) {
   std::string text(usage_of(command));
   text += "\noptions:\n";
-  if (command == Command::Check || command == Command::Instrument)
+  const Invocation of_file{.command = command};
+  const Invocation of_application{.command = command, .has_application = true};
+  if (of_file.form() == Command::Check || command == Command::Instrument)
     text += row("-D, -U, -I, -cl-*", "As for clBuildProgram");
   for (const CommandOption &option : command_options())
-    if (option.applies_to(command))
+    if (option.applies_to(of_file) || option.applies_to(of_application))
       text += row(fmt::format("--{} {}", option.name, option.value_name),
                   fmt::format("{} [{}]", option.help, option.variable));
   return text + row("-h, --help", "Show this") + row("--version", "Show the version");

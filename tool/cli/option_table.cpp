@@ -18,6 +18,8 @@ constexpr auto run = static_cast<unsigned>(Command::Run);
 constexpr auto instrument = static_cast<unsigned>(Command::Instrument);
 constexpr auto devices = static_cast<unsigned>(Command::Devices);
 constexpr auto report = static_cast<unsigned>(Command::Report);
+constexpr auto debug = static_cast<unsigned>(Command::Debug);
+constexpr auto profile = static_cast<unsigned>(Command::Profile);
 
 void parse_colour(Invocation &invocation, Text value) {
   if (value != "auto" && value != "always" && value != "never")
@@ -82,6 +84,24 @@ constexpr auto own_options = std::to_array<CommandOption>({
      [](Invocation &i, Text value) { i.sarif = name_for_process(value); }},
     {"junit", "KCHECK_JUNIT", "FILE", "", check | run | report, "The same, as JUnit XML",
      [](Invocation &i, Text value) { i.junit = name_for_process(value); }},
+    {"html", "KCHECK_HTML", "FILE", "", check | run | report,
+     "The same, as one page with the source and pictures",
+     [](Invocation &i, Text value) { i.html = name_for_process(value); }},
+    {"lcov", "KCHECK_LCOV", "FILE", "", profile, "Also write the lines' coverage, for genhtml",
+     [](Invocation &i, Text value) { i.lcov = name_for_process(value); }},
+    {"timeline", "KCHECK_TIMELINE", "FILE", "", profile,
+     "Also write the launches as a timeline, for Perfetto",
+     [](Invocation &i, Text value) { i.timeline = name_for_process(value); }},
+    {"save", "KCHECK_SAVE", "FILE", "", debug, "Keep the recording there, to open it later",
+     [](Invocation &i, Text value) { i.saved_recording = name_for_process(value); }},
+    {"ex", "KCHECK_EX", "'COMMAND'", "\n", debug,
+     "Also -ex. Run this command ahead of the prompt; repeatable",
+     [](Invocation &i, Text value) { i.debugger_commands.emplace_back(value); }},
+    {"batch", "KCHECK_BATCH", "", "", debug, "Also -batch. Quit after those commands",
+     [](Invocation &i, Text value) { i.debugger_batch = parse_flag(value); }},
+    {"dap", "KCHECK_DAP", "", "", debug,
+     "Speak the Debug Adapter Protocol on standard input and output, in place of the prompt",
+     [](Invocation &i, Text value) { i.dap = parse_flag(value); }},
     {"write-suppressions", "KCHECK_WRITE_SUPPRESSIONS", "FILE", "", check | run | report,
      "Add rules for all that is found to FILE, for --suppressions",
      [](Invocation &i, Text value) { i.new_suppressions = name_for_process(value); }},
@@ -102,17 +122,44 @@ constexpr auto own_options = std::to_array<CommandOption>({
      "auto (default: on a terminal, unless NO_COLOR is set), always or never", parse_colour},
 });
 
+unsigned commands_in(Option::Scope scope) {
+  using enum Option::Scope;
+  switch (scope) {
+  case Rewriting:
+    return run | check | instrument;
+  case Reporting:
+    return run | check | instrument | report;
+  case Launching:
+    return run | check;
+  case Debugging:
+    return debug;
+  case Profiling:
+    return profile;
+  case Tracing:
+    return debug | profile;
+  default:
+    return run;
+  }
+}
+
 CommandOption from_setting(const Option &setting) {
-  const unsigned commands = setting.scope == Option::Scope::Rewriting ? run | check | instrument
-                            : setting.scope == Option::Scope::Reporting
-                                ? run | check | instrument | report
-                            : setting.scope == Option::Scope::Launching ? run | check
-                                                                        : run;
-  return {setting.name, setting.variable, setting.value_name, "", commands, setting.help,
-          nullptr,      &setting};
+  return {setting.name,
+          setting.variable,
+          setting.value_name,
+          "",
+          commands_in(setting.scope),
+          setting.help,
+          nullptr,
+          &setting};
 }
 
 } // namespace
+
+Command Invocation::form() const {
+  if (command != Command::Debug && command != Command::Profile)
+    return command;
+  return has_application ? Command::Run : Command::Check;
+}
 
 bool Invocation::is_batch() const {
   std::error_code unreadable;
@@ -140,6 +187,10 @@ const char *command_name(Command command) {
     return "kcheck devices";
   case Command::Report:
     return "kcheck report";
+  case Command::Debug:
+    return "kcheck debug";
+  case Command::Profile:
+    return "kcheck profile";
   case Command::Check:
     break;
   }

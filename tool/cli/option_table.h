@@ -5,10 +5,19 @@
 
 namespace kcheck {
 
-enum class Command : std::uint8_t { Check = 1, Run = 2, Instrument = 4, Devices = 8, Report = 16 };
+enum class Command : std::uint8_t {
+  Check = 1,
+  Run = 2,
+  Instrument = 4,
+  Devices = 8,
+  Report = 16,
+  Debug = 32,
+  Profile = 64,
+};
 
 struct Invocation {
   Command command = Command::Check;
+  bool has_application = false; // To debug or to profile, in place of a file.
   bool wants_help = false;
   bool wants_version = false;
   std::vector<std::string> words;    // The whole command line, after the program's name.
@@ -22,6 +31,13 @@ struct Invocation {
   std::string json;
   std::string sarif;
   std::string junit;
+  std::string html;
+  std::string lcov;
+  std::string timeline;
+  std::string saved_recording;
+  std::vector<std::string> debugger_commands;
+  bool debugger_batch = false;
+  bool dap = false;
   std::string new_suppressions;
   std::string output;
   std::string output_dir;
@@ -34,6 +50,8 @@ struct Invocation {
   bool strict = false;
   std::optional<bool> colour;
 
+  // How the kernels come to run: for debugging and profiling Check or Run, else the command.
+  [[nodiscard]] Command form() const;
   // Whether there may be several files, so that one with nothing to check is no mistake.
   [[nodiscard]] bool is_batch() const;
 };
@@ -50,6 +68,9 @@ struct CommandOption {
 
   [[nodiscard]] bool applies_to(Command command) const {
     return (commands & static_cast<unsigned>(command)) != 0;
+  }
+  [[nodiscard]] bool applies_to(const Invocation &invocation) const {
+    return applies_to(invocation.command) || applies_to(invocation.form());
   }
 };
 

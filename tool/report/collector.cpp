@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 void check_report_paths(const Invocation &invocation) {
   const auto inputs =
       std::span(invocation.operands)
-          .first(invocation.command == Command::Run ? 1 : invocation.operands.size());
+          .first(invocation.form() == Command::Run ? 1 : invocation.operands.size());
   std::set<std::string> taken;
   for (const auto &[option, path] : {std::pair{"json", invocation.json},
                                      {"sarif", invocation.sarif},
@@ -54,7 +54,7 @@ Collector::Collector(const Invocation &invocation, Fields *transcript)
   if (transcript != nullptr)
     return;
   check_report_paths(invocation);
-  if (invocation.command != Command::Check)
+  if (invocation.form() != Command::Check)
     adopt(invocation, "");
   else if (!invocation.is_batch())
     adopt(invocation, invocation.operands[0]);

@@ -26,6 +26,8 @@ public:
   ExitStatus close();
 
   [[nodiscard]] const Console &console() const { return collector_.console(); }
+  // Where the checked processes leave their journals, and what is too large for those.
+  [[nodiscard]] const std::filesystem::path &folder() const { return folder_; }
   [[nodiscard]] Summary summary() const { return collector_.summary(); }
 
 private:

@@ -127,7 +127,8 @@ void enqueue_all(const LaunchCall &call, const TwinKernel &twin, const Launch &l
   enqueue_kernel(call, twin, prepared, *launch);
   const cl_int read_status = enqueue_read(*launch, prepared.state);
   try {
-    report_start(*launch);
+    if (!launch->is_rehearsal)
+      report_start(*launch);
     require(read_status, "reading the launch's records");
   } catch (const std::exception &error) {
     count_as_unchecked(*launch, error.what());
@@ -168,14 +169,20 @@ Launch launch_twin(const LaunchCall &call, const ApplicationKernel &kernel, cons
   if (!origin.selected)
     limits.loop_cap = 0;
   WorkspacePool &pool = *kernel.program->workspaces;
-  const LaunchMarks marks = marks_for(
-      kernel, twin, query<cl_device_id>(driver.clGetCommandQueueInfo, call.queue, CL_QUEUE_DEVICE));
+  limits.trace = origin.trace;
+  const LaunchMarks marks = origin.rehearsal_marks
+                                ? *origin.rehearsal_marks
+                                : marks_for(kernel, twin,
+                                            query<cl_device_id>(driver.clGetCommandQueueInfo,
+                                                                call.queue, CL_QUEUE_DEVICE));
   for (;;) {
     const Launch launch = describe_launch(call, kernel, twin, limits);
     launch->number = origin.number;
     launch->selected = origin.selected;
     launch->stack = origin.stack;
     launch->marks = marks;
+    launch->is_rehearsal = origin.rehearsal_marks.has_value();
+    launch->on_results = origin.on_results;
     try {
       enqueue_all(call, twin, launch, pool);
       for (const auto &object : kernel.objects)

@@ -27,6 +27,9 @@ struct LaunchOrigin {
   std::uint64_t number;
   bool selected; // By the user's filters.
   HostStack stack;
+  TraceOrder trace;
+  ResultsCallback on_results;
+  std::optional<LaunchMarks> rehearsal_marks; // Set by a Rehearsal.
 };
 
 // Enqueues the twin in the kernel's place, with what must go before and after it, and counts the

@@ -25,7 +25,7 @@ struct Watched {
 };
 
 void count_as_unchecked(const LaunchInFlight &launch, std::string reason) {
-  if (launch.selected)
+  if (launch.selected && !launch.is_rehearsal)
     session().reporter.record(Unchecked{.kernel = launch.kernel->name,
                                         .reason = std::move(reason),
                                         .launch_is_counted = launch.counted_as_unchecked});
@@ -34,7 +34,7 @@ void count_as_unchecked(const LaunchInFlight &launch, std::string reason) {
 LaunchEnd report_state(const LaunchInFlight &launch) {
   kc_status status;
   std::memcpy(&status, launch.state.get(), sizeof status);
-  if (is_quiet(status))
+  if (is_quiet(status) && !launch.on_results)
     return LaunchEnd::StateIsZero;
   // What a launch that was wound down did not get to write is no further fault.
   if (status.stopped != 0)
@@ -43,6 +43,10 @@ LaunchEnd report_state(const LaunchInFlight &launch) {
   LaunchResults results =
       decode_launch(launch.twin->rewrite.manifest, *launch.kernel, launch.range, launch.plan,
                     {launch.state.get(), launch.plan.state_bytes}, launch.timer.interruption());
+  if (launch.on_results)
+    launch.on_results(launch, results);
+  if (launch.is_rehearsal)
+    return LaunchEnd::StateIsDirty;
   for (const unsigned object : results.exhausted_objects)
     if (const auto &counts = launch.twin->exhaustions; counts && object < counts->size())
       ++(*counts)[object];

@@ -5,6 +5,7 @@
 // sooner. No lock here is held across a call to the driver.
 #pragma once
 
+#include "runtime/findings/decode.h"
 #include "runtime/layer/host_stack.h"
 #include "runtime/layer/launches/launch_marks.h"
 #include "runtime/layer/launches/watchdog.h"
@@ -14,6 +15,12 @@
 namespace kcheck {
 
 enum class LaunchEnd : std::uint8_t { NotYet, StateIsZero, StateIsDirty };
+
+struct LaunchInFlight;
+
+// Runs once a launch has ended well and its state has been read, on any thread, so it must not call
+// the driver.
+using ResultsCallback = std::function<void(const LaunchInFlight &, const LaunchResults &)>;
 
 struct LaunchInFlight {
   std::uint64_t number = 0;
@@ -29,6 +36,8 @@ struct LaunchInFlight {
   const Kernel *kernel = nullptr;
   bool selected = true; // Else only its prints matter.
   bool is_from_file = false;
+  bool is_rehearsal = false; // It is not counted, and its results go only to `on_results`.
+  ResultsCallback on_results;
   bool counted_as_unchecked = false;
   LaunchRange range;
   LaunchPlan plan;

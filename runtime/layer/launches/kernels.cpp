@@ -123,6 +123,8 @@ ArgumentMemory memory_given(const Parameter *parameter, size_t size, const void 
     ArgumentMemory number;
     if (value != nullptr)
       std::memcpy(&number.bits, value, std::min(size, sizeof number.bits));
+    if (parameter->kind == Parameter::Kind::Image)
+      number.handle = handle_given(size, value);
     return number;
   }
   return parameter->space == Space::Local ? ArgumentMemory{.size = size}

@@ -69,7 +69,8 @@ ArgumentMemory memory_of(cl_mem buffer) {
   ArgumentMemory memory{.size = query<size_t>(get_info, buffer, CL_MEM_SIZE),
                         .allocation = reinterpret_cast<std::uintptr_t>(whole),
                         .start =
-                            parent != nullptr ? query<size_t>(get_info, buffer, CL_MEM_OFFSET) : 0};
+                            parent != nullptr ? query<size_t>(get_info, buffer, CL_MEM_OFFSET) : 0,
+                        .handle = buffer};
   // A sub-buffer can only narrow what its parent allows.
   const auto flags = query<cl_mem_flags>(get_info, buffer, CL_MEM_FLAGS) |
                      (parent != nullptr ? query<cl_mem_flags>(get_info, parent, CL_MEM_FLAGS) : 0);

@@ -55,6 +55,8 @@ cl_mem Workspace::table_for(const LaunchPlan &plan) {
   std::string contents(reinterpret_cast<const char *>(&plan.header), sizeof plan.header);
   contents.append(reinterpret_cast<const char *>(plan.bindings.data()),
                   std::span(plan.bindings).size_bytes());
+  if (plan.trace)
+    contents.append(reinterpret_cast<const char *>(&*plan.trace), sizeof *plan.trace);
   if (const auto found = std::ranges::find(tables_, contents, &Table::contents);
       found != tables_.end()) {
     tables_.splice(tables_.begin(), tables_, found);

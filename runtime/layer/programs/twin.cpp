@@ -101,7 +101,8 @@ public:
                  .address_bits = query<cl_uint>(driver.clGetDeviceInfo, compiler.device,
                                                 CL_DEVICE_ADDRESS_BITS),
                  .device_macros = macros_.base(),
-                 .driver_cuts_loops = cuts_loops(compiler.device)},
+                 .driver_cuts_loops = cuts_loops(compiler.device),
+                 .insight = session().settings.insight},
         names_(request_.units), first_(start_rewriter(request_, session().cache)) {}
 
   // The checked source verifies what the rewriter assumed about the device, so the device is asked
@@ -191,7 +192,8 @@ LaunchLimits limits_on(cl_device_id device) {
           .allocation_bytes = allocation,
           .resident_groups = groups_per_unit * query<cl_uint>(driver.clGetDeviceInfo, device,
                                                               CL_DEVICE_MAX_COMPUTE_UNITS),
-          .driver_cuts_loops = cuts_loops(device)};
+          .driver_cuts_loops = cuts_loops(device),
+          .counts_points = settings.insight.purpose == Purpose::Profile};
 }
 
 } // namespace
@@ -218,7 +220,7 @@ PendingTwin start_twin(cl_context context, cl_device_id device, const Recipe &re
     twin->has_variables = has_variables(manifest);
     twin->exhaustions =
         std::make_shared<std::vector<std::atomic<unsigned>>>(manifest.objects.size());
-    if (twin->program && !twin->has_variables)
+    if (twin->program && !twin->has_variables && !session().settings.insight.needs_every_launch())
       twin->variants = std::make_unique<Variants>(
           twin->rewrite, [rewriting, &plain = *twin](const Proven &proven) {
             return rewriting->variant(plain, proven);

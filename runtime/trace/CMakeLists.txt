@@ -1,0 +1,3 @@
+# The steps of debugged and profiled launches.
+add_library(kcheck_trace STATIC recording.cpp trace.cpp)
+target_link_libraries(kcheck_trace PUBLIC kcheck_launch kcheck_report PRIVATE kcheck_support)

@@ -1,0 +1,87 @@
+#include "tool/debug/record.h"
+
+#include "runtime/support/files.h"
+#include "tool/cli/configuration.h"
+#include "tool/commands.h"
+#include "tool/files.h"
+#include "tool/supervise/monitor.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+
+namespace kcheck {
+namespace {
+
+bool names_recording(const Invocation &invocation) {
+  std::error_code unreadable;
+  if (invocation.has_application ||
+      !std::filesystem::is_regular_file(invocation.operands.at(0), unreadable))
+    return false;
+  std::string start(64, '\0');
+  std::ifstream(invocation.operands[0]).read(start.data(), std::ssize(start));
+  return is_recording(start);
+}
+
+Recording open_recording(const std::string &bytes, const std::string &path) {
+  try {
+    return decode_recording(bytes);
+  } catch (const std::runtime_error &error) {
+    throw Failure(fmt::format("cannot open the recording '{}': {}", path, error.what()));
+  }
+}
+
+std::string why_nothing_was_recorded(const Settings &settings, const Summary &summary) {
+  if (summary.launches == summary.skipped_launches + summary.unchecked_launches)
+    return "no launch was checked";
+  for (const Watch &watch : settings.insight.watches)
+    if (watch.expression.empty())
+      return fmt::format("`{}` never held at line {}", watch.condition, watch.line);
+  if (settings.item)
+    return fmt::format("no launch has work-item ({})", fmt::join(*settings.item, ","));
+  return "no launch came to its end";
+}
+
+// Each process leaves its best. One that a finding chose goes before one that nothing did.
+std::optional<std::string> best_recording_in(const std::filesystem::path &folder) {
+  std::vector<std::filesystem::path> paths;
+  for (const auto &entry : std::filesystem::directory_iterator(folder))
+    if (entry.path().extension() == recording_extension)
+      paths.push_back(entry.path());
+  if (paths.empty())
+    return std::nullopt;
+  return read_file(std::ranges::min(paths));
+}
+
+} // namespace
+
+Recorded obtain_recording(const Invocation &given) {
+  const std::string &operand = given.operands.at(0);
+  if (names_recording(given))
+    return {open_recording(read_file(operand), operand)};
+
+  const Configured configured(given, given.has_application ? "" : operand);
+  const Invocation &invocation = configured.invocation();
+  const std::string &saved = invocation.saved_recording;
+  if (is_named_like_a_kernel_file(saved))
+    throw Failure(fmt::format(
+        "--save: will not write a recording to '{}', which is named like a kernel file", saved));
+  if (!saved.empty())
+    check_output_path(saved, {&operand, 1});
+  Monitor monitor(invocation);
+  const int status = run_kernels(invocation, monitor);
+  const std::optional<std::string> bytes = best_recording_in(monitor.folder());
+  if (!bytes) {
+    if (monitor.summary().failures == 0)
+      monitor.console().say(Level::Error,
+                            "there is nothing to debug: " +
+                                why_nothing_was_recorded(invocation.settings, monitor.summary()));
+    return {.status = std::max<int>(status, CouldNotCheck)};
+  }
+  if (!saved.empty())
+    write_output(saved, *bytes);
+  return {open_recording(*bytes, operand), status};
+}
+
+} // namespace kcheck
