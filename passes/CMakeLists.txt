@@ -3,9 +3,9 @@ find_library(KCHECK_CLANG_LIBRARY clang-cpp REQUIRED HINTS ${LLVM_LIBRARY_DIR} N
 
 # The device library travels inside the rewriter, in the order that it is printed.
 set(library_entries "")
-foreach(name records.h core.cl directory.cl bounds.cl pool.cl race_clocks.cl
+foreach(name records.h trace.h core.cl bytes.cl trace.cl directory.cl bounds.cl pool.cl race_clocks.cl
              race_sub_groups.cl races.cl race_watch.cl copies.cl
-             uninit.cl loops.cl barriers.cl arithmetic.cl printf.cl)
+             uninit.cl loops.cl barriers.cl arithmetic.cl printf.cl watch.cl)
   set(path ${PROJECT_SOURCE_DIR}/runtime/device/${name})
   file(READ ${path} text)
   string(APPEND library_entries "\n{\"${name}\", R\"opencl(${text})opencl\"},")
@@ -49,6 +49,7 @@ add_executable(kcheck-rewrite
   opencl/types.cpp
   origins.cpp
   parse/assumptions.cpp
+  parse/insertions.cpp
   parse/limits.cpp
   parse/places.cpp
   parse/tokens.cpp
@@ -61,8 +62,16 @@ add_executable(kcheck-rewrite
   sketch/expressions.cpp
   sketch/nodes.cpp
   sketch/statements.cpp
+  trace.cpp
+  trace/memory.cpp
+  trace/names.cpp
+  trace/points.cpp
+  trace/variables.cpp
   uninit.cpp
   variant.cpp
+  watch.cpp
+  watch/effects.cpp
+  watch/placement.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/device_library.cpp)
 set_target_properties(kcheck-rewrite PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/kcheck)

@@ -14,4 +14,7 @@ void check_printf(Program &program); // And assert.
 void check_races(Program &program);
 void check_uninit(Program &program);
 
+void add_watches(Program &program); // After printf.
+void add_trace(Program &program);   // Last, for the debugger or a profile.
+
 } // namespace kcheck::passes

@@ -59,7 +59,7 @@ private:
 
 void mind_copies(const Function &function, Operation &operation, const CopiedMemory &copied) {
   for (Access &access : operation.accesses) {
-    if (access.origin.empty() || !copied.can_meet(access))
+    if (access.origin.empty() || access.is_in_watch || !copied.can_meet(access))
       continue;
     const std::string site = site_number(*access.site);
     if (operation.builtin == Kind::Copy) {

@@ -32,6 +32,9 @@ public:
       track_flow(flow);
     for (Call &call : function_.calls)
       track_call(call);
+    for (Shown &shown : function_.watches)
+      if (shown.value->getType()->isPointerType())
+        shown.origin = origin_of(*shown.value).text;
   }
 
 private:
@@ -261,10 +264,14 @@ void open_directory(Program &program, Entry &entry, const Escapes &escapes) {
 }
 
 bool looks_up_pointers(const Function &function) {
-  return llvm::any_of(function.operations, [](const Operation &operation) {
-    return llvm::any_of(operation.accesses,
-                        [](const Access &access) { return access.may_be_lost; });
-  });
+  const auto shows_pointer = [](const Shown &shown) {
+    return shown.value->getType()->isPointerType();
+  };
+  return llvm::any_of(function.watches, shows_pointer) ||
+         llvm::any_of(function.operations, [](const Operation &operation) {
+           return llvm::any_of(operation.accesses,
+                               [](const Access &access) { return access.may_be_lost; });
+         });
 }
 
 } // namespace

@@ -121,7 +121,7 @@ void for_shared_accesses(const Program &program, Function &function,
   };
   for (Operation &operation : function.operations)
     for (Access &access : operation.accesses)
-      if (is_shared(access.space) && !access.origin.empty() &&
+      if (is_shared(access.space) && !access.origin.empty() && !access.is_in_watch &&
           operation.builtin != Builtin::Kind::Wait && !is_proven(access))
         visit(AccessWatcher(function, operation, access), access);
 }

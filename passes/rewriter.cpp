@@ -11,17 +11,28 @@
 #include "passes/sketch/sketch.h"
 #include "passes/unsupported.h"
 #include "passes/variant.h"
+#include "passes/watch/placement.h"
 
 namespace kcheck::passes {
 namespace {
 
-std::unique_ptr<Unit> parse(const RewriteRequest &request, const SourceUnit &source) {
-  auto unit = std::make_unique<Unit>(source, opencl_language(request, source, Builtins::Standard));
+std::unique_ptr<Unit> parse(const RewriteRequest &request, const SourceUnit &source,
+                            std::vector<WatchOutcome> &watches) {
+  Builtins builtins = Builtins::Standard;
+  const auto parse_with = [&](std::vector<Insertion> insertions) {
+    return std::make_unique<Unit>(source, opencl_language(request, source, builtins),
+                                  std::move(insertions));
+  };
+  auto unit = parse_with({});
   const llvm::StringRef errors = unit->errors;
   if (errors.contains("undeclared identifier 'intel_") ||
-      errors.contains("undeclared identifier 'amd_"))
-    unit = std::make_unique<Unit>(source, opencl_language(request, source, Builtins::WithVendors));
-  return unit;
+      errors.contains("undeclared identifier 'amd_")) {
+    builtins = Builtins::WithVendors;
+    unit = parse_with({});
+  }
+  if (!unit->errors.empty())
+    return unit;
+  return with_watches(std::move(unit), parse_with, request.insight.watches, watches);
 }
 
 // The host asks for kernels by name.
@@ -58,6 +69,9 @@ Sketch instrument(Program &program, const std::optional<Proven> &proven) {
   if (program.checks.arithmetic)
     check_arithmetic(program);
   check_printf(program);
+  add_watches(program);
+  if (program.insight.purpose != Purpose::Check)
+    add_trace(program);
   if (program.driver_cuts_loops)
     for (Entry &entry : program.entries)
       entry.finish.emplace_back("kc_notice_cut_loops(kc);");
@@ -77,6 +91,8 @@ std::string print(const Program &program, const Source &source) {
   std::string text = "// Rewritten by kcheck. It runs only under kcheck's runtime, which passes "
                      "more arguments.\n" +
                      source.unit.assumptions.guards() + program.library_options;
+  if (program.library.contains("bytes.cl") && source.ast.getLangOpts().OpenCLGenericAddressSpace)
+    text += "#define KC_HAS_GENERIC_SPACE\n";
   for (const LibraryFile &file : device_library())
     if (program.library.contains(std::string(file.name)))
       text += fmt::format("\n#line 1 \"kcheck/{}\"\n{}", file.name, file.text);
@@ -95,8 +111,9 @@ Manifest finish_manifest(Program &program) {
 
 void rewrite(const RewriteRequest &request, RewriteResult &result) {
   std::vector<std::unique_ptr<Unit>> units;
+  std::vector<WatchOutcome> watches(request.insight.watches.size());
   for (const SourceUnit &source : request.units) {
-    const Unit &unit = *units.emplace_back(parse(request, source));
+    const Unit &unit = *units.emplace_back(parse(request, source, watches));
     result.message += unit.errors;
     llvm::append_range(result.assumptions, unit.assumptions.list());
     llvm::append_range(result.included, unit.included);
@@ -108,6 +125,8 @@ void rewrite(const RewriteRequest &request, RewriteResult &result) {
   }
   Program program;
   program.checks = request.checks;
+  program.insight = request.insight;
+  program.manifest.watches = std::move(watches);
   program.driver_cuts_loops = request.driver_cuts_loops;
   program.library = {"records.h", "core.cl"};
   for (const std::unique_ptr<Unit> &unit : units) {

@@ -139,7 +139,8 @@ private:
                                             const_cast<clang::Expr *>(operation.expression))
                                       : nullptr;
     const auto *conversion = dyn_cast_or_null<clang::CastExpr>(user);
-    if (conversion != nullptr && conversion->getCastKind() == clang::CK_ToVoid)
+    if (conversion != nullptr && conversion->getCastKind() == clang::CK_ToVoid &&
+        !access.is_in_watch)
       return;
     const auto *assignment = dyn_cast_or_null<clang::BinaryOperator>(user);
     const bool is_assigned = assignment != nullptr && assignment->getOpcode() == clang::BO_Assign;

@@ -47,6 +47,7 @@ add_executable(kcheck
   sim/numbers.cpp
   sim/simulation.cpp
   sim/words.cpp
+  watches.cpp
   without_device.cpp
   supervise/child.cpp
   supervise/console.cpp

@@ -3,6 +3,7 @@
 #include "runtime/rewriting/disk_cache.h"
 #include "runtime/rewriting/rewriter.h"
 #include "runtime/settings/application_caches.h"
+#include "runtime/settings/watches.h"
 #include "runtime/support/process.h"
 #include "tool/failure.h"
 #include "tool/files.h"
@@ -10,6 +11,7 @@
 #include "tool/report/formats.h"
 #include "tool/supervise/child.h"
 #include "tool/supervise/host_process.h"
+#include "tool/watches.h"
 #include "tool/without_device.h"
 
 #include <fmt/format.h>
@@ -59,6 +61,14 @@ int launch_file(const Invocation &invocation, Monitor &monitor) {
   return monitor.close();
 }
 
+// A watch with no file is tried in every program, and need fit only one.
+void report_watches(const Invocation &invocation, Monitor &monitor) {
+  const std::vector<Watch> &watches = invocation.settings.insight.watches;
+  for (std::size_t index = 0; index < watches.size(); ++index)
+    if (const WatchOutcome outcome = noted_outcome(monitor.folder(), index); !outcome.is_placed)
+      monitor.fail(watch_failure(watches[index], outcome));
+}
+
 int start_application(const Invocation &invocation, Monitor &monitor) {
   divert_binary_caches(
       DiskCache(cache_folder(invocation.settings.cache_dir), invocation.settings.cache_bytes)
@@ -72,6 +82,7 @@ int start_application(const Invocation &invocation, Monitor &monitor) {
                           "kcheck's layer never started: the application did not use OpenCL, or "
                           "cleared its environment, or has a loader without layers (ocl-icd before "
                           "2.3)");
+  report_watches(invocation, monitor);
   if (invocation.strict && monitor.summary().launches == 0)
     monitor.fail(Failure("--strict asks for at least one launch"));
   const ExitStatus verdict = monitor.close();

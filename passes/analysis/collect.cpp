@@ -2,6 +2,7 @@
 
 #include "passes/analysis/control_flow.h"
 #include "passes/unsupported.h"
+#include "passes/watch/placement.h"
 
 namespace kcheck::passes {
 namespace {
@@ -75,7 +76,10 @@ public:
       return;
     if (isa<clang::BlockExpr>(node))
       throw Unsupported("it uses blocks, as for enqueueing kernels from the device");
-    if (const auto *loop = dyn_cast<clang::ForStmt>(node)) {
+    if (const auto watch =
+            isa<clang::IfStmt>(node) ? source_.unit.watch_at(node->getBeginLoc()) : std::nullopt) {
+      walk_watch(*cast<clang::IfStmt>(node), program_.insight.watches.at(*watch));
+    } else if (const auto *loop = dyn_cast<clang::ForStmt>(node)) {
       walk(loop->getInit(), true);
       walk_loop(*loop, "for", {loop->getCond(), loop->getBody(), loop->getInc()}, loop->getCond());
     } else if (const auto *loop = dyn_cast<clang::WhileStmt>(node)) {
@@ -153,6 +157,25 @@ private:
     for (const clang::Stmt *part : parts)
       walk(part, part != condition);
     function_.loops.push_back({&site, &loop, first, function_.sites.size()});
+  }
+
+  void walk_watch(const clang::IfStmt &statement, const Watch &watch) {
+    const std::size_t first = function_.operations.size();
+    walk(statement.getCond());
+    walk(statement.getThen(), true);
+    for (Operation &operation : llvm::drop_begin(function_.operations, first))
+      for (Access &access : operation.accesses)
+        access.is_in_watch = true;
+    const clang::Expr &value = shown_by(statement);
+    add_flow({.value = &value});
+    // Its place is that of what it stands ahead of.
+    const Tokens &tokens = source_.tokens;
+    unsigned next = tokens.range_of(statement).end;
+    while (source_.unit.watch_at(tokens[next].location))
+      ++next;
+    Site &site =
+        add_site(Site::Kind::Watch, tokens[next].location, tokens[next].location, watch.expression);
+    function_.watches.push_back({&site, statement.getThen(), &value, watch.expression.empty()});
   }
 
   void note_goto(const clang::GotoStmt &jump) {

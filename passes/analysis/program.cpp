@@ -127,6 +127,10 @@ unsigned Program::type_of(const Source &source, clang::QualType type) {
     described.kind = Type::Kind::Scalar;
     described.scalar = scalar_of(type, ast);
   }
+  if (type->isPointerType() && insight.needs_every_launch()) {
+    described.pointee = type_of(source, type->getPointeeType());
+    described.pointee_space = space_of(type->getPointeeType());
+  }
   manifest.types[index] = std::move(described);
   return index;
 }

@@ -40,7 +40,8 @@ struct Access {
   bool may_be_lost = false;      // Its pointer may have come through memory or an integer.
   bool may_be_recast = false;    // Its pointer may be less aligned than its type says.
   bool only_needs_marks = false; // To a private variable, and certain to stay inside it.
-  std::string origin;            // A kc_object; empty for a value that has no name.
+  bool is_in_watch = false;
+  std::string origin; // A kc_object; empty for a value that has no name.
 
   // Expressions, in the order that they run.
   std::vector<std::string> preparations;
@@ -112,6 +113,15 @@ struct Print {
   const clang::CallExpr *call = nullptr;
 };
 
+// The `(void)(EXPR)` of a watch.
+struct Shown {
+  Site *site = nullptr;
+  const clang::Stmt *statement = nullptr;
+  const clang::Expr *value = nullptr;
+  bool chooses_group = false; // In place of showing anything.
+  std::string origin;         // Of a pointer or an array.
+};
+
 // A pointer's value on its way to somewhere other than a call of one of the program's functions.
 struct PointerFlow {
   enum class Kind : std::uint8_t { Initialise, Assign, Return, Escape };
@@ -151,6 +161,7 @@ struct Function {
   std::vector<ImageAccess> image_accesses;
   std::vector<Call> calls;
   std::vector<Print> prints;
+  std::vector<Shown> watches;
   std::vector<PointerFlow> flows;
   llvm::DenseSet<const clang::VarDecl *> address_taken;
   std::vector<const clang::VarDecl *> local_variables; // In local memory.
@@ -204,6 +215,7 @@ struct Program {
   unsigned object_of(Source &source, const clang::Expr &pointer_to_literal);
 
   Checks checks;
+  Insight insight;
   // What a variant leaves out.
   llvm::DenseSet<const Site *> proven_sites;
   llvm::DenseSet<unsigned> unshared_objects;

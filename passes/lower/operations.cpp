@@ -135,7 +135,21 @@ private:
     return guards.empty() ? observed : Code(guards, " ? ", observed, " : ", otherwise);
   }
 
-  void choose(const Code &action, const std::string &otherwise) {
+  Code followed(const Code &action, clang::QualType type) {
+    std::string afterwards;
+    for (const Access &access : operation_.accesses)
+      afterwards += in_sequence(access.afterwards);
+    if (afterwards.empty())
+      return action;
+    if (type->isVoidType())
+      return Code("(", action, ", ", afterwards, "(void)0)");
+    const std::string result = function_.fresh_name("result");
+    function_.declare(type, result);
+    return Code("(", result, " = ", action, ", ", afterwards, result, ")");
+  }
+
+  void choose(const Code &bare_action, const std::string &otherwise) {
+    const Code action = followed(bare_action, type_);
     // `?:` widens a char, which would change the overload that it is passed to.
     if (source_.ast.isPromotableIntegerType(type_))
       code_.append("(", source_.types.name(type_), ")(", chosen(action, otherwise), ")");
@@ -179,11 +193,6 @@ private:
       const auto &step = *cast<clang::UnaryOperator>(operation_.expression);
       const char *sign = step.isIncrementOp() ? "++" : "--";
       action = step.isPrefix() ? sign + target() : fmt::format("({}){}", target(), sign);
-    }
-    if (!access_.afterwards.empty()) {
-      const std::string result = function_.fresh_name("result");
-      function_.declare(type_, result);
-      action = fmt::format("{0} = {1}, {2}{0}", result, action, in_sequence(access_.afterwards));
     }
     point_at_target();
     choose(Code("(", action, ")"), source_.types.zero(type_));
@@ -246,8 +255,10 @@ private:
     const std::string result = function_.fresh_name("result");
     function_.declare(access_.target.type, value);
     function_.declare(type_, result);
-    code_.append(result, " = ", call, ", ", chosen(Code("(", target(), " = ", value, ")"), value),
-                 ", ", result);
+    code_.append(
+        result, " = ", call, ", ",
+        chosen(followed(Code("(", target(), " = ", value, ")"), access_.target.type), value), ", ",
+        result);
   }
 
   [[nodiscard]] static Code call_with(const clang::CallExpr &call,
@@ -279,7 +290,7 @@ void lower_operations(Function &function) {
   for (const Operation &operation : function.operations)
     if (llvm::any_of(operation.accesses, [](const Access &access) {
           return !access.preparations.empty() || !access.guards.empty() ||
-                 !access.observers.empty();
+                 !access.observers.empty() || !access.afterwards.empty();
         }))
       OperationLowerer(function, operation).lower();
 }

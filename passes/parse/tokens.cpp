@@ -138,10 +138,16 @@ private:
   int depth_ = 0;
 };
 
-void Tokens::watch(clang::Preprocessor &preprocessor) {
+void Tokens::watch(clang::Preprocessor &preprocessor,
+                   std::function<void(clang::SourceLocation)> tell) {
   auto watcher = std::make_unique<Watcher>(*this, preprocessor);
-  watch_within_limits(preprocessor,
-                      [&watcher = *watcher](const clang::Token &token) { watcher.add(token); });
+  watch_within_limits(
+      preprocessor, [this, &watcher = *watcher, tell = std::move(tell)](const clang::Token &token) {
+        const unsigned before = size();
+        watcher.add(token);
+        if (size() > before)
+          tell(token.getLocation());
+      });
   preprocessor.addPPCallbacks(std::move(watcher));
 }
 

@@ -35,8 +35,8 @@ struct Token {
 
 class Tokens {
 public:
-  // Records all that `preprocessor` hands to the parser from now on.
-  void watch(clang::Preprocessor &preprocessor);
+  // Records all that `preprocessor` hands to the parser from now on, and tells of each.
+  void watch(clang::Preprocessor &preprocessor, std::function<void(clang::SourceLocation)> tell);
 
   [[nodiscard]] unsigned size() const { return tokens_.size(); }
   const Token &operator[](unsigned index) const { return tokens_[index]; }

@@ -7,6 +7,7 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendActions.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
@@ -114,8 +115,8 @@ struct Unit::Compiler {
   bool began = false;
 };
 
-Unit::Unit(const SourceUnit &source, const Language &language)
-    : compiler_(std::make_unique<Compiler>(errors)) {
+Unit::Unit(const SourceUnit &source, const Language &language, std::vector<Insertion> insertions)
+    : insertions_(std::move(insertions)), compiler_(std::make_unique<Compiler>(errors)) {
   std::vector<const char *> arguments = {
       "-Wno-everything", "-Wundef", "-ferror-limit", "10", "-fbracket-depth", "1024", "-I",
       headers_folder};
@@ -140,7 +141,9 @@ Unit::Unit(const SourceUnit &source, const Language &language)
   compiler_->began = instance.createTarget() && compiler_->action.BeginSourceFile(instance, input);
   if (!compiler_->began)
     return;
-  tokens.watch(instance.getPreprocessor());
+  tokens.watch(instance.getPreprocessor(), [&](clang::SourceLocation token) {
+    insertions_.follow(instance.getPreprocessor(), token);
+  });
   assumptions.watch(instance.getPreprocessor());
   llvm::consumeError(compiler_->action.Execute());
   if (errors.empty())
@@ -153,5 +156,25 @@ Unit::~Unit() {
 }
 
 clang::ASTContext &Unit::ast() const { return compiler_->instance.getASTContext(); }
+
+std::optional<unsigned> Unit::watch_at(clang::SourceLocation token) const {
+  return insertions_.watch_at(ast().getSourceManager(), token);
+}
+
+std::vector<NamedText> Unit::macros() const {
+  clang::Preprocessor &preprocessor = compiler_->instance.getPreprocessor();
+  std::vector<NamedText> macros;
+  for (const auto &[name, state] : preprocessor.macros()) {
+    const clang::MacroInfo *macro = preprocessor.getMacroInfo(name);
+    if (macro == nullptr || macro->isFunctionLike() ||
+        is_builtin_definition(ast().getSourceManager(), macro->getDefinitionLoc()))
+      continue;
+    std::string &text = macros.emplace_back(NamedText{name->getName().str()}).text;
+    for (const clang::Token &token : macro->tokens())
+      text += (text.empty() ? "" : " ") + preprocessor.getSpelling(token);
+  }
+  std::ranges::sort(macros, {}, &NamedText::name);
+  return macros;
+}
 
 } // namespace kcheck::passes

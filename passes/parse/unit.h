@@ -3,19 +3,25 @@
 
 #include "passes/opencl/language.h"
 #include "passes/parse/assumptions.h"
+#include "passes/parse/insertions.h"
 #include "passes/parse/tokens.h"
 
 namespace kcheck::passes {
 
 class Unit {
 public:
-  Unit(const SourceUnit &source, const Language &language);
+  Unit(const SourceUnit &source, const Language &language, std::vector<Insertion> insertions);
   ~Unit();
   Unit(const Unit &) = delete;
   Unit &operator=(const Unit &) = delete;
 
   // The tree may only be used if there are no errors.
   [[nodiscard]] clang::ASTContext &ast() const;
+
+  // The watch that the token there was inserted for.
+  [[nodiscard]] std::optional<unsigned> watch_at(clang::SourceLocation token) const;
+  // The user's own that take no arguments.
+  [[nodiscard]] std::vector<NamedText> macros() const;
 
   std::string errors;
   Tokens tokens;
@@ -25,6 +31,7 @@ public:
 
 private:
   struct Compiler;
+  Insertions insertions_;
   std::unique_ptr<Compiler> compiler_;
 };
 

@@ -66,9 +66,22 @@ typedef struct {
   uint parting, meetings, local_id, all_came;
 
   bool writes_unseen; // Then memory may seem unwritten when it is not.
+
+#ifdef KC_TRACES
+  __global const struct kc_trace_plan *trace_plan;
+  __global struct kc_event *next_event;
+  kc_words counters;
+  ulong group;
+  uint is_traced, events_left, chunks_taken, traced_items;
+#endif
 } kc_work_item;
 
 typedef __private kc_work_item *kc_context;
+
+#ifdef KC_TRACES
+#define KC_EVENT(kind, size, number) ((kind) | (size) << 4 | (uint)(number) << 8)
+KC_SHARED void kc_trace(kc_context kc, uint head, uint object, ulong offset, ulong bits);
+#endif
 
 enum {
   KC_GROUP_POOL_SLOT,
@@ -136,6 +149,9 @@ KC_INLINE uint kc_mix(uint bits) {
 // Returns whether this call filled the record.
 KC_COLD bool kc_write_record(kc_context kc, uint site, uint kind, uint detail, ulong a, ulong b,
                              ulong c, ulong d) {
+#ifdef KC_TRACES
+  kc_trace(kc, KC_EVENT(KC_EVENT_FINDING, 0, site), 0, 0, kind);
+#endif
   uint slots = kc->launch->record_slots;
   uint key = kc_mix(kc_mix(site << 5 | kind) + detail);
   key += key == 0;

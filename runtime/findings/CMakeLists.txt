@@ -6,4 +6,4 @@ add_library(kcheck_findings STATIC
   bounds.cpp context.cpp conversion.cpp copies.cpp decode.cpp hand_off.cpp loops.cpp
   memory_words.cpp merge.cpp printf.cpp race_advice.cpp races.cpp site_order.cpp uninit.cpp)
 target_link_libraries(kcheck_findings PUBLIC kcheck_model kcheck_report
-                                      PRIVATE kcheck_format kcheck_support)
+                                      PRIVATE kcheck_format kcheck_support kcheck_trace)

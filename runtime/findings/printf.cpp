@@ -2,6 +2,7 @@
 
 #include "runtime/findings/conversion.h"
 #include "runtime/report/words.h"
+#include "runtime/trace/value_text.h"
 
 #include <fmt/core.h>
 
@@ -135,7 +136,7 @@ std::vector<Print> split_prints(const LaunchContext &launch, std::span<const kc_
     WordReader reader(words.subspan(1, words[0] - 1));
     const kc_u32 site = reader.word();
     const std::uint64_t item = reader.number();
-    if (launch.is_site(site, Site::Kind::Print))
+    if (launch.is_site(site, Site::Kind::Print) || launch.is_site(site, Site::Kind::Watch))
       prints.push_back({site, item, reader});
     words = words.subspan(words[0]);
   }
@@ -162,6 +163,27 @@ std::string render_print(const Manifest &manifest, const Site &site, const Forma
   return text;
 }
 
+std::string watched_value(const Manifest &manifest, unsigned index, WordReader &reader) {
+  const Type &type = manifest.types.at(index);
+  if (type.pointee) {
+    const auto object = static_cast<unsigned>(reader.number());
+    return pointer_text(manifest, object, static_cast<std::int64_t>(reader.number()),
+                        manifest.types.at(*type.pointee).size);
+  }
+  std::vector<std::optional<std::byte>> bytes;
+  for (const char byte : reader.string())
+    bytes.emplace_back(static_cast<std::byte>(byte));
+  return bytes.empty() && type.size != 0 ? "<out of bounds>" : value_text(manifest, index, bytes);
+}
+
+std::string render_watch(const LaunchContext &launch, const Site &site, Print &print) {
+  if (site.arguments.empty())
+    return {};
+  return fmt::format("{}:{}: {}: {} = {}\n", site.place.at.file, site.place.at.line,
+                     coordinates(launch.work_item(print.item)), site.text,
+                     watched_value(launch.manifest, site.arguments.front().type, print.contents));
+}
+
 } // namespace
 
 std::optional<Finding> check_format(const Manifest &manifest, const Kernel &kernel,
@@ -184,6 +206,10 @@ void decode_prints(const LaunchContext &launch, std::span<const kc_u32> words,
   std::map<std::pair<unsigned, std::string>, Format> formats;
   for (Print &print : split_prints(launch, words)) {
     const Site &site = launch.order.at(print.site);
+    if (site.kind == Site::Kind::Watch) {
+      results.printed += render_watch(launch, site, print);
+      continue;
+    }
     const std::string text = site.format ? *site.format : print.contents.string();
     const auto [entry, is_new] = formats.try_emplace({print.site, text});
     if (is_new)

@@ -12,6 +12,7 @@
 #include "tool/host/limits.h"
 #include "tool/host/schedule.h"
 #include "tool/instrument/instrument.h"
+#include "tool/watches.h"
 #include "tool/without_device.h"
 
 #include <fcntl.h>
@@ -68,6 +69,14 @@ void check_dumps(const std::vector<Launch> &launches, const std::string &path,
   }
 }
 
+// Among several files, a watch is for those that have its line.
+void check_watches(const Manifest &manifest, const Invocation &invocation) {
+  for (std::size_t index = 0; index < manifest.watches.size(); ++index)
+    if (const WatchOutcome &outcome = manifest.watches[index];
+        !outcome.is_placed && (!outcome.problem.empty() || !invocation.is_batch()))
+      throw watch_failure(invocation.settings.insight.watches.at(index), outcome);
+}
+
 void check_file(const std::string &path, const Invocation &invocation, const Channel &channel) {
   auto simulation = is_simulation(path) ? std::make_optional<Simulation>(path) : std::nullopt;
   const KernelFile file =
@@ -78,6 +87,7 @@ void check_file(const std::string &path, const Invocation &invocation, const Cha
   const std::vector<LaunchLine> lines = read_launch_lines(file, invocation);
   const Program built = build(file.unit, invocation, channel);
   const Manifest &manifest = built.rewrite.manifest;
+  check_watches(manifest, invocation);
 
   channel.announce(fmt::format("reading the launch lines of '{}'", path));
   const std::vector<Launch> launches =

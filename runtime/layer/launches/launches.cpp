@@ -1,4 +1,5 @@
 // Decides for each launch whether the twin or the original runs, and accounts for it either way.
+#include "runtime/layer/debug/recorder.h"
 #include "runtime/layer/debugger.h"
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/checked_launch.h"
@@ -88,6 +89,10 @@ cl_int launch_checked(const LaunchCall &call, ApplicationKernel &kernel, const T
   }
   if (!kernel.program->is_own_twin)
     origin.stack = HostStack::capture();
+  if (origin.selected && wants_recording(call.range())) {
+    launch_recorded(call, kernel, twin, origin);
+    return CL_SUCCESS;
+  }
   if (form.variant == nullptr && !is_inside_callback()) // Where a build is not allowed.
     kernel.tune(twin, call.work_items());
   const auto launch =

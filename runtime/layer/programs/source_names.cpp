@@ -60,6 +60,13 @@ void for_each_file_name(Manifest &manifest, const auto &visit) {
     visit(parting.at.file);
     visit(parting.condition_at.file);
   }
+  for (Point &point : manifest.outline.points) {
+    visit(point.place.at.file);
+    for (MacroUse &macro : point.place.macros)
+      visit(macro.definition.file);
+  }
+  for (WatchOutcome &watch : manifest.watches)
+    visit(watch.problem);
   for (Function &function : manifest.functions)
     for (Site &site : function.sites) {
       visit(site.place.at.file);

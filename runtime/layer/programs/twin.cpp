@@ -7,6 +7,7 @@
 #include "runtime/rewriting/build_options.h"
 #include "runtime/rewriting/probe.h"
 #include "runtime/rewriting/rewriter.h"
+#include "runtime/settings/watches.h"
 #include "runtime/support/digest.h"
 #include "runtime/support/strings.h"
 
@@ -91,6 +92,15 @@ void try_to_build(Twin &twin, const Compiler &compiler, const Recipe &recipe, Fo
   }
 }
 
+// The rewriter does not see a program's number, so that its result can be cached.
+Insight insight_into(const Recipe &recipe) {
+  Insight insight = session().settings.insight;
+  for (Watch &watch : insight.watches)
+    if (is_numbered_program(watch.file) && watch.file == recipe.units.at(0).source.name)
+      watch.file.clear();
+  return insight;
+}
+
 class Rewriting {
 public:
   Rewriting(const Compiler &compiler, const Recipe &recipe, const Checks &checks)
@@ -102,7 +112,7 @@ public:
                                                 CL_DEVICE_ADDRESS_BITS),
                  .device_macros = macros_.base(),
                  .driver_cuts_loops = cuts_loops(compiler.device),
-                 .insight = session().settings.insight},
+                 .insight = insight_into(recipe)},
         names_(request_.units), first_(start_rewriter(request_, session().cache)) {}
 
   // The checked source verifies what the rewriter assumed about the device, so the device is asked
@@ -215,6 +225,9 @@ PendingTwin start_twin(cl_context context, cl_device_id device, const Recipe &re
       noting_failure(*twin, [&] { build_stored(*twin, compiler, *stored, form); });
     if (rewriting)
       noting_failure(*twin, [&] { rewriting->finish(*twin, form); });
+    noting_failure(*twin, [&] {
+      note_watches(session().settings.journal_dir, twin->rewrite.manifest.watches);
+    });
     const Manifest &manifest = twin->rewrite.manifest;
     twin->limits = limits_on(device);
     twin->has_variables = has_variables(manifest);

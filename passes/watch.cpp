@@ -1,0 +1,54 @@
+// Each watch copies its value into a print, and the host shows it by its type.
+#include "passes/checks.h"
+
+namespace kcheck::passes {
+namespace {
+
+// More than the host shows.
+constexpr std::uint64_t most_bytes = 4096;
+
+Code show(Program &program, Function &function, const Shown &shown) {
+  Source &source = function.source;
+  const std::string site = site_number(*shown.site);
+  if (shown.chooses_group)
+    return Code("kc_choose_group(kc, ", site, ")");
+  const clang::Expr &value = *shown.value;
+  const clang::QualType written = value.IgnoreParenImpCasts()->getType();
+  const clang::QualType type = written->isArrayType() ? written : value.getType();
+  shown.site->arguments.push_back({.type = program.type_of(source, type)});
+
+  const std::string kept = function.fresh_name("shown");
+  function.declare(value.getType(), kept);
+  Code code("(", kept, " = ", source.tokens.range_of(value), ", ");
+  const std::uint64_t bytes =
+      type->isIncompleteType()
+          ? 0
+          : std::min<std::uint64_t>(source.ast.getTypeSizeInChars(type).getQuantity(), most_bytes);
+  if (!value.getType()->isPointerType())
+    return code.append(fmt::format("kc_show_KC_PRIVATE(kc, {}, &{}, {}))", site, kept, bytes));
+  const Space space = space_of(value.getType()->getPointeeType());
+  const std::string address = source.types.address(kept, space);
+  if (type->isPointerType())
+    return code.append(fmt::format("kc_show_origin(kc, {}, {}, {}))", site, shown.origin, address));
+  return code.append(fmt::format("kc_show_{0}(kc, {1}, {2}, kc_holds({3}, {4}, {5}) ? {5} : 0))",
+                                 device_name(space), site, kept, shown.origin, address, bytes));
+}
+
+bool shows_values(const Function &function) {
+  return !llvm::all_of(function.watches, std::mem_fn(&Shown::chooses_group));
+}
+
+} // namespace
+
+void add_watches(Program &program) {
+  for (Function &function : program.functions)
+    for (const Shown &shown : function.watches) {
+      program.library.insert({"bytes.cl", "printf.cl", "watch.cl"});
+      function.source.edits.replace(function.source.tokens.range_of(*shown.statement), Layer::Value,
+                                    show(program, function, shown));
+    }
+  for (Entry &entry : program.entries)
+    entry.description.prints |= program.reaches(*entry.body, shows_values);
+}
+
+} // namespace kcheck::passes

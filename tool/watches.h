@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/model/rewrite.h"
+#include "tool/failure.h"
+
+namespace kcheck {
+
+// Why a watch that was not placed shows nothing.
+Failure watch_failure(const Watch &watch, const WatchOutcome &outcome);
+
+} // namespace kcheck
