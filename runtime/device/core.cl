@@ -140,6 +140,12 @@ KC_INLINE volatile __global struct kc_record *kc_records(kc_context kc) {
   return (volatile __global struct kc_record *)(kc->status + 1);
 }
 
+// Counted in bytes: rusticl loses the subscripts of a pointer that was cast from one to a struct
+// that starts with a word.
+KC_INLINE kc_words kc_state_words(kc_context kc, ulong bytes) {
+  return (kc_words)((volatile __global char *)kc->status + bytes);
+}
+
 KC_INLINE uint kc_mix(uint bits) {
   bits = (bits ^ bits >> 16) * 0x85ebca6bu;
   bits = (bits ^ bits >> 13) * 0xc2b2ae35u;

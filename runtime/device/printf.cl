@@ -17,7 +17,9 @@ KC_SHARED kc_words kc_begin_print(kc_context kc, uint site, uint argument_words)
       atomic_dec(&kc->status->dropped_prints);
     return 0;
   }
-  kc_words print = (kc_words)(kc_records(kc) + kc->launch->record_slots) + at;
+  kc_words print = kc_state_words(kc, sizeof(struct kc_status) +
+                                          kc->launch->record_slots * sizeof(struct kc_record)) +
+                   at;
   print[0] = words;
   print[1] = site;
   print[2] = (uint)kc->item;

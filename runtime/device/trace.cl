@@ -11,12 +11,12 @@
 #endif
 
 KC_INLINE volatile __global struct kc_trace_status *kc_trace_status(kc_context kc) {
-  return (volatile __global struct kc_trace_status *)((volatile __global char *)kc->status +
-                                                      kc->trace_plan->status_at);
+  return (volatile __global struct kc_trace_status *)kc_state_words(kc, kc->trace_plan->status_at);
 }
 
 KC_INLINE kc_words kc_counters(kc_context kc, uint stripe) {
-  return (kc_words)(kc_trace_status(kc) + 1) + stripe * kc->trace_plan->counter_words;
+  return kc_state_words(kc, kc->trace_plan->status_at + sizeof(struct kc_trace_status)) +
+         stripe * kc->trace_plan->counter_words;
 }
 
 KC_INLINE bool kc_holds_traced_item(kc_context kc, uint dimension) {
