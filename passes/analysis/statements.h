@@ -13,7 +13,7 @@ inline const clang::Stmt &without_labels(const clang::Stmt &node) {
     return without_labels(*label->getSubStmt());
   if (const auto *hinted = dyn_cast<clang::AttributedStmt>(&node))
     return without_labels(*hinted->getSubStmt());
-  return node;
+  return node; // NOLINT(bugprone-return-const-ref-from-parameter): the tree outlives the call.
 }
 
 // Of an `if`, a `switch` or a loop.

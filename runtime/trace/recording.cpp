@@ -50,7 +50,7 @@ template <typename Value>
 Value take(std::string_view &bytes) {
   Value value{};
   require(bytes.size() >= sizeof value);
-  std::memcpy(&value, bytes.data(), sizeof value);
+  bytes.copy(reinterpret_cast<char *>(&value), sizeof value);
   bytes.remove_prefix(sizeof value);
   return value;
 }

@@ -191,7 +191,9 @@ def test_a_watch_makes_no_race_and_hides_none(kcheck):
     assert kcheck.check(REDUCTION, "--watch", "7:in[lid] + sums[0]").kinds == []
     racy = REDUCTION.replace("barrier(CLK_LOCAL_MEM_FENCE);", ";")
     plain, watched = kcheck.check(racy), kcheck.check(racy, "--watch", "9:tile[lid]")
-    races = [[f["locations"] for f in run.findings if "race" in f["kind"]] for run in (plain, watched)]
+    races = [
+        [f["locations"] for f in run.findings if "race" in f["kind"]] for run in (plain, watched)
+    ]
     assert races[0] and races[0] == races[1]
 
 

@@ -12,6 +12,6 @@ struct Recorded {
 
 // Opens the recording that the invocation names. Or else runs its file or its application to the
 // end, with the usual report, and keeps the recording where --save says. Throws Failure.
-Recorded obtain_recording(const Invocation &invocation);
+Recorded obtain_recording(const Invocation &given);
 
 } // namespace kcheck
