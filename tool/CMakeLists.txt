@@ -40,6 +40,12 @@ add_executable(kcheck
   instrument/many.cpp
   instrument/outputs.cpp
   main.cpp
+  profile/gather.cpp
+  profile/json.cpp
+  profile/lcov.cpp
+  profile/lines.cpp
+  profile/plain_unit.cpp
+  profile/text.cpp
   report/collector.cpp
   report/junit.cpp
   report/sarif.cpp
@@ -54,7 +60,7 @@ add_executable(kcheck
   supervise/host_process.cpp
   supervise/monitor.cpp)
 target_link_libraries(kcheck PRIVATE
-  kcheck_findings kcheck_instrumented kcheck_launch_lines kcheck_report kcheck_rewriting
-  kcheck_settings kcheck_suppress kcheck_trace nlohmann_json::nlohmann_json OpenCL::OpenCL
+  kcheck_findings kcheck_instrumented kcheck_launch_lines kcheck_profile kcheck_report
+  kcheck_rewriting kcheck_settings kcheck_suppress kcheck_trace nlohmann_json::nlohmann_json OpenCL::OpenCL
   $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 add_dependencies(kcheck kcheck_layer kcheck-rewrite)

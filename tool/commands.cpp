@@ -51,6 +51,14 @@ Failure restored_failure(const Note &saved) {
                  end == std::string::npos ? "" : saved.message.substr(end + 1));
 }
 
+void add_saved_profile(Collector &collector, const Profile &profile, const std::string &path) {
+  try {
+    collector.add_profile(profile);
+  } catch (const std::runtime_error &error) {
+    collector.fail(Failure(fmt::format("the profile in '{}' is left out: {}", path, error.what())));
+  }
+}
+
 int launch_file(const Invocation &invocation, Monitor &monitor) {
   if (const auto signal = run_host(invocation, invocation.operands.at(0), monitor)) {
     monitor.close();
@@ -133,6 +141,7 @@ int merge_reports(const Invocation &invocation) {
         else
           collector.add(std::move(event));
       }
+      add_saved_profile(collector, saved.profile, path);
     } catch (const std::runtime_error &error) {
       collector.fail(Failure(error.what()));
     }

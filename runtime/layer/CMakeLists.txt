@@ -10,12 +10,14 @@ add_library(kcheck_layer SHARED
   launches/released_arguments.cpp launches/signal.cpp launches/timing.cpp launches/transfers.cpp
   launches/turns.cpp launches/waits.cpp launches/watchdog.cpp launches/workspace.cpp
   linked/exports.cpp linked/inbox.cpp programs/instrumented.cpp
+  profile/accounts.cpp profile/plain_file.cpp profile/profiled_launch.cpp profile/queues.cpp
+  profile/stopwatch.cpp
   programs/binaries.cpp programs/builds.cpp programs/compiler.cpp programs/device_macros.cpp
   programs/programs.cpp programs/provided_assert.cpp programs/source_names.cpp
   programs/pocl_header.cpp programs/tuning.cpp programs/twin.cpp programs/variants.cpp)
 target_link_libraries(kcheck_layer PRIVATE
   kcheck_findings kcheck_launch kcheck_proof kcheck_report kcheck_rewriting kcheck_settings
-  kcheck_instrumented kcheck_suppress kcheck_trace ${DW_LIBRARY})
+  kcheck_instrumented kcheck_profile kcheck_suppress kcheck_trace ${DW_LIBRARY})
 # It stays loaded, because drivers hold its callbacks.
 target_link_options(kcheck_layer PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete

@@ -1,6 +1,7 @@
 // The functions through which an ICD loader finds and starts the layer.
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/in_flight.h"
+#include "runtime/layer/profile/queues.h"
 #include "runtime/layer/session.h"
 #include "runtime/support/installation.h"
 
@@ -42,7 +43,7 @@ void start(const cl_icd_dispatch &target, cl_uint entries) {
   for (const auto intercept :
        {intercept_builds, intercept_events, intercept_extensions, intercept_file_host,
         intercept_kernels, intercept_launches, intercept_memory, intercept_memory_objects,
-        intercept_programs, intercept_transfers, intercept_waits})
+        intercept_programs, intercept_queues, intercept_transfers, intercept_waits})
     intercept(layer);
   intercept_instrumented(layer);
 }

@@ -2,6 +2,7 @@
 
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/watchdog.h"
+#include "runtime/layer/profile/plain_file.h"
 #include "runtime/layer/programs/programs.h"
 #include "runtime/layer/progress.h"
 #include "runtime/layer/session.h"
@@ -9,7 +10,8 @@
 namespace kcheck {
 namespace {
 
-BuiltFile build_file(cl_context context, cl_device_id device, const SourceUnit &unit) {
+BuiltFile build_file(cl_context context, cl_device_id device, const SourceUnit &unit,
+                     const std::optional<SourceUnit> &plain) {
   const Progress progress("building " + unit.source.name);
   const Recipe recipe{.units = {unit}};
   const std::shared_ptr<Twin> twin = build_twin(context, device, recipe);
@@ -19,6 +21,8 @@ BuiltFile build_file(cl_context context, cl_device_id device, const SourceUnit &
     built.failure = refused ? built.rewrite.message : twin->failure;
     return built;
   }
+  if (plain)
+    build_plain_file(*twin, context, device, *plain);
   driver.clRetainProgram(built.program);
   const std::shared_ptr<Program> program = add_program(built.program, context);
   program->is_own_twin = true;

@@ -19,7 +19,9 @@ struct BuiltFile {
 };
 
 // The driver sees only the checked source, so the unit's name and options may hold any character.
-using BuildFile = BuiltFile (*)(cl_context context, cl_device_id device, const SourceUnit &unit);
+// Under a profile it also builds `plain`, the same file in a form that is fit for it.
+using BuildFile = BuiltFile (*)(cl_context context, cl_device_id device, const SourceUnit &unit,
+                                const std::optional<SourceUnit> &plain);
 
 inline constexpr cl_context_info build_file_query = 0x4b434b01;
 inline constexpr cl_context_info has_started_query = 0x4b434b02;

@@ -170,7 +170,7 @@ json describe_suppressions(const Report &report) {
 
 } // namespace
 
-std::string render_json(const Report &report) {
+std::string render_json(const Report &report, std::string_view profile) {
   json document = {{"version", 1},
                    {"findings", describe_all(sorted_by_place(report.findings()))},
                    {"unchecked", describe_all(sorted_by_place(report.unchecked()))},
@@ -181,6 +181,8 @@ std::string render_json(const Report &report) {
                    {"summary", describe(report.summary())}};
   if (!report.stats().empty())
     document["stats"] = describe_all(sorted_by_place(report.stats()));
+  if (!profile.empty())
+    document["profile"] = json::parse(profile);
   return document.dump(2, ' ', false, json::error_handler_t::replace) + '\n';
 }
 

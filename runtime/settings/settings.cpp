@@ -7,6 +7,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 namespace kcheck {
@@ -18,6 +19,22 @@ using Text = std::string_view;
 
 // Prints are counted in 32-bit words on the device, and every launch in flight has a buffer.
 constexpr std::uint64_t most_print_bytes = 1 << 30;
+constexpr std::uint64_t most_in_model = 1024;
+constexpr std::uint64_t most_sampled_groups = 1 << 16;
+
+std::uint64_t parse_between(Text text, std::uint64_t least, std::uint64_t most) {
+  const std::uint64_t number = parse_count(text);
+  if (number < least || number > most)
+    throw SettingError(fmt::format("'{}' is not between {} and {}", text, least, most));
+  return number;
+}
+
+std::uint64_t parse_width(Text text) {
+  const std::uint64_t bytes = parse_between(text, 1, most_in_model);
+  if (!std::has_single_bit(bytes))
+    throw SettingError(fmt::format("'{}' is not a power of two", text));
+  return bytes;
+}
 
 constexpr auto table = std::to_array<Option>({
     {"checks", "KCHECK_CHECKS", "LIST", Value, Rewriting,
@@ -52,6 +69,22 @@ constexpr auto table = std::to_array<Option>({
     {"trace-buffer", "KCHECK_TRACE_BUFFER", "SIZE", Value, Tracing,
      "Room for the steps of one launch (default: 64M)",
      [](Settings &s, Text value) { s.trace_bytes = parse_size(value, most_print_bytes); }},
+    {"lanes", "KCHECK_LANES", "N", Value, Profiling,
+     "The model's work-items that run in lockstep (default: 32)",
+     [](Settings &s, Text value) { s.model.lanes = parse_between(value, 1, most_in_model); }},
+    {"banks", "KCHECK_BANKS", "N", Value, Profiling,
+     "The model's banks of local memory (default: 32)",
+     [](Settings &s, Text value) { s.model.banks = parse_between(value, 1, most_in_model); }},
+    {"bank-bytes", "KCHECK_BANK_BYTES", "N", Value, Profiling, "The width of a bank (default: 4)",
+     [](Settings &s, Text value) { s.model.bank_bytes = parse_width(value); }},
+    {"segment-bytes", "KCHECK_SEGMENT_BYTES", "N", Value, Profiling,
+     "The global memory that the model moves in one piece (default: 32)",
+     [](Settings &s, Text value) { s.model.segment_bytes = parse_width(value); }},
+    {"sampled-groups", "KCHECK_SAMPLED_GROUPS", "N", Value, Profiling,
+     "The work-groups of a launch that the model is applied to (default: 8)",
+     [](Settings &s, Text value) {
+       s.sampled_groups = parse_between(value, 0, most_sampled_groups);
+     }},
     {"print-buffer", "KCHECK_PRINT_BUFFER", "SIZE", Value, Launching,
      "Room for the prints of one launch (default: 1M)",
      [](Settings &s, Text value) { s.print_bytes = parse_size(value, most_print_bytes); }},
@@ -156,6 +189,10 @@ Settings settings_from_environment() {
   for (const Option &option : table)
     if (const char *value = std::getenv(option.variable))
       apply(option, option.variable, value, settings);
+  // These keep a launch from doing harm, and the others would only slow a profile down.
+  if (const char *named = std::getenv("KCHECK_CHECKS");
+      settings.insight.purpose == Purpose::Profile && (named == nullptr || *named == 0))
+    settings.checks = parse_checks("bounds,loops,barriers");
   return settings;
 }
 

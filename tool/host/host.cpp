@@ -12,6 +12,7 @@
 #include "tool/host/limits.h"
 #include "tool/host/schedule.h"
 #include "tool/instrument/instrument.h"
+#include "tool/profile/plain_unit.h"
 #include "tool/watches.h"
 #include "tool/without_device.h"
 
@@ -42,7 +43,9 @@ Program build(const SourceUnit &unit, const Invocation &invocation, const Channe
 
   const std::string &path = unit.source.name;
   channel.announce(fmt::format("building '{}'", path));
-  BuiltFile file = build_file(built.context.get(), built.device.id, unit);
+  BuiltFile file =
+      build_file(built.context.get(), built.device.id, unit,
+                 invocation.command == Command::Profile ? plain_unit(unit) : std::nullopt);
   require_rewritten(file.rewrite, path);
   if (file.program == nullptr)
     throw Failure(fmt::format("cannot build '{}' for '{}'", path, built.device.name), {},

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <condition_variable>
 #include <thread>
 
 namespace kcheck {
@@ -48,18 +49,18 @@ void Launcher::run(const Launch &launch, double time_limit, const Location &decl
     }
   }
 
-  channel_.send(
-      {.kind = Message::Kind::Launching,
-       .text = fmt::format("running the launch of `{}`", name),
-       .at = launch.at,
-       .details = why_unstoppable(*launch.kernel, true),
-       .kernel = name,
-       .declared = declared,
-       .is_guessed = launch.is_guessed,
-       .time_limit =
-           time_limit + (time_limit > 0 && launch.kernel->can_be_stopped ? seconds_to_stop : 0),
-       .start_limit = seconds_to_start(device_.is(CL_DEVICE_TYPE_CPU))});
-  if (const cl_int code = await(enqueue(kernel.get(), launch).get()); code != CL_SUCCESS)
+  const Message launching{
+      .kind = Message::Kind::Launching,
+      .text = fmt::format("running the launch of `{}`", name),
+      .at = launch.at,
+      .details = why_unstoppable(*launch.kernel, true),
+      .kernel = name,
+      .declared = declared,
+      .is_guessed = launch.is_guessed,
+      .time_limit =
+          time_limit + (time_limit > 0 && launch.kernel->can_be_stopped ? seconds_to_stop : 0),
+      .start_limit = seconds_to_start(device_.is(CL_DEVICE_TYPE_CPU))};
+  if (const cl_int code = enqueue_and_await(kernel.get(), launch, launching); code != CL_SUCCESS)
     throw Failure(
         fmt::format("the launch of `{}` failed on the device: {}", name, error_name(code)),
         launch.at);
@@ -98,15 +99,25 @@ Owned<cl_event> Launcher::enqueue(cl_kernel kernel, const Launch &launch) {
   return {event, clReleaseEvent};
 }
 
-// A thread watches for the start, since some drivers do nothing until the host waits.
-cl_int Launcher::await(cl_event event) {
-  std::jthread watcher([&](const std::stop_token &stop) {
-    while (!stop.stop_requested() && !launch_has_started(context_))
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    channel_.send({Message::Kind::Running});
+// A thread watches for the start, since some drivers do nothing until the host waits. To debug or
+// to profile, the layer runs the kernel more than once, and each run has the whole time limit.
+cl_int Launcher::enqueue_and_await(cl_kernel kernel, const Launch &launch,
+                                   const Message &launching) {
+  channel_.send(launching);
+  const std::jthread watcher([&](const std::stop_token &stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any sleep;
+    for (bool is_running = false; !stop.stop_requested();
+         sleep.wait_for(lock, stop, std::chrono::milliseconds(5), [] { return false; }))
+      if (launch_has_started(context_) != is_running) {
+        is_running = !is_running;
+        channel_.send(is_running ? Message{Message::Kind::Running} : launching);
+      }
   });
+  const Owned<cl_event> event = enqueue(kernel, launch);
   const cl_int code = clFinish(queue_.get());
-  return std::min(code, std::min<cl_int>(status_of(event), CL_SUCCESS));
+  return std::min(code, std::min<cl_int>(status_of(event.get()), CL_SUCCESS));
 }
 
 } // namespace kcheck

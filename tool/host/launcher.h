@@ -20,7 +20,7 @@ public:
 private:
   void set_argument(cl_kernel kernel, cl_uint index, const Argument &argument);
   Owned<cl_event> enqueue(cl_kernel kernel, const Launch &launch);
-  cl_int await(cl_event event);
+  cl_int enqueue_and_await(cl_kernel kernel, const Launch &launch, const Message &launching);
 
   const Device &device_;
   cl_context context_;

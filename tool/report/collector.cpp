@@ -5,6 +5,9 @@
 #include "runtime/report/words.h"
 #include "runtime/support/strings.h"
 #include "tool/files.h"
+#include "tool/profile/json.h"
+#include "tool/profile/lcov.h"
+#include "tool/profile/text.h"
 #include "tool/report/formats.h"
 
 #include <fmt/core.h>
@@ -24,6 +27,8 @@ void check_report_paths(const Invocation &invocation) {
   for (const auto &[option, path] : {std::pair{"json", invocation.json},
                                      {"sarif", invocation.sarif},
                                      {"junit", invocation.junit},
+                                     {"lcov", invocation.lcov},
+                                     {"timeline", invocation.timeline},
                                      {"write-suppressions", invocation.new_suppressions}}) {
     // In `kcheck --json a.cl b.cl`, the report's name was forgotten.
     if (is_named_like_a_kernel_file(path))
@@ -101,13 +106,17 @@ void Collector::replay(const Fields &transcript, const Invocation &part, const s
       write_output("-", bytes);
 }
 
+std::string Collector::json_report() const { return render_json(report_, profile_json(profile_)); }
+
 void Collector::write_reports() const {
   if (!invocation_.json.empty())
-    write_output(invocation_.json, render_json(report_));
+    write_output(invocation_.json, json_report());
   if (!invocation_.sarif.empty())
     write_output(invocation_.sarif, render_sarif(report_));
   if (!invocation_.junit.empty())
     write_output(invocation_.junit, render_junit(report_, strict_part_.fails(true)));
+  if (!invocation_.lcov.empty() && !profile_.empty())
+    write_lcov(profile_, invocation_.lcov);
   if (const std::string &path = invocation_.new_suppressions; !path.empty()) {
     write_output(path, with_rules_for(report_.findings(), path));
     if (path != "-")
@@ -118,6 +127,9 @@ void Collector::write_reports() const {
 }
 
 ExitStatus Collector::close() {
+  if (!invocation_.lcov.empty() && profile_.empty())
+    fail(Failure("--lcov: none of the reports has a profile"));
+  console_.write(render_profile(profile_));
   console_.write(render_closing(report_, invocation_.settings.checks.names(), console_.style()));
   write_reports();
   if (!report_.failures().empty())

@@ -1,6 +1,7 @@
 // Gathers events into the command's one report, shows them, and writes the report's files.
 #pragma once
 
+#include "runtime/profile/profile.h"
 #include "runtime/suppress/suppressor.h"
 #include "tool/failure.h"
 #include "tool/supervise/console.h"
@@ -18,6 +19,8 @@ public:
   // Shows, and keeps for the report, why something could not be checked.
   void fail(const Failure &failure);
   void add_totals(const Summary &saved) { report_.add_totals(saved); }
+  // Throws std::runtime_error if it is for another model than those before it.
+  void add_profile(const Profile &profile) { profile_.add(profile); }
   // Takes what was recorded for the file at `path`, whose own options are in `part`.
   void replay(const Fields &transcript, const Invocation &part, const std::string &path);
 
@@ -29,12 +32,14 @@ public:
 
 private:
   void adopt(const Invocation &part, const std::string &path);
+  [[nodiscard]] std::string json_report() const;
   void write_reports() const;
 
   const Invocation &invocation_;
   Fields *transcript_;
   Console console_;
   Report report_;
+  Profile profile_;
   Suppressor suppressor_{{}};
   bool strict_ = false; // For the events that come now.
   Report strict_part_;  // Of the events that came while it was.

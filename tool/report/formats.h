@@ -1,6 +1,7 @@
 // The forms of a report that CI systems read, and the JSON report read back.
 #pragma once
 
+#include "runtime/profile/profile.h"
 #include "runtime/report/report.h"
 
 namespace kcheck {
@@ -14,6 +15,7 @@ std::string render_junit(const Report &report, bool strict);
 struct SavedReport {
   std::vector<Event> events;
   Summary totals; // For Report::add_totals.
+  Profile profile;
 };
 
 // Throws a std::exception that names the file.

@@ -2,6 +2,7 @@
 #include "runtime/report/stats.h"
 #include "runtime/support/limited_read.h"
 #include "tool/failure.h"
+#include "tool/profile/json.h"
 #include "tool/report/formats.h"
 
 #include <fmt/core.h>
@@ -137,7 +138,8 @@ SavedReport read_report(const std::string &path) {
     if (report["version"] != 1)
       throw std::runtime_error(
           fmt::format("its version is {}, and this kcheck reads only 1", report["version"].dump()));
-    return {read_events(report), read_totals(report["summary"])};
+    return {read_events(report), read_totals(report["summary"]),
+            report.contains("profile") ? read_profile(report["profile"]) : Profile()};
   } catch (const std::exception &error) {
     std::string_view why = error.what();
     why.remove_prefix(why.starts_with("[json.") ? why.find("] ") + 2 : 0);

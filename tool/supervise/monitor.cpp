@@ -2,6 +2,7 @@
 
 #include "runtime/support/installation.h"
 #include "runtime/support/strings.h"
+#include "tool/profile/gather.h"
 
 #include <fmt/format.h>
 
@@ -49,7 +50,10 @@ void demote_if_guessed(Finding &finding) {
 } // namespace
 
 Monitor::Monitor(const Invocation &invocation, Fields *transcript)
-    : collector_(invocation, transcript), folder_(prepare_children()), journal_(folder_) {}
+    : invocation_(invocation), collector_(invocation, transcript), folder_(prepare_children()),
+      journal_(folder_) {
+  prepare_profile(invocation, folder_);
+}
 
 Monitor::~Monitor() {
   std::error_code ignored;
@@ -69,6 +73,7 @@ void Monitor::add(Event event) {
 
 ExitStatus Monitor::close() {
   poll();
+  gather_profile(invocation_, folder_, collector_);
   return collector_.close();
 }
 

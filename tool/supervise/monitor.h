@@ -31,6 +31,7 @@ public:
   [[nodiscard]] Summary summary() const { return collector_.summary(); }
 
 private:
+  const Invocation &invocation_;
   Collector collector_;
   std::filesystem::path folder_;
   JournalReader journal_;

@@ -7,6 +7,7 @@
 #include "runtime/layer/launches/in_flight.h"
 #include "runtime/layer/launches/interrupt.h"
 #include "runtime/layer/launches/memory_objects.h"
+#include "runtime/layer/profile/stopwatch.h"
 
 #include <mutex>
 #include <set>
@@ -114,6 +115,7 @@ void catch_up() {
   if (inside_callback)
     return;
   settle_launches();
+  collect_times();
   drop_released_objects();
   await_held_interrupt();
   trap_on_new_error();

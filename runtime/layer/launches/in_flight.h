@@ -19,8 +19,8 @@ enum class LaunchEnd : std::uint8_t { NotYet, StateIsZero, StateIsDirty };
 struct LaunchInFlight;
 
 // Runs once a launch has ended well and its state has been read, on any thread, so it must not call
-// the driver.
-using ResultsCallback = std::function<void(const LaunchInFlight &, const LaunchResults &)>;
+// the driver. What it leaves of the results is reported.
+using ResultsCallback = std::function<void(const LaunchInFlight &, LaunchResults &)>;
 
 struct LaunchInFlight {
   std::uint64_t number = 0;

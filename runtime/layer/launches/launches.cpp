@@ -8,6 +8,8 @@
 #include "runtime/layer/launches/proven_launch.h"
 #include "runtime/layer/launches/released_arguments.h"
 #include "runtime/layer/launches/turns.h"
+#include "runtime/layer/profile/profiled_launch.h"
+#include "runtime/layer/profile/queues.h"
 #include "runtime/layer/session.h"
 
 #include <algorithm>
@@ -35,13 +37,15 @@ bool runs_work_items(const LaunchCall &call) {
          (call.wait_count == 0) == (call.waits == nullptr);
 }
 
-cl_int launch_original(const LaunchCall &call, ApplicationKernel &kernel, bool selected,
-                       std::string reason) {
+cl_int launch_original(const LaunchCall &call, ApplicationKernel &kernel, std::uint64_t number,
+                       bool selected, std::string reason) {
   {
     const std::lock_guard lock(kernel.mutex);
     set_arguments_written(kernel);
   }
-  const cl_int status = call.enqueue();
+  const cl_int status = selected && is_profiling()
+                            ? launch_for_time_alone(call, kernel, number, reason)
+                            : call.enqueue();
   if (status != CL_SUCCESS)
     return status;
   session().reporter.record(Launches{});
@@ -89,6 +93,8 @@ cl_int launch_checked(const LaunchCall &call, ApplicationKernel &kernel, const T
   }
   if (!kernel.program->is_own_twin)
     origin.stack = HostStack::capture();
+  if (origin.selected && is_profiling())
+    return launch_profiled(call, kernel, twin, std::move(origin), lock);
   if (origin.selected && wants_recording(call.range())) {
     launch_recorded(call, kernel, twin, origin);
     return CL_SUCCESS;
@@ -113,7 +119,7 @@ cl_int launch_either(const LaunchCall &call, ApplicationKernel &kernel, std::uin
       query<cl_device_id>(driver.clGetCommandQueueInfo, call.queue, CL_QUEUE_DEVICE));
   const bool has_original = twin == nullptr || !kernel.program->is_own_twin;
   if (!selected && has_original && (twin == nullptr || !twin->twin->has_variables))
-    return launch_original(call, kernel, selected, "");
+    return launch_original(call, kernel, number, selected, "");
 
   std::unique_lock lock(kernel.mutex);
   std::string obstacle = obstacle_to(kernel, twin);
@@ -127,7 +133,7 @@ cl_int launch_either(const LaunchCall &call, ApplicationKernel &kernel, std::uin
   } catch (const std::exception &error) {
     obstacle = error.what();
   }
-  return launch_original(call, kernel, selected, std::move(obstacle));
+  return launch_original(call, kernel, number, selected, std::move(obstacle));
 }
 
 // The application still gets an event, which ends once all that the launch waited for has.

@@ -131,6 +131,11 @@ LaunchCall Rehearsal::real_call() const {
 }
 
 std::shared_ptr<LaunchInFlight> Rehearsal::run(LaunchOrigin origin) {
+  origin.rehearsal_marks = marks_;
+  return run_for_report(origin);
+}
+
+std::shared_ptr<LaunchInFlight> Rehearsal::run_for_report(const LaunchOrigin &origin) {
   cl_kernel handle = twin_.handle.get();
   const auto restore = [&] {
     for (unsigned index = 0; index < copies_.size(); ++index)
@@ -139,7 +144,6 @@ std::shared_ptr<LaunchInFlight> Rehearsal::run(LaunchOrigin origin) {
   };
   LaunchCall call = real_call();
   call.event = nullptr;
-  origin.rehearsal_marks = marks_;
   try {
     for (unsigned index = 0; index < copies_.size(); ++index)
       if (cl_mem copy = copies_[index].get())

@@ -17,6 +17,9 @@ public:
   // Once only. The launch is not counted, and its results go nowhere but to `origin.on_results`.
   // Throws as launch_twin does.
   std::shared_ptr<LaunchInFlight> run(LaunchOrigin origin);
+  // In its place: counted and reported as the launch itself, and with the real buffers' marks. For
+  // a caller that goes on to make the same writes unseen.
+  std::shared_ptr<LaunchInFlight> run_for_report(const LaunchOrigin &origin);
 
   // Of a buffer argument; null for any other.
   [[nodiscard]] cl_mem copy_of(unsigned argument) const { return copies_.at(argument).get(); }

@@ -3,6 +3,7 @@
 #include "runtime/layer/immortal.h"
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/workspace.h"
+#include "runtime/layer/profile/accounts.h"
 #include "runtime/layer/programs/binaries.h"
 #include "runtime/layer/programs/provided_assert.h"
 #include "runtime/layer/programs/source_names.h"
@@ -122,6 +123,8 @@ std::map<cl_device_id, std::shared_ptr<Twin>> Program::twins() const {
 }
 
 void Program::set_build(cl_device_id device, Build build) {
+  if (build.twin)
+    open_account(build.twin);
   const std::lock_guard lock(mutex_);
   std::swap(builds_[device], build);
 }

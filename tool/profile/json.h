@@ -1,0 +1,19 @@
+// A profile for programs to read, and read back.
+#pragma once
+
+#include "runtime/profile/profile.h"
+#include "runtime/profile/timeline.h"
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace kcheck {
+
+// The report's `profile` object, in valid UTF-8. Nothing for an empty one.
+std::string profile_json(const Profile &profile);
+// Throws a std::exception.
+Profile read_profile(const nlohmann::json &object);
+
+// In the Trace Event format.
+std::string timeline_json(std::span<const TimedLaunch> launches);
+
+} // namespace kcheck
