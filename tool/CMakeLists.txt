@@ -25,7 +25,6 @@ add_executable(kcheck
   cli/manual.cpp
   cli/option_table.cpp
   commands.cpp
-  debug/record.cpp
   files.cpp
   host/channel.cpp
   host/device.cpp
@@ -63,4 +62,5 @@ target_link_libraries(kcheck PRIVATE
   kcheck_findings kcheck_instrumented kcheck_launch_lines kcheck_profile kcheck_report
   kcheck_rewriting kcheck_settings kcheck_suppress kcheck_trace nlohmann_json::nlohmann_json OpenCL::OpenCL
   $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+add_subdirectory(debug)
 add_dependencies(kcheck kcheck_layer kcheck-rewrite)

@@ -2,6 +2,7 @@
 #include "tool/cli/arguments.h"
 #include "tool/cli/configuration.h"
 #include "tool/commands.h"
+#include "tool/debug/debugger.h"
 #include "tool/failure.h"
 #include "tool/files.h"
 #include "tool/host/channel.h"
@@ -17,6 +18,8 @@ int perform(const Invocation &invocation) {
                                             : std::string("kcheck ") + version() + '\n');
     return NothingFound;
   }
+  if (invocation.command == Command::Debug)
+    return debug_at_prompt(invocation);
   switch (invocation.form()) {
   case Command::Run:
     return check(Configured(invocation, "").invocation());

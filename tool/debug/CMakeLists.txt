@@ -1,0 +1,25 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libedit REQUIRED IMPORTED_TARGET GLOBAL libedit)
+
+target_sources(kcheck PRIVATE
+  arithmetic.cpp
+  breakpoints.cpp
+  builtins.cpp
+  evaluator.cpp
+  evaluator_calls.cpp
+  expression.cpp
+  interpreter.cpp
+  interpreter_breakpoints.cpp
+  interpreter_motion.cpp
+  interpreter_values.cpp
+  listing.cpp
+  memory.cpp
+  narration.cpp
+  prompt.cpp
+  record.cpp
+  replay.cpp
+  session.cpp
+  tokens.cpp
+  types.cpp
+  values.cpp)
+target_link_libraries(kcheck PRIVATE PkgConfig::libedit)

@@ -1,0 +1,156 @@
+#include "tool/debug/interpreter.h"
+
+#include "runtime/report/words.h"
+#include "runtime/support/source_text.h"
+#include "runtime/support/strings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace kcheck::debug {
+
+struct Interpreter::Command {
+  Text names; // The first is the proper one.
+  Text operands;
+  void (Interpreter::*perform)(Text);
+  Text help;
+  bool repeats = false;
+
+  [[nodiscard]] Text name() const { return names.substr(0, names.find(' ')); }
+};
+
+std::span<const Interpreter::Command> Interpreter::commands() {
+  using I = Interpreter;
+  using enum Motion;
+  static constexpr Command table[] = {
+      {"step s", "[N]", &I::go<Step, false>, "To the next line, into calls", true},
+      {"next n", "[N]", &I::go<Next, false>, "To the next line, over calls", true},
+      {"stepi si", "[N]", &I::go<Statement, false>, "To the next statement or part of a loop",
+       true},
+      {"finish fin", "", &I::go<Finish, false>, "Out of the selected function", true},
+      {"continue c", "[N]", &I::go<Continue, false>,
+       "To the next stop in this work-item, else in the next", true},
+      {"reverse-step rs", "[N]", &I::go<Step, true>, "step, backwards", true},
+      {"reverse-next rn", "[N]", &I::go<Next, true>, "next, backwards", true},
+      {"reverse-stepi rsi", "[N]", &I::go<Statement, true>, "stepi, backwards", true},
+      {"reverse-finish rf", "", &I::go<Finish, true>, "Back to the function's call", true},
+      {"reverse-continue rc", "[N]", &I::go<Continue, true>, "continue, backwards", true},
+      {"until u advance", "PLACE", &I::until, "continue, with a breakpoint there for once"},
+      {"start", "", &I::start, "To the start of this work-item"},
+      {"run r", "", &I::run, "start, then continue"},
+      {"item thread t", "[X[,Y[,Z]]]", &I::item, "Switch to the work-item with this global id"},
+      {"finding", "[N]", &I::finding, "Go to a finding, and show its report"},
+      {"break b", "[PLACE] [if COND]", &I::set_break, "Stop at LINE, FILE:LINE or FUNCTION"},
+      {"tbreak", "[PLACE] [if COND]", &I::set_temporary_break, "Stop there once"},
+      {"watch", "EXPR [if COND]", &I::watch, "Stop when the value changes"},
+      {"condition", "N [COND]", &I::condition, "Change a breakpoint's condition"},
+      {"delete d", "[N...]", &I::remove, "Remove these breakpoints, or all"},
+      {"disable dis", "[N...]", &I::disable, "Pass these breakpoints, or all"},
+      {"enable", "[N...]", &I::enable, "Stop at them again"},
+      {"print p", "[/x] EXPR", &I::print, "Show a value; a[2]@8 is eight elements from a[2]"},
+      {"x", "[/COUNT] POINTER", &I::examine, "Show elements of memory, in rows"},
+      {"across", "[/x] EXPR", &I::across, "Show a value in every work-item of the group"},
+      {"who", "EXPR", &I::who, "Show who last wrote a variable or an element"},
+      {"goto-write", "EXPR", &I::goto_write, "Go to that write"},
+      {"whatis ptype", "EXPR", &I::whatis, "Show a type"},
+      {"display", "[/x] [EXPR]", &I::display, "Show a value at every stop"},
+      {"undisplay", "[N]", &I::undisplay, "Show it, or all, no longer"},
+      {"backtrace bt where", "", &I::backtrace, "Show the calls that led here"},
+      {"frame f", "[N]", &I::frame, "Select one of them"},
+      {"up", "[N]", &I::up, "Select the caller", true},
+      {"down", "[N]", &I::down, "Select the callee", true},
+      {"list l", "[PLACE[,LINE]]", &I::list, "Show the source"},
+      {"info i", "SUBJECT", &I::info, "Show one of the subjects below"},
+      {"help h", "[COMMAND]", &I::help, "Show this"},
+      {"quit q exit", "", &I::quit, "Leave"},
+  };
+  return table;
+}
+
+std::span<const Interpreter::Command> Interpreter::subjects() {
+  using I = Interpreter;
+  static constexpr Command table[] = {
+      {"locals", "", &I::info_locals, "The selected function's variables"},
+      {"args", "", &I::info_args, "Its parameters"},
+      {"breakpoints watchpoints", "", &I::info_breakpoints, "Breakpoints and watchpoints"},
+      {"items threads", "", &I::info_items, "Where each work-item is"},
+      {"memory", "", &I::info_memory, "Buffers and local memory"},
+      {"findings", "", &I::info_findings, "The launch's findings"},
+      {"recording", "", &I::info_recording, "What was recorded"},
+  };
+  return table;
+}
+
+const Interpreter::Command &Interpreter::find(std::span<const Command> table, Text word) {
+  std::vector<std::string> fitting;
+  const Command *found = nullptr;
+  for (const Command &command : table) {
+    for (const Text name : split(command.names, " ")) {
+      if (name == word)
+        return command;
+      if (name.starts_with(word) && std::exchange(found, &command) != &command)
+        fitting.emplace_back(name);
+    }
+  }
+  if (fitting.size() > 1)
+    throw CommandError(fmt::format("`{}` fits {}", word, listed(fitting)));
+  if (found == nullptr)
+    throw CommandError(fmt::format("there is no command `{}{}`; try `help`",
+                                   table.data() == subjects().data() ? "info " : "", word));
+  return *found;
+}
+
+unsigned Interpreter::number(Text text, std::optional<unsigned> otherwise) {
+  const std::optional<unsigned> value = text.empty() ? otherwise : whole_number(text);
+  if (!value)
+    throw CommandError(text.empty() ? "expected a number"
+                                    : fmt::format("expected a number, not `{}`", text));
+  return *value;
+}
+
+Interpreter::Text Interpreter::required(Text text, const char *what) {
+  if (text.empty())
+    throw CommandError(fmt::format("expected {}", what));
+  return text;
+}
+
+void Interpreter::execute(Text line) {
+  line = trim(without_byte_order_mark(line));
+  repetition_.clear();
+  if (line.empty() || line[0] == '#')
+    return;
+  const std::size_t end = std::min(line.find_first_of(" \t/*(&$", 1), line.size());
+  const Command &command = find(commands(), line.substr(0, end));
+  const Text rest = trim(line.substr(end));
+  if (command.operands.empty() && !rest.empty())
+    throw CommandError(fmt::format("`{}` takes no `{}`", command.name(), rest));
+  (this->*command.perform)(rest);
+  if (command.repeats)
+    repetition_ = line;
+}
+
+void Interpreter::info(Text rest) {
+  if (rest.empty())
+    return help("info");
+  (this->*find(subjects(), rest).perform)({});
+}
+
+void Interpreter::help(Text rest) {
+  const auto describe = [&](const Command &command, Text prefix) {
+    std::string others;
+    for (const Text name : split(command.names.substr(command.name().size()), " "))
+      others += fmt::format("{}{}", others.empty() ? "" : ", ", name);
+    say(fmt::format("{:<26}{}{}", fmt::format("{}{} {}", prefix, command.name(), command.operands),
+                    command.help, others.empty() ? "" : " (" + others + ')'));
+  };
+  const Command *wanted = rest.empty() ? nullptr : &find(commands(), split(rest, " \t").at(0));
+  for (const Command &command : commands())
+    if (wanted == nullptr || wanted == &command)
+      describe(command, "");
+  if (wanted == nullptr || wanted->name() == "info")
+    for (const Command &subject : subjects())
+      describe(subject, "info ");
+}
+
+} // namespace kcheck::debug

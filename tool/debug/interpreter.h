@@ -1,0 +1,96 @@
+// The commands of the prompt. interpreter.cpp has their table.
+#pragma once
+
+#include "tool/debug/session.h"
+
+namespace kcheck::debug {
+
+class Interpreter {
+public:
+  explicit Interpreter(Session &session) : session_(session), replay_(session.replay) {}
+
+  // Throws CommandError.
+  void execute(std::string_view line);
+  // What an empty line at a terminal does after the last command; may be nothing.
+  [[nodiscard]] const std::string &repetition() const { return repetition_; }
+  [[nodiscard]] bool has_quit() const { return has_quit_; }
+  std::string take_output() { return std::exchange(output_, {}); }
+  void show_place();
+
+  using Text = std::string_view;
+  struct Command;
+
+private:
+  static std::span<const Command> commands();
+  static std::span<const Command> subjects();
+  static const Command &find(std::span<const Command> table, Text word);
+  static unsigned number(Text text, std::optional<unsigned> otherwise = {});
+  static Text required(Text text, const char *what);
+  void say(const std::string &line) { output_ += line + '\n'; }
+  void info(Text rest);
+  void help(Text rest);
+  void quit(Text /*rest*/) { has_quit_ = true; }
+
+  // interpreter_motion.cpp
+  template <Motion motion, bool backwards>
+  void go(Text rest) {
+    repeat(motion, backwards, number(rest, 1));
+  }
+  void repeat(Motion motion, bool backwards, unsigned count);
+  void show_stop(const Stop &stop);
+  void show_line();
+  void start(Text rest);
+  void run(Text rest);
+  void until(Text rest);
+  void item(Text rest);
+  void finding(Text rest);
+  void goto_write(Text rest);
+  void select_frame(std::int64_t depth);
+  void frame(Text rest);
+  void up(Text rest);
+  void down(Text rest);
+  void backtrace(Text rest);
+  void list(Text rest);
+
+  // interpreter_breakpoints.cpp
+  Breakpoint breakpoint_from(Text rest);
+  std::vector<unsigned> breakpoint_numbers(Text rest);
+  void add_breakpoint(Breakpoint breakpoint);
+  void set_break(Text rest);
+  void set_temporary_break(Text rest);
+  void watch(Text rest);
+  void condition(Text rest);
+  void remove(Text rest);
+  void enable(Text rest);
+  void disable(Text rest);
+  void info_breakpoints(Text rest);
+
+  // interpreter_values.cpp
+  Value in_memory(Text expression);
+  void print(Text rest);
+  void whatis(Text rest);
+  void examine(Text rest);
+  void across(Text rest);
+  void who(Text rest);
+  void display(Text rest);
+  void undisplay(Text rest);
+  void show_display(unsigned number, const std::string &text);
+  void show_variables(bool parameters);
+  void info_locals(Text /*rest*/) { show_variables(false); }
+  void info_args(Text /*rest*/) { show_variables(true); }
+  void info_memory(Text rest);
+  void info_items(Text rest);
+  void info_findings(Text rest);
+  void info_recording(Text rest);
+
+  Session &session_;
+  const Replay &replay_;
+  std::string output_;
+  std::string repetition_;
+  bool has_quit_ = false;
+  std::optional<Spot> listed_; // The line after those that `list` last showed.
+  std::map<unsigned, std::string> displays_;
+  unsigned last_display_ = 0;
+};
+
+} // namespace kcheck::debug

@@ -1,0 +1,186 @@
+// The commands that move, and those that show where one is.
+#include "runtime/report/text.h"
+#include "runtime/report/words.h"
+#include "runtime/support/strings.h"
+#include "tool/debug/interpreter.h"
+#include "tool/debug/narration.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace kcheck::debug {
+namespace {
+
+constexpr unsigned listed_lines = 10;
+
+Triple parse_id(std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, "(), \t");
+  Triple id{};
+  bool is_id = !parts.empty() && parts.size() <= id.size();
+  for (std::size_t d = 0; is_id && d < parts.size(); ++d) {
+    is_id = parts[d].find_first_not_of("0123456789") == std::string_view::npos;
+    id[d] = std::strtoull(std::string(parts[d]).c_str(), nullptr, 10);
+  }
+  if (!is_id)
+    throw CommandError(fmt::format("expected a global id, such as 5 or 5,2, not `{}`", text));
+  return id;
+}
+
+} // namespace
+
+void Interpreter::show_line() {
+  const Position &at = replay_.position(session_.selected());
+  say(source_text(session_, at.file, at.line));
+  listed_.reset();
+  for (const auto &[number, text] : displays_)
+    show_display(number, text);
+}
+
+void Interpreter::show_place() {
+  output_ += event_lines(session_);
+  say(fmt::format("Work-item {}, {}", item_text(session_, session_.cursor().item),
+                  frame_text(session_, session_.cursor(), session_.frame)));
+  show_line();
+}
+
+void Interpreter::show_stop(const Stop &stop) {
+  const Cursor at = session_.cursor();
+  if (at.item != stop.from.item)
+    say(fmt::format("[Switching to work-item {}]", item_text(session_, at.item)));
+  if (stop.is_at_edge && replay_.step(at).kind != Step::Kind::End)
+    say(fmt::format("This is the start of work-item {}.", item_text(session_, at.item)));
+  if (stop.hit)
+    output_ += hit_lines(session_, stop);
+  output_ += event_lines(session_);
+  const Breakpoint *hit = stop.hit ? &session_.breakpoints.at(stop.hit->number) : nullptr;
+  if (hit != nullptr && hit->watched.empty())
+    say(fmt::format("Breakpoint {}, work-item {}, {}", stop.hit->number,
+                    item_text(session_, at.item), frame_text(session_, at, 0)));
+  else if (at.item != stop.from.item || replay_.step(at).entry != replay_.step(stop.from).entry)
+    say(frame_text(session_, at, 0));
+  if (hit != nullptr && hit->is_temporary)
+    session_.breakpoints.remove(stop.hit->number);
+  show_line();
+}
+
+void Interpreter::repeat(Motion motion, bool backwards, unsigned count) {
+  const Cursor from = session_.cursor();
+  Stop stop;
+  do
+    stop = session_.move(motion, backwards);
+  while (count-- > 1 && !stop.is_at_edge &&
+         (motion == Motion::Continue ||
+          (!stop.hit && replay_.step(session_.cursor()).kind == Step::Kind::Point)));
+  stop.from = from;
+  show_stop(stop);
+}
+
+void Interpreter::start(Text /*rest*/) {
+  session_.restart();
+  show_place();
+}
+
+void Interpreter::run(Text /*rest*/) {
+  session_.restart();
+  repeat(Motion::Continue, false, 1);
+}
+
+void Interpreter::until(Text rest) {
+  const unsigned number = session_.add(breakpoint_from(required(rest, "a line or a function")));
+  Stop stop = session_.move(Motion::Continue, false);
+  if (stop.hit && stop.hit->number == number && stop.hit->problem.empty())
+    stop.hit.reset();
+  show_stop(stop);
+  session_.breakpoints.remove(number);
+}
+
+void Interpreter::item(Text rest) {
+  if (rest.empty())
+    return show_place();
+  const Triple id = parse_id(rest);
+  const std::optional<std::uint32_t> item = replay_.item_with(id);
+  if (!item)
+    throw CommandError(fmt::format(
+        "the recording has work-items {} to {}; for this one, record again with --item {},{},{}",
+        item_text(session_, 0), item_text(session_, replay_.items() - 1), id[0], id[1], id[2]));
+  const Matcher::Match match = Matcher(replay_, session_.cursor()).in(*item);
+  if (!match.is_same && replay_.step(match.at).kind != Step::Kind::End)
+    say(fmt::format("Work-item {} does not pass {} at this time.", coordinates(id),
+                    position_text(session_, session_.cursor())));
+  session_.jump_to(match.at);
+  show_place();
+}
+
+void Interpreter::finding(Text rest) {
+  const std::vector<Finding> &findings = session_.recall.recording.findings;
+  const unsigned index = number(rest, 1) - 1;
+  if (index >= findings.size())
+    throw CommandError(fmt::format("the launch has {}", counted(findings.size(), "finding")));
+  output_ += render_event(findings[index], {});
+  const std::vector<Cursor> &stops = session_.chief_stops(index);
+  if (stops.empty())
+    throw CommandError("the recorded steps of this work-group do not have that finding");
+  // Asked again, it goes to a race's other side.
+  session_.jump_to(stops[0] == session_.cursor() ? stops.back() : stops[0]);
+  show_place();
+}
+
+void Interpreter::goto_write(Text rest) {
+  const Value value = in_memory(rest);
+  const std::vector<Moment> writes = session_.recall.memory.last_writes(
+      session_.scope().now, *value.place, session_.recall.types[value.type].size);
+  if (writes.empty())
+    throw CommandError("the recording has no write to it before this step");
+  if (writes.size() > 1)
+    say(fmt::format("This is one of {}, in no known order.", counted(writes.size(), "writer")));
+  session_.jump_to(replay_.step_of_write(writes[0]));
+  show_place();
+}
+
+void Interpreter::select_frame(std::int64_t depth) {
+  const std::int64_t count = std::ssize(replay_.frames(session_.cursor()));
+  if (depth < 0 || depth >= count)
+    throw CommandError(depth < 0 ? "frame 0 is the innermost"
+                                 : fmt::format("frame {} is the outermost", count - 1));
+  session_.frame = depth;
+  say(fmt::format("#{}  {}", depth, frame_text(session_, session_.cursor(), depth)));
+  show_line();
+}
+
+void Interpreter::frame(Text rest) { select_frame(number(rest, session_.frame)); }
+
+void Interpreter::up(Text rest) {
+  select_frame(static_cast<std::int64_t>(session_.frame) + number(rest, 1));
+}
+
+void Interpreter::down(Text rest) {
+  select_frame(static_cast<std::int64_t>(session_.frame) - number(rest, 1));
+}
+
+void Interpreter::backtrace(Text /*rest*/) {
+  const std::size_t count = replay_.frames(session_.cursor()).size();
+  for (std::size_t depth = 0; depth < count; ++depth)
+    say(fmt::format("#{}  {}", depth, frame_text(session_, session_.cursor(), depth)));
+}
+
+void Interpreter::list(Text rest) {
+  const Position &here = replay_.position(session_.selected());
+  const std::size_t comma = rest.rfind(',');
+  const bool is_range = comma != Text::npos;
+  Spot first = rest.empty() ? listed_.value_or(Spot{here.file, here.line})
+                            : session_.listing.parse(rest.substr(0, comma), here.file);
+  if (!is_range && (!rest.empty() || !listed_))
+    first.line -= std::min(first.line, listed_lines / 2);
+  first.line = std::max(first.line, 1U);
+  const unsigned usual_last = first.line + listed_lines - 1;
+  const unsigned last = is_range ? number(trim(rest.substr(comma + 1)), usual_last) : usual_last;
+  if (!session_.listing.line(first.file, first.line))
+    throw CommandError(fmt::format("'{}' ends before line {}", first.file, first.line));
+  for (; first.line <= last && session_.listing.line(first.file, first.line); ++first.line)
+    say(source_text(session_, first.file, first.line));
+  listed_ = first;
+  repetition_ = "list";
+}
+
+} // namespace kcheck::debug

@@ -1,0 +1,239 @@
+// The commands that show values, and the subjects of `info`.
+#include "runtime/report/excerpt.h"
+#include "runtime/report/words.h"
+#include "runtime/support/strings.h"
+#include "tool/debug/interpreter.h"
+#include "tool/debug/narration.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace kcheck::debug {
+namespace {
+
+constexpr unsigned usual_elements = 64;
+constexpr std::uint64_t row_bytes = 32;
+
+// Takes `/x` or the like off the front, and gives what follows the stroke.
+std::string_view take_format(std::string_view &text) {
+  if (!text.starts_with('/'))
+    return {};
+  const std::string_view format = text.substr(0, text.find_first_of(" \t"));
+  text = trim(text.substr(format.size()));
+  return format.substr(1);
+}
+
+bool is_hexadecimal(std::string_view format) {
+  if (!format.empty() && format != "x")
+    throw CommandError(fmt::format("there is no format /{}, only /x", format));
+  return !format.empty();
+}
+
+// One line for each run of work-items that have the same text.
+std::string by_item(const Session &session,
+                    const std::function<std::string(std::uint32_t)> &text_of) {
+  std::vector<std::pair<std::string, std::string>> rows;
+  std::uint32_t first = 0;
+  std::size_t width = 0;
+  for (std::uint32_t item = 0; item < session.replay.items(); ++item) {
+    std::string text = text_of(item);
+    if (rows.empty() || rows.back().second != text) {
+      first = item;
+      rows.emplace_back(item_text(session, item), std::move(text));
+    } else {
+      rows.back().first = item_text(session, first) + " to " + item_text(session, item);
+    }
+    width = std::max(width, rows.back().first.size());
+  }
+  std::string lines;
+  for (const auto &[items, text] : rows)
+    lines += fmt::format("{:<{}}  {}\n", items, width, text);
+  return lines;
+}
+
+std::string whereabouts(const Session &session, Cursor at) {
+  if (session.replay.step(at).kind != Step::Kind::End)
+    return fmt::format("in {} at {}", function_name(session, at), position_text(session, at));
+  return session.replay.is_cut(at.item) ? "cut short" : "ended";
+}
+
+} // namespace
+
+void Interpreter::print(Text rest) {
+  const bool in_hexadecimal = is_hexadecimal(take_format(rest));
+  Evaluator evaluator(session_.recall, session_.scope());
+  const Value value = evaluator.load(evaluator.evaluate(rest.empty() ? "$" : rest));
+  const std::string text = evaluator.text(value, in_hexadecimal);
+  session_.recall.history.push_back(value);
+  say(fmt::format("${} = {}", session_.recall.history.size(), text));
+  output_ += caveat_lines(session_, evaluator);
+}
+
+void Interpreter::whatis(Text rest) {
+  Evaluator evaluator(session_.recall, session_.scope());
+  say("type = " +
+      session_.recall.types[evaluator.check(evaluator.parse(required(rest, "an expression")))]
+          .name);
+}
+
+void Interpreter::examine(Text rest) {
+  const Text format = take_format(rest);
+  const Text digits = format.substr(0, format.find_first_not_of("0123456789"));
+  const bool in_hexadecimal = is_hexadecimal(format.substr(digits.size()));
+  Evaluator evaluator(session_.recall, session_.scope());
+  Value pointer = evaluator.operand(evaluator.parse(required(rest, "a pointer or an array")));
+  Value first = evaluator.element(pointer, 0);
+  while (evaluator.type_of(first).kind == Type::Kind::Array)
+    first.type = evaluator.type_of(first).fields.at(0).type;
+  evaluator.require_inside(first);
+  pointer.type = session_.recall.types.pointer_to(first.type, Space::Generic);
+  const std::uint64_t available = evaluator.elements_at(pointer);
+  const auto count =
+      static_cast<std::int64_t>(std::min<std::uint64_t>(number(digits, usual_elements), available));
+  const auto per_row = static_cast<std::int64_t>(
+      std::clamp<std::uint64_t>(row_bytes / evaluator.type_of(first).size, 1, 16));
+  for (std::int64_t index = 0; index < count; ++index) {
+    const Value element = evaluator.element(pointer, index);
+    if (index % per_row == 0)
+      output_ += evaluator.place_text(element) + ':';
+    output_ += '\t' + evaluator.text(element, in_hexadecimal);
+    if ((index + 1) % per_row == 0 || index + 1 == count)
+      output_ += '\n';
+  }
+  if (digits.empty() && available > usual_elements)
+    say(fmt::format("And {} more; x/COUNT shows them.", grouped(available - usual_elements)));
+  output_ += caveat_lines(session_, evaluator);
+}
+
+void Interpreter::across(Text rest) {
+  const bool in_hexadecimal = is_hexadecimal(take_format(rest));
+  Evaluator own(session_.recall, session_.scope());
+  const Expression expression = own.parse(required(rest, "an expression"));
+  own.check(expression);
+  const unsigned function = replay_.point(session_.selected()).function;
+  Matcher matcher(replay_, session_.cursor());
+  output_ += by_item(session_, [&](std::uint32_t item) {
+    const Matcher::Match match = matcher.in(item);
+    const std::string elsewhere =
+        match.is_same ? "" : fmt::format("  [not here: {}]", whereabouts(session_, match.at));
+    const std::vector<Cursor> frames = replay_.frames(match.at);
+    const auto frame = std::ranges::find(frames, function,
+                                         [&](Cursor open) { return replay_.point(open).function; });
+    const bool is_lost =
+        !match.is_same && replay_.is_cut(item) && replay_.step(match.at).kind == Step::Kind::End;
+    if (frame == frames.end() || is_lost)
+      return '-' + elsewhere;
+    try {
+      Evaluator evaluator(session_.recall, session_.scope_at(match.at, frame - frames.begin()));
+      return evaluator.text(evaluator.evaluate(expression), in_hexadecimal) + elsewhere;
+    } catch (const CommandError &error) {
+      return match.is_same ? fmt::format("<{}>", error.what()) : '-' + elsewhere;
+    }
+  });
+}
+
+Value Interpreter::in_memory(Text expression) {
+  Evaluator evaluator(session_.recall, session_.scope());
+  Value value = evaluator.evaluate(required(expression, "a variable or an element"));
+  if (!value.place)
+    throw CommandError(fmt::format("`{}` is no variable and no part of memory", expression));
+  return evaluator.load(std::move(value));
+}
+
+void Interpreter::who(Text rest) {
+  output_ += writer_lines(session_, session_.scope().now, in_memory(rest));
+}
+
+// As in gdb, one that is out of scope is passed over.
+void Interpreter::show_display(unsigned number, const std::string &text) {
+  Text rest = text;
+  const bool in_hexadecimal = is_hexadecimal(take_format(rest));
+  Evaluator evaluator(session_.recall, session_.scope());
+  bool is_in_scope = false;
+  try {
+    const Expression expression = evaluator.parse(rest);
+    evaluator.check(expression);
+    is_in_scope = true;
+    say(fmt::format("{}: {} = {}", number, rest,
+                    evaluator.text(evaluator.evaluate(expression), in_hexadecimal)));
+  } catch (const CommandError &error) {
+    if (is_in_scope)
+      say(fmt::format("{}: {} = <{}>", number, rest, error.what()));
+  }
+}
+
+void Interpreter::display(Text rest) {
+  if (rest.empty()) {
+    for (const auto &[number, text] : displays_)
+      show_display(number, text);
+    return;
+  }
+  const std::string text(rest);
+  is_hexadecimal(take_format(rest));
+  Scope scope = session_.scope();
+  scope.looks_ahead = true;
+  Evaluator evaluator(session_.recall, scope);
+  evaluator.check(evaluator.parse(rest));
+  displays_[++last_display_] = text;
+  show_display(last_display_, text);
+}
+
+void Interpreter::undisplay(Text rest) {
+  if (rest.empty())
+    displays_.clear();
+  else if (displays_.erase(number(rest)) == 0)
+    throw CommandError(fmt::format("there is no display {}", rest));
+}
+
+void Interpreter::show_variables(bool parameters) {
+  const Scope scope = session_.scope();
+  View view(session_.recall, scope.now);
+  const std::size_t before = output_.size();
+  for (const Variable *variable : session_.recall.variables_at(scope.point))
+    if (variable->function && variable->is_parameter == parameters)
+      say(session_.recall.object_of(*variable).name + " = " + variable_text(view, *variable));
+  if (output_.size() == before)
+    say(parameters ? "No arguments." : "No locals.");
+}
+
+void Interpreter::info_memory(Text /*rest*/) {
+  const Recording &recording = session_.recall.recording;
+  for (const RecordedObject &recorded : recording.objects) {
+    const Object &object = recording.manifest.objects[recorded.object];
+    const Type &element = session_.recall.types[object.element];
+    const char *space = object.space == Space::Local      ? "local"
+                        : object.space == Space::Constant ? "constant"
+                                                          : "global";
+    say(fmt::format("{} {} {}[{}], {}", space, element.name, object.name,
+                    recorded.size / std::max<std::uint64_t>(element.size, 1),
+                    counted(recorded.size, "byte")));
+  }
+  if (recording.objects.empty())
+    say("No buffers and no local memory.");
+}
+
+void Interpreter::info_items(Text /*rest*/) {
+  Matcher matcher(replay_, session_.cursor());
+  output_ += by_item(session_, [&](std::uint32_t item) {
+    return whereabouts(session_, matcher.in(item).at) +
+           (item == session_.cursor().item ? "  [current]" : "");
+  });
+}
+
+void Interpreter::info_findings(Text /*rest*/) {
+  const std::vector<Finding> &findings = session_.recall.recording.findings;
+  if (findings.empty())
+    say("No findings.");
+  for (std::uint32_t index = 0; index < findings.size(); ++index) {
+    const Location at =
+        findings[index].locations.empty() ? Location{} : findings[index].locations[0];
+    say(fmt::format("{}  {}:{}: {}; {} here", index + 1, printable(at.file), at.line,
+                    finding_text(session_, index),
+                    counted(replay_.stops_at_finding(index).size(), "work-item")));
+  }
+}
+
+void Interpreter::info_recording(Text /*rest*/) { output_ += opening_lines(session_); }
+
+} // namespace kcheck::debug

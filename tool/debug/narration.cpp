@@ -1,0 +1,197 @@
+#include "tool/debug/narration.h"
+
+#include "runtime/report/excerpt.h"
+#include "runtime/report/words.h"
+
+#include <fmt/core.h>
+
+namespace kcheck::debug {
+namespace {
+
+constexpr std::size_t most_named_writers = 4;
+constexpr const char *more_room = "--trace-buffer gives more room";
+
+std::string sizes_text(const Triple &sizes, unsigned dimensions) {
+  std::string text;
+  for (unsigned d = 0; d < dimensions; ++d)
+    text += (d == 0 ? "" : "x") + std::to_string(sizes.at(d));
+  return text;
+}
+
+const char *choice_text(Recording::Choice choice) {
+  switch (choice) {
+  case Recording::Choice::Item:
+    return "chosen by --item";
+  case Recording::Choice::Condition:
+    return "chosen by --when";
+  case Recording::Choice::Finding:
+    return "chosen for its finding";
+  default:
+    return "the first";
+  }
+}
+
+std::string write_lines(Session &session, Moment after, const Value &value) {
+  const Replay &replay = session.replay;
+  const Site *site = replay.site(replay.event(after.item, after.event - 1).number);
+  const Position &at =
+      site != nullptr ? site->place.at : replay.point(replay.step_of_write(after)).place.at;
+  const std::string item = item_text(session, after.item);
+  const std::string written = View(session.recall, after).text({value.type, value.place});
+  if (replay.is_passed(after) && after.event <= replay.steps(after.item)[0].event)
+    return fmt::format("The launch passed {}.\n", written);
+  return fmt::format("Work-item {} {} {} at {}:{}\n{}\n", item,
+                     replay.is_passed(after) ? "passed" : "wrote", written, printable(at.file),
+                     at.line, source_text(session, at.file, at.line));
+}
+
+} // namespace
+
+std::string item_text(const Session &session, std::uint32_t item) {
+  return coordinates(session.replay.global_id(item));
+}
+
+const std::string &function_name(const Session &session, Cursor at) {
+  return session.replay.manifest.functions.at(session.replay.point(at).function).name;
+}
+
+std::string position_text(const Session &session, Cursor at) {
+  const Position &position = session.replay.position(at);
+  return fmt::format("{}:{}", printable(position.file), position.line);
+}
+
+std::string variable_text(View &view, const Variable &variable) {
+  try {
+    return view.text({variable.type, Address{variable.object, 0}});
+  } catch (const CommandError &error) {
+    return fmt::format("<{}>", error.what());
+  }
+}
+
+std::string frame_text(Session &session, Cursor at, std::size_t depth) {
+  const Scope scope = session.scope_at(at, depth);
+  View view(session.recall, scope.now);
+  std::string arguments;
+  for (const Variable *variable : session.recall.variables_at(scope.point)) {
+    if (!variable->is_parameter)
+      continue;
+    const bool is_long = is_record(session.recall.types[variable->type]);
+    arguments += fmt::format("{}{}={}", arguments.empty() ? "" : ", ",
+                             session.recall.object_of(*variable).name,
+                             is_long ? "..." : variable_text(view, *variable));
+  }
+  const Cursor frame = session.replay.frames(at).at(depth);
+  return fmt::format("{} ({}) at {}", function_name(session, frame), arguments,
+                     position_text(session, frame));
+}
+
+std::string source_text(const Session &session, const std::string &file, unsigned line) {
+  const std::string text(session.listing.line(file, line).value_or(""));
+  return fmt::format("{}\t{}", line, excerpt({file, line, 1, 1, text}).line);
+}
+
+std::string finding_text(const Session &session, std::uint32_t finding) {
+  const Finding &found = session.recall.recording.findings.at(finding);
+  return fmt::format("{}: {} [{}]", found.severity == Severity::Error ? "error" : "warning",
+                     printable(found.message), found.kind);
+}
+
+std::string opening_lines(const Session &session) {
+  const Recording &recording = session.recall.recording;
+  const unsigned dimensions = recording.range.dimensions;
+  const std::uint32_t items = session.replay.items();
+  std::string text = fmt::format(
+      "Kernel `{}`, launch {}, global size {}, local size {}.\n"
+      "Work-group {}, {}, has work-items {} to {}.\n",
+      printable(recording.kernel), recording.launch, sizes_text(recording.range.global, dimensions),
+      sizes_text(recording.range.local.value_or(recording.group.size), dimensions),
+      coordinates(recording.group.id), choice_text(recording.choice), item_text(session, 0),
+      item_text(session, items - 1));
+  std::uint32_t cut = 0;
+  for (std::uint32_t item = 0; item < items; ++item)
+    cut += session.replay.is_cut(item) ? 1 : 0;
+  if (cut != 0)
+    text += fmt::format("The recording was cut short for {} of its {}; {}.\n", grouped(cut),
+                        counted(items, "work-item"), more_room);
+  return text;
+}
+
+std::string event_lines(const Session &session) {
+  const Cursor at = session.cursor();
+  const std::string item = item_text(session, at.item);
+  const Step::Kind kind = session.replay.step(at).kind;
+  if (kind == Step::Kind::End && session.replay.is_cut(at.item))
+    return fmt::format("The recording of work-item {} was cut here; {}.\n", item, more_room);
+  if (kind == Step::Kind::End)
+    return fmt::format("Work-item {} has ended.\n", item);
+  if (kind != Step::Kind::Finding)
+    return "";
+  const std::uint32_t finding = session.replay.finding(at);
+  return fmt::format("Finding {}{}: {}\n", finding + 1,
+                     session.is_named_by(finding, at.item) ? ""
+                                                           : ", as reported for another work-item",
+                     finding_text(session, finding));
+}
+
+std::string hit_lines(Session &session, const Stop &stop) {
+  const Hit &hit = *stop.hit;
+  const Breakpoint &breakpoint = session.breakpoints.at(hit.number);
+  std::string text;
+  if (!breakpoint.watched.empty())
+    text = fmt::format("Watchpoint {}: {}\nOld value = {}\nNew value = {}\n", hit.number,
+                       breakpoint.watched, hit.old_value, hit.new_value);
+  if (hit.changed && hit.changed->place) {
+    Cursor later = session.cursor();
+    later.step += later.step < stop.from.step ? 1 : 0;
+    const Moment now = session.replay.moment(later);
+    const std::vector<Moment> writes = session.recall.memory.last_writes(
+        now, *hit.changed->place, session.recall.types[hit.changed->type].size);
+    if (writes.size() == 1 && writes[0].item != now.item)
+      text += write_lines(session, writes[0], *hit.changed);
+  }
+  if (!hit.problem.empty())
+    text += fmt::format("The condition of breakpoint {} cannot be tested here: {}\n", hit.number,
+                        hit.problem);
+  return text;
+}
+
+std::string writer_lines(Session &session, Moment now, const Value &value) {
+  View view(session.recall, now);
+  view.require_inside(value);
+  Memory &memory = session.recall.memory;
+  const std::uint64_t size = view.type_of(value).size;
+  const std::vector<Moment> writes = memory.last_writes(now, *value.place, size);
+  std::string text;
+  if (writes.empty())
+    text = "The recording has no write to it before this step.\n";
+  if (writes.size() > 1)
+    text = fmt::format("{} wrote to it between the same barriers, in no known order.\n",
+                       counted(writes.size(), "work-item"));
+  for (std::size_t index = 0; index < std::min(writes.size(), most_named_writers); ++index)
+    text += write_lines(session, writes[index], value);
+  if (writes.size() > most_named_writers)
+    text += fmt::format("And {} more.\n", grouped(writes.size() - most_named_writers));
+  if (memory.may_lack_writes(now, value.place->object))
+    text += "The recording was cut before this step, so a later write may be missing.\n";
+  view.loads.push_back(value);
+  return text + caveat_lines(session, view);
+}
+
+std::string caveat_lines(const Session &session, const View &view) {
+  std::string rival;
+  std::string outside;
+  for (const Value &load : view.loads) {
+    const std::uint64_t size = view.type_of(load).size;
+    if (const auto write = view.recall.memory.rival_write(view.now, *load.place, size))
+      rival = fmt::format("note: work-item {} writes there between the same barriers, at {}; "
+                          "others' writes show after the next barrier, or at the end\n",
+                          item_text(session, write->item),
+                          position_text(session, session.replay.step_of_write(*write)));
+    if (view.recall.memory.is_left_to_other_groups(*load.place, size))
+      outside = "note: where this group touches nothing, that is from before the launch; other "
+                "groups' writes are not recorded\n";
+  }
+  return rival + outside;
+}
+
+} // namespace kcheck::debug

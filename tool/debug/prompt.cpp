@@ -1,0 +1,120 @@
+#include "runtime/report/excerpt.h"
+#include "runtime/support/files.h"
+#include "runtime/support/strings.h"
+#include "tool/debug/debugger.h"
+#include "tool/debug/interpreter.h"
+#include "tool/debug/narration.h"
+#include "tool/debug/record.h"
+#include "tool/failure.h"
+
+#include <histedit.h>
+#include <unistd.h>
+
+#include <clocale>
+#include <csignal>
+#include <iostream>
+#include <memory>
+
+namespace kcheck {
+namespace {
+
+using namespace debug;
+
+constexpr int remembered_lines = 1000;
+
+class Terminal {
+public:
+  Terminal() {
+    std::setlocale(LC_CTYPE, "");
+    editor_.reset(el_init("kcheck", stdin, stdout, stderr));
+    HistEvent event{};
+    history(history_.get(), &event, H_SETSIZE, remembered_lines);
+    history(history_.get(), &event, H_SETUNIQUE, 1);
+    el_set(editor_.get(), EL_HIST, history, history_.get());
+    el_set(editor_.get(), EL_PROMPT, +[](EditLine *) { return "(kcheck) "; });
+    el_set(editor_.get(), EL_EDITOR, "emacs");
+    el_set(editor_.get(), EL_SIGNAL, 1);
+    el_set(editor_.get(), EL_BIND, "^R", "em-inc-search-prev", nullptr);
+    el_source(editor_.get(), nullptr);
+  }
+
+  // None at the end of the input. Ctrl-C gives up the line, or ends a command with the debugger.
+  std::optional<std::string> read_line() {
+    struct sigaction interrupt{};
+    interrupt.sa_handler = [](int) {};
+    struct sigaction usual{};
+    sigaction(SIGINT, &interrupt, &usual);
+    const char *line = nullptr;
+    for (int count = 0; (line = el_gets(editor_.get(), &count)) == nullptr;) {
+      const bool was_interrupted = count < 0 && errno == EINTR;
+      std::cout << '\n' << std::flush;
+      if (!was_interrupted)
+        break;
+    }
+    sigaction(SIGINT, &usual, nullptr);
+    if (line == nullptr)
+      return std::nullopt;
+    if (HistEvent event{}; !trim(line).empty())
+      history(history_.get(), &event, H_ENTER, line);
+    return line;
+  }
+
+private:
+  std::unique_ptr<History, decltype(&history_end)> history_{history_init(), history_end};
+  std::unique_ptr<EditLine, decltype(&el_end)> editor_{nullptr, el_end};
+};
+
+void show(std::string_view text) {
+  write_all(STDOUT_FILENO, text, "cannot write to the standard output");
+}
+
+// Whether it could be done.
+bool perform(Interpreter &interpreter, const std::string &line) {
+  std::string problem;
+  try {
+    interpreter.execute(line);
+  } catch (const CommandError &error) {
+    problem = "error: " + printable(error.what()) + '\n';
+  }
+  show(interpreter.take_output());
+  std::cerr << problem;
+  return problem.empty();
+}
+
+void converse(Interpreter &interpreter) {
+  show("Type `help` for the commands.\n");
+  Terminal terminal;
+  while (!interpreter.has_quit()) {
+    const std::optional<std::string> line = terminal.read_line();
+    if (!line)
+      return;
+    perform(interpreter, std::string(trim(*line).empty() ? interpreter.repetition() : *line));
+  }
+}
+
+} // namespace
+
+int debug_at_prompt(const Invocation &invocation) {
+  Recorded recorded = obtain_recording(invocation);
+  if (!recorded.recording)
+    return recorded.status;
+  Session session(std::move(*recorded.recording));
+  Interpreter interpreter(session);
+  interpreter.show_place();
+  show(opening_lines(session) + interpreter.take_output());
+
+  bool script_has_failed = false;
+  for (const std::string &line : invocation.debugger_commands)
+    if (!interpreter.has_quit())
+      script_has_failed |= !perform(interpreter, line);
+  if (!invocation.debugger_batch && !interpreter.has_quit()) {
+    if (isatty(STDIN_FILENO) != 0)
+      converse(interpreter);
+    else
+      for (std::string line; !interpreter.has_quit() && std::getline(std::cin, line);)
+        script_has_failed |= !perform(interpreter, line);
+  }
+  return script_has_failed ? CouldNotCheck : recorded.status;
+}
+
+} // namespace kcheck
