@@ -44,6 +44,15 @@ void reserve_generated_names(Unit &unit) {
   unit.tokens.rename_reserved(kernels);
 }
 
+void map_faults(Program &program) {
+  program.library_options += "#define KC_MAPS_FAULTS\n";
+  program.library.insert({"fault_map.h", "fault_map.cl"});
+  for (Entry &entry : program.entries) {
+    entry.description.maps_faults = true;
+    entry.setup.emplace(entry.setup.begin(), "kc_find_map_cell(kc);");
+  }
+}
+
 Sketch instrument(Program &program, const std::optional<Proven> &proven) {
   find_functions(program);
   const Escapes escapes = find_pointer_targets(program);
@@ -72,6 +81,8 @@ Sketch instrument(Program &program, const std::optional<Proven> &proven) {
   add_watches(program);
   if (program.insight.purpose != Purpose::Check)
     add_trace(program);
+  if (program.insight.maps_faults)
+    map_faults(program);
   if (program.driver_cuts_loops)
     for (Entry &entry : program.entries)
       entry.finish.emplace_back("kc_notice_cut_loops(kc);");

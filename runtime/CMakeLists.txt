@@ -1,3 +1,4 @@
+add_subdirectory(exhibit)
 add_subdirectory(findings)
 add_subdirectory(instrumented)
 add_subdirectory(launch)

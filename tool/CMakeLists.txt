@@ -12,6 +12,8 @@ add_library(kcheck_launch_lines STATIC
   launch/values.cpp)
 target_link_libraries(kcheck_launch_lines PUBLIC kcheck_model kcheck_support)
 
+add_subdirectory(html)
+
 find_package(yaml-cpp 0.7 REQUIRED)
 
 add_executable(kcheck
@@ -59,8 +61,9 @@ add_executable(kcheck
   supervise/host_process.cpp
   supervise/monitor.cpp)
 target_link_libraries(kcheck PRIVATE
-  kcheck_findings kcheck_instrumented kcheck_launch_lines kcheck_profile kcheck_report
-  kcheck_rewriting kcheck_settings kcheck_suppress kcheck_trace nlohmann_json::nlohmann_json OpenCL::OpenCL
+  kcheck_findings kcheck_html kcheck_instrumented kcheck_launch_lines kcheck_profile kcheck_report
+  kcheck_rewriting kcheck_settings kcheck_suppress kcheck_trace nlohmann_json::nlohmann_json
+  OpenCL::OpenCL
   $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 add_subdirectory(debug)
 add_dependencies(kcheck kcheck_layer kcheck-rewrite)

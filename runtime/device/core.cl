@@ -74,6 +74,9 @@ typedef struct {
   ulong group;
   uint is_traced, events_left, chunks_taken, traced_items;
 #endif
+#ifdef KC_MAPS_FAULTS
+  uint map_cell, map_words; // See fault_map.h.
+#endif
 } kc_work_item;
 
 typedef __private kc_work_item *kc_context;
@@ -184,6 +187,12 @@ KC_COLD bool kc_write_record(kc_context kc, uint site, uint kind, uint detail, u
       record->values[3] = d;
     }
     if (owner == 0 || owner == key) {
+#ifdef KC_MAPS_FAULTS
+      ulong word = (ulong)kc->launch->print_words + ((key + probe) & (slots - 1)) * kc->map_words +
+                   kc->map_cell / 32;
+      atomic_or(kc_state_words(kc, sizeof(struct kc_status) + slots * sizeof *record + 4 * word),
+                1u << kc->map_cell % 32);
+#endif
       if (atomic_inc(&record->count_low) == 0xffffffffu)
         atomic_inc(&record->count_high);
       return owner == 0;

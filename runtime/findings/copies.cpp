@@ -46,8 +46,8 @@ Draft draft_unawaited(const LaunchContext &launch, const kc_record &record) {
 
 } // namespace
 
-std::vector<Draft> take_pending_copies(const LaunchContext &launch,
-                                       std::vector<kc_record> &records) {
+std::vector<Draft> take_pending_copies(const LaunchContext &launch, std::vector<kc_record> &records,
+                                       const FaultMaps &maps) {
   // Those who miss a wait are reported there.
   const bool has_diverged = std::ranges::count(records, KC_ABSENT, &kc_record::kind) > 0;
   std::vector<kc_record> early_uses;
@@ -69,6 +69,7 @@ std::vector<Draft> take_pending_copies(const LaunchContext &launch,
     if (std::optional<Draft> draft = draft_race_with_copy(
             launch, record, advise_waiting(launch, record, unawaited.contains(copy)))) {
       draft->finding.count = std::max<std::uint64_t>(count_of(record), 1);
+      maps.add_to(draft->finding, record);
       drafts.push_back(std::move(*draft));
       told.insert(std::minmax(record.site, record.detail));
       with_race.insert(copy);
@@ -76,7 +77,7 @@ std::vector<Draft> take_pending_copies(const LaunchContext &launch,
   }
   for (const auto &[copy, record] : unawaited)
     if (!with_race.contains(copy))
-      drafts.push_back(draft_unawaited(launch, record));
+      maps.add_to(drafts.emplace_back(draft_unawaited(launch, record)).finding, record);
   std::erase_if(records, [&](const kc_record &record) {
     return record.kind == KC_COPY_UNAWAITED ||
            (record.kind == KC_RACE && told.contains(std::minmax(record.site, record.detail)));

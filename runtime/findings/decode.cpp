@@ -2,6 +2,7 @@
 
 #include "runtime/findings/checks.h"
 #include "runtime/findings/copies.h"
+#include "runtime/findings/fault_map.h"
 #include "runtime/findings/merge.h"
 
 #include <algorithm>
@@ -70,8 +71,8 @@ std::vector<kc_record> in_order_of_sites(std::vector<kc_record> records) {
 }
 
 void decode_records(const LaunchContext &launch, std::vector<kc_record> records,
-                    LaunchResults &results) {
-  std::vector<Draft> drafts = take_pending_copies(launch, records);
+                    const FaultMaps &maps, LaunchResults &results) {
+  std::vector<Draft> drafts = take_pending_copies(launch, records, maps);
   for (const kc_record &record : records) {
     if (record.kind == KC_UNKNOWN_MEMORY && launch.is_site(record.site, Site::Kind::Access)) {
       results.unchecked.push_back(
@@ -84,6 +85,7 @@ void decode_records(const LaunchContext &launch, std::vector<kc_record> records,
           record.kind <= KC_ACCESS_MODE && launch.order.at(record.site).by_whole_group;
       draft->finding.count =
           std::max<std::uint64_t>(count_of(record) / (by_group ? launch.group_size() : 1), 1);
+      maps.add_to(draft->finding, record);
       drafts.push_back(std::move(*draft));
     }
   }
@@ -160,15 +162,22 @@ LaunchResults decode_launch(const Manifest &manifest, const Kernel &kernel,
                             const LaunchRange &range, const LaunchPlan &plan,
                             std::span<const std::byte> state, const Interruption &interruption) {
   LaunchResults results;
+  const std::span<const std::byte> whole = state;
   const std::vector<kc_status> statuses = take<kc_status>(state, 1);
   if (statuses.empty() || is_quiet(statuses.front()))
     return results;
   const kc_status &status = statuses.front();
   const LaunchContext launch(manifest, kernel, range, plan, status);
-  const auto records = in_order_of_sites(take<kc_record>(state, plan.header.record_slots));
-  decode_records(launch, records, results);
-  if (status.stopped == KC_STOPPED_BY_HOST)
+  std::vector<kc_record> slots = take<kc_record>(state, plan.header.record_slots);
+  const FaultMaps maps(launch, slots, whole);
+  const auto records = in_order_of_sites(std::move(slots));
+  decode_records(launch, records, maps, results);
+  if (status.stopped == KC_STOPPED_BY_HOST) {
     results.findings.push_back(decode_timeout(launch, records, interruption));
+    for (const kc_record &record : records)
+      if (record.kind == KC_STOPPED_IN_LOOP)
+        maps.add_to(results.findings.back(), record);
+  }
   decode_prints(launch, take<kc_u32>(state, std::min(status.print_words, plan.header.print_words)),
                 results);
   add_gaps(kernel, status, results);

@@ -1,5 +1,6 @@
 #include "runtime/findings/merge.h"
 
+#include "runtime/findings/fault_map.h"
 #include "runtime/report/words.h"
 
 #include <fmt/core.h>
@@ -25,7 +26,8 @@ std::vector<Draft> merge_equal_causes(std::vector<Draft> drafts) {
     Draft &kept = merged[found->second];
     const std::uint64_t count = kept.finding.count + draft.finding.count;
     if (kept.finding.depends_on_launch && !draft.finding.depends_on_launch)
-      kept = std::move(draft);
+      std::swap(kept, draft);
+    join_fault_maps(kept.finding, draft.finding);
     kept.finding.count = count;
     kept.counts_work_items = false;
   }
@@ -48,6 +50,7 @@ void absorb(Draft &kept, const Draft &other) {
               std::min(kept.gap->last, other.gap->last)};
   Finding &finding = kept.finding;
   finding.count += other.finding.count;
+  join_fault_maps(finding, other.finding);
   finding.depends_on_launch &= other.finding.depends_on_launch;
   for (const Location &at : other.finding.locations)
     if (std::ranges::none_of(finding.locations, [&](const Location &known) {

@@ -1,5 +1,7 @@
 #include "runtime/launch/plan.h"
 
+#include "runtime/device/fault_map.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -224,6 +226,11 @@ LaunchPlan plan_launch(const Manifest &manifest, const Kernel &kernel, const Lau
       kernel.prints ? std::min<std::uint64_t>(limits.print_bytes / word_bytes, 1U << 30) : 0;
   plan.state_bytes =
       sizeof(kc_status) + header.record_slots * sizeof(kc_record) + header.print_words * word_bytes;
+  if (kernel.maps_faults) {
+    kc_grid grid{};
+    kc_lay_grid(&grid, range.global[0], range.global[1], range.global[2], header.record_slots);
+    plan.state_bytes += word_bytes * grid.words * header.record_slots;
+  }
 
   if (!manifest.outline.points.empty())
     add_trace(manifest.outline, limits, plan);

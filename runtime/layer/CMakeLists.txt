@@ -3,6 +3,7 @@ find_library(DW_LIBRARY dw REQUIRED)
 add_library(kcheck_layer SHARED
   debugger.cpp driver.cpp entry.cpp file_host.cpp host_stack.cpp progress.cpp python_stack.cpp
   reporter.cpp debug/recorder.cpp debug/snapshot.cpp
+  exhibits/buffer_copies.cpp exhibits/exhibits.cpp
   launches/byte_ranges.cpp launches/checked_launch.cpp launches/events.cpp launches/extensions.cpp
   launches/in_flight.cpp launches/interrupt.cpp launches/kernels.cpp launches/launch_marks.cpp
   launches/launches.cpp launches/marks.cpp launches/memory.cpp launches/memory_objects.cpp
@@ -16,6 +17,7 @@ add_library(kcheck_layer SHARED
   programs/programs.cpp programs/provided_assert.cpp programs/source_names.cpp
   programs/pocl_header.cpp programs/tuning.cpp programs/twin.cpp programs/variants.cpp)
 target_link_libraries(kcheck_layer PRIVATE
+  kcheck_exhibit
   kcheck_findings kcheck_launch kcheck_proof kcheck_report kcheck_rewriting kcheck_settings
   kcheck_instrumented kcheck_profile kcheck_suppress kcheck_trace ${DW_LIBRARY})
 # It stays loaded, because drivers hold its callbacks.

@@ -1,5 +1,6 @@
 #include "runtime/settings/settings.h"
 
+#include "runtime/exhibit/exhibit.h"
 #include "runtime/settings/values.h"
 #include "runtime/support/strings.h"
 
@@ -119,6 +120,8 @@ constexpr auto table = std::to_array<Option>({
      [](Settings &s, Text value) {
        s.insight.purpose = value == "debug" ? Purpose::Debug : Purpose::Profile;
      }},
+    {"page", page_variable, "", Flag, Internal, "Keep what a page shows besides the report",
+     [](Settings &s, Text value) { s.keeps_buffers = s.insight.maps_faults = parse_flag(value); }},
     {"journal", journal_variable, "DIR", Path, Internal, "Where each process records its events",
      [](Settings &s, Text value) { s.journal_dir = value; }},
 });

@@ -55,6 +55,7 @@ Workers::Task host_task(const Invocation &invocation, const std::string &operand
   return [&](Fields &transcript) {
     Monitor monitor(invocation, &transcript);
     run_host(invocation, operand, monitor);
+    monitor.gather_exhibits();
   };
 }
 

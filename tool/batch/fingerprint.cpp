@@ -30,8 +30,9 @@ std::string identity_of_kcheck() {
 
 // Of the layer's options, the variables hold what the command line gave too.
 std::string options_of(const Invocation &invocation) {
-  std::string text = fmt::format("{} {} {} {} {}\n", invocation.device, invocation.hook,
-                                 invocation.strict, style_for(invocation, STDERR_FILENO).colour,
+  std::string text = fmt::format("{} {} {} {} {} {}\n", invocation.device, invocation.hook,
+                                 invocation.html.empty(), invocation.strict,
+                                 style_for(invocation, STDERR_FILENO).colour,
                                  fmt::join(invocation.launches, "\n"));
   for (const CommandOption &option : command_options())
     if (const char *value = std::getenv(option.variable);

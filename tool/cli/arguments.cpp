@@ -1,5 +1,6 @@
 #include "tool/cli/arguments.h"
 
+#include "runtime/exhibit/exhibit.h"
 #include "runtime/support/strings.h"
 #include "tool/failure.h"
 
@@ -202,6 +203,10 @@ Invocation parse_arguments(std::vector<std::string> words) {
     setenv(purpose_variable, invocation.command == Command::Debug ? "debug" : "profile", 1);
   else
     unsetenv(purpose_variable);
+  if (invocation.html.empty())
+    unsetenv(page_variable);
+  else
+    setenv(page_variable, "1", 1);
   invocation.settings = settings_from_environment();
   invocation.settings.log_file = name_for_process(invocation.settings.log_file.native());
   check_operands(invocation);

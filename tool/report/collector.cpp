@@ -29,6 +29,7 @@ void check_report_paths(const Invocation &invocation) {
                                      {"junit", invocation.junit},
                                      {"lcov", invocation.lcov},
                                      {"timeline", invocation.timeline},
+                                     {"html", invocation.html},
                                      {"write-suppressions", invocation.new_suppressions}}) {
     // In `kcheck --json a.cl b.cl`, the report's name was forgotten.
     if (is_named_like_a_kernel_file(path))
@@ -50,6 +51,16 @@ bool is_for_another_file(const Rule &rule, const std::string &path) {
   const fs::path named = fs::path(rule.line.at.file).parent_path() / *rule.file;
   std::error_code unreadable;
   return fs::exists(named, unreadable) && !fs::equivalent(named, path, unreadable);
+}
+
+// An application's later arguments are left out: pages get passed around, and those may be secret.
+std::string title_of(const Invocation &invocation) {
+  const std::vector<std::string> &operands = invocation.operands;
+  if (invocation.form() == Command::Run)
+    return operands[0] +
+           (operands.size() > 1 && !operands[1].starts_with('-') ? ' ' + operands[1] : "");
+  return operands.size() > 3 ? fmt::format("{} and {} more", operands[0], operands.size() - 1)
+                             : listed(operands);
 }
 
 } // namespace
@@ -81,11 +92,19 @@ void Collector::adopt(const Invocation &part, const std::string &path) {
 void Collector::add(Event event) {
   if (transcript_ != nullptr)
     return transcript_->push_back({"event", encode_event(event)});
+  page_.take_map(event);
   event = suppressor_.apply(std::move(event));
   if (strict_)
     strict_part_.add(event);
   if (report_.add(event))
     console_.write(render_event(event, console_.style()));
+}
+
+void Collector::add_exhibit(Exhibit exhibit) {
+  if (transcript_ != nullptr)
+    transcript_->push_back({"exhibit", encode_exhibit(exhibit)});
+  else
+    page_.add(std::move(exhibit));
 }
 
 void Collector::fail(const Failure &failure) {
@@ -100,6 +119,8 @@ void Collector::replay(const Fields &transcript, const Invocation &part, const s
   for (const auto &[name, bytes] : transcript)
     if (name == "event")
       add(decode_event(bytes).value());
+    else if (name == "exhibit")
+      add_exhibit(decode_exhibit(bytes));
     else if (name == "text")
       console_.write(bytes);
     else if (name == "printed")
@@ -117,6 +138,8 @@ void Collector::write_reports() const {
     write_output(invocation_.junit, render_junit(report_, strict_part_.fails(true)));
   if (!invocation_.lcov.empty() && !profile_.empty())
     write_lcov(profile_, invocation_.lcov);
+  if (!invocation_.html.empty())
+    write_output(invocation_.html, page_.render(report_, json_report(), title_of(invocation_)));
   if (const std::string &path = invocation_.new_suppressions; !path.empty()) {
     write_output(path, with_rules_for(report_.findings(), path));
     if (path != "-")

@@ -4,6 +4,7 @@
 #include "runtime/profile/profile.h"
 #include "runtime/suppress/suppressor.h"
 #include "tool/failure.h"
+#include "tool/html/page.h"
 #include "tool/supervise/console.h"
 
 namespace kcheck {
@@ -16,6 +17,7 @@ public:
 
   // Shows the event if it is news.
   void add(Event event);
+  void add_exhibit(Exhibit exhibit);
   // Shows, and keeps for the report, why something could not be checked.
   void fail(const Failure &failure);
   void add_totals(const Summary &saved) { report_.add_totals(saved); }
@@ -40,6 +42,7 @@ private:
   Console console_;
   Report report_;
   Profile profile_;
+  Page page_;
   Suppressor suppressor_{{}};
   bool strict_ = false; // For the events that come now.
   Report strict_part_;  // Of the events that came while it was.

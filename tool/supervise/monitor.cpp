@@ -71,9 +71,15 @@ void Monitor::add(Event event) {
   collector_.add(std::move(event));
 }
 
+void Monitor::gather_exhibits() {
+  for (Exhibit &exhibit : take_exhibits(folder_))
+    collector_.add_exhibit(std::move(exhibit));
+}
+
 ExitStatus Monitor::close() {
   poll();
   gather_profile(invocation_, folder_, collector_);
+  gather_exhibits();
   return collector_.close();
 }
 

@@ -22,6 +22,8 @@ public:
   // Whether the events from now on come from a launch that kcheck picked itself.
   void set_guessed(bool guessed) { guessed_ = guessed; }
 
+  // Takes what the processes, which must have ended, left for the page.
+  void gather_exhibits();
   // Shows the closing lines and writes the reports.
   ExitStatus close();
 

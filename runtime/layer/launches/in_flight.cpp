@@ -1,5 +1,6 @@
 #include "runtime/layer/launches/in_flight.h"
 
+#include "runtime/layer/exhibits/exhibits.h"
 #include "runtime/layer/launches/events.h"
 #include "runtime/layer/launches/turns.h"
 #include "runtime/layer/session.h"
@@ -56,6 +57,7 @@ LaunchEnd report_state(const LaunchInFlight &launch) {
     unchecked.launch_is_counted |= launch.counted_as_unchecked;
   if (results.dropped_prints > 0)
     session().reporter.record(DroppedPrints{launch.kernel->name, results.dropped_prints});
+  exhibit_results(launch, results);
   session().reporter.record(std::move(results), launch.number, launch.stack);
   return LaunchEnd::StateIsDirty;
 }

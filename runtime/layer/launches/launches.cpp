@@ -1,6 +1,7 @@
 // Decides for each launch whether the twin or the original runs, and accounts for it either way.
 #include "runtime/layer/debug/recorder.h"
 #include "runtime/layer/debugger.h"
+#include "runtime/layer/exhibits/exhibits.h"
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/checked_launch.h"
 #include "runtime/layer/launches/events.h"
@@ -88,6 +89,7 @@ cl_int launch_checked(const LaunchCall &call, ApplicationKernel &kernel, const T
     if (status == CL_SUCCESS) {
       session().reporter.record(Launches{});
       record_stats(kernel, twin, form, nullptr);
+      exhibit_launch(call, kernel, twin, origin.number, nullptr);
     }
     return status;
   }
@@ -108,6 +110,7 @@ cl_int launch_checked(const LaunchCall &call, ApplicationKernel &kernel, const T
                                launch->kernel_done.get());
   if (origin.selected)
     record_stats(kernel, twin, form, launch.get());
+  exhibit_launch(call, kernel, twin, origin.number, launch);
   lock.unlock();
   wait_for_debugger(*launch);
   return CL_SUCCESS;

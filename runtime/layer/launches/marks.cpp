@@ -43,6 +43,11 @@ bool Marks::has_map() const {
   return map_ != nullptr;
 }
 
+std::pair<ByteRanges, MarkMap> Marks::peek() const {
+  const std::lock_guard lock(mutex_);
+  return {written_, map_};
+}
+
 MarkMap Marks::locked_map() {
   if (!map_)
     map_ = create_mark_map(context, size, written_);

@@ -30,6 +30,8 @@ public:
   [[nodiscard]] bool is_known_written(const Block &block) const;
 
   [[nodiscard]] bool has_map() const;
+  // A byte has been written if either of these says so. Makes no map where there is none.
+  [[nodiscard]] std::pair<ByteRanges, MarkMap> peek() const;
 
   // Null if all has been written.
   MarkMap map();

@@ -1,0 +1,36 @@
+// The report as one page that fetches nothing.
+#pragma once
+
+#include "runtime/exhibit/exhibit.h"
+#include "runtime/report/report.h"
+
+namespace kcheck {
+
+// Gathers what the page shows besides the report.
+class Page {
+public:
+  void add(Exhibit exhibit);
+  // Takes the map of failed work-items out of a finding, since no other report has it.
+  void take_map(Event &event);
+
+  // `json` is the JSON report, and `title` says what was checked.
+  [[nodiscard]] std::string render(const Report &report, const std::string &json,
+                                   const std::string &title) const;
+
+private:
+  struct Map {
+    Severity severity;
+    std::string json;
+  };
+
+  std::vector<Exhibit> exhibits_;
+  std::set<std::string> seen_;
+  std::map<std::string, Map> maps_; // By the finding's identity.
+  std::map<Exhibit::Kind, std::size_t> bytes_;
+};
+
+// The page's own files, joined, up to where the data goes and from there on.
+extern const std::string_view page_before_data;
+extern const std::string_view page_after_data;
+
+} // namespace kcheck

@@ -1,0 +1,33 @@
+// What the command wrote into the page: see page.cpp and runtime/exhibit/json.cpp.
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const report = data.report;
+
+// Errors come first; otherwise they stay in the order of their places.
+const findings = ["error", "warning"].flatMap((severity) =>
+  report.findings.filter((finding) => finding.severity === severity),
+);
+
+const identity = (finding) => `${finding.kind}\n${finding.kernel}\n${finding.cause}`;
+const findingNumbers = new Map(findings.map((finding, number) => [identity(finding), number]));
+const packedMaps = new Map(data.maps.map((entry) => [identity(entry), entry.map]));
+
+// A launch also lists the findings that were suppressed later.
+const launchesByFinding = new Map();
+for (const launch of data.launches) {
+  launch.findings = launch.findings.filter((finding) => findingNumbers.has(identity(finding)));
+  for (const finding of launch.findings)
+    if (!launchesByFinding.has(identity(finding))) launchesByFinding.set(identity(finding), launch);
+}
+
+function unpack(text) {
+  const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
+}
+
+const omissionsFrom = (section) =>
+  data.omissions.filter((each) => each.section === section).map((each) => make("p.notice", prose(each.text)));
+
+// A place in the page, such as `#findings/3`. Entries count from 1 there.
+const addressOf = (tab, entry) => `#${tab}/${entry + 1}`;
+const keepAddress = (tab, entry) => location.replace(addressOf(tab, entry));
