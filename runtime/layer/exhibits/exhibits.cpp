@@ -6,6 +6,7 @@
 #include "runtime/exhibit/json.h"
 #include "runtime/layer/exhibits/buffer_copies.h"
 #include "runtime/layer/launches/events.h"
+#include "runtime/layer/profile/queues.h"
 #include "runtime/layer/session.h"
 #include "runtime/support/digest.h"
 
@@ -162,8 +163,9 @@ void read_behind(const LaunchCall &call, const TwinKernel &twin,
   reads->on_results = [sitting](const auto &, const auto &) { sitting->finish(); };
 
   std::vector<OwnedEvent> events(1);
-  if (sitting->checked || call.event != nullptr) {
-    cl_event launched = sitting->checked ? sitting->checked->kernel_done.get() : *call.event;
+  const bool ran_checked = sitting->checked && !is_profiling(); // A profile checks it on copies.
+  if (ran_checked || call.event != nullptr) {
+    cl_event launched = ran_checked ? sitting->checked->kernel_done.get() : *call.event;
     require(driver.clRetainEvent(launched), "clRetainEvent");
     events.front() = OwnedEvent(launched);
   } else {

@@ -1,5 +1,6 @@
 #include "runtime/layer/profile/profiled_launch.h"
 
+#include "runtime/layer/exhibits/exhibits.h"
 #include "runtime/layer/launches/events.h"
 #include "runtime/layer/launches/launch_stats.h"
 #include "runtime/layer/launches/rehearsal.h"
@@ -68,7 +69,10 @@ public:
     account_for(*rehearsed);
     if (waits_)
       unlocked([&] { await(*rehearsed); });
-    return *danger_ != nullptr ? run_twin_unseen() : run_plain(*rehearsed);
+    const cl_int status = *danger_ != nullptr ? run_twin_unseen() : run_plain(*rehearsed);
+    if (status == CL_SUCCESS)
+      exhibit_launch(call_, kernel_, twin_, origin_.number, rehearsed);
+    return status;
   }
 
 private:
@@ -116,6 +120,7 @@ private:
                          waits = waits_](const LaunchInFlight &launch, LaunchResults &results) {
       *danger = waits ? danger_in(launch, results) : nullptr;
       if (*danger == nullptr) { // The driver is about to print the same.
+        exhibit_results(launch, results);
         results.printed.clear();
         results.dropped_prints = 0;
       }
@@ -159,7 +164,9 @@ private:
     origin_.on_results = [account = account_](const LaunchInFlight &launch, LaunchResults &) {
       account.add_trace(launch, was_stopped(launch));
     };
-    account_for(*launch_twin(call_, kernel_, twin_, origin_));
+    const auto launch = launch_twin(call_, kernel_, twin_, origin_);
+    account_for(*launch);
+    exhibit_launch(call_, kernel_, twin_, origin_.number, launch);
     account_.add_gap(Lack::Time, std::string("it ran only with its checks, since ").append(reason));
     return CL_SUCCESS;
   }

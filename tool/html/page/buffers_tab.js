@@ -8,7 +8,7 @@ function drawLaunchRow(launch) {
   const found = severities.length > 0 ? `, ${counted(severities.length, "finding")}` : "";
   return [
     make("div.title", make(`i.dot.${worst}`), make("b", launch.kernel), make("span.place", `launch ${grouped(launch.number)}`)),
-    make("div.gist", `${withoutFolder(launch.file)}: ${rangeOf(launch)} work-items${found}`),
+    make("div.gist", `${rangeOf(launch)} work-items${found}, ${withoutFolder(launch.file)}`),
   ];
 }
 
@@ -16,7 +16,7 @@ function openBuffers(panel) {
   const [headline, gallery] = [make("div.headline"), make("div.gallery")];
   const list = new ListBox("Launches", drawLaunchRow, (launch) => {
     keepAddress("buffers", data.launches.indexOf(launch));
-    const title = make("h2", "After launch ", grouped(launch.number), ", of ", make("code", launch.kernel));
+    const title = make("h2", "The buffers of ", make("code", launch.kernel), ` after launch ${grouped(launch.number)}`);
     fill(headline, title, omissionsFrom("launches"));
     const writtenFirst = [...launch.pictures].sort((a, b) => !!b.is_written - !!a.is_written);
     fill(gallery, writtenFirst.map((picture) => drawPicture(picture, launch.findings)));

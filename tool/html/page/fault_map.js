@@ -47,7 +47,7 @@ class FaultMap {
   }
 
   paint(context, view, width, height) {
-    const looks = ["passed", this.severity].map((name, rank) => ({ colour: themeColour(name), rank }));
+    const looks = ["passed", `${this.severity}-area`].map((name, rank) => ({ colour: themeColour(name), rank }));
     paintCells(context, view, width, height, (x, y) => looks[this.hasFailed(x, y)]);
     paintGrid(context, view, width, height, this.dimensions === 3 ? this.counts[1] : 0);
   }
@@ -74,7 +74,7 @@ function drawFaultMap(finding) {
     return [
       make("header", make("h3", "Who failed"), make("span.muted", map.summary)),
       new Surface(map, pins).element,
-      isRace(finding) && make("p.muted", "Of two accesses that race, only the later one reports it."),
+      isRace(finding) && make("p.muted", "Only the later of two racing accesses reports."),
     ];
   });
 }

@@ -77,7 +77,7 @@ function drawPicture(picture, launchFindings) {
     const choice = { channel: 0, width: picture.width };
     redraw(choice);
     const size = `${grouped(picture.elements)} × ${picture.type}${picture.is_image ? " pixel" : ""}`;
-    const about = make("span.muted", `${size}${picture.is_written ? "" : ", not written here"}`);
+    const about = make("span.muted", `${size}${picture.is_written ? "" : ", input"}`);
     return [make("header", title, about, drawControls(picture, choice, redraw)), body];
   });
 }
