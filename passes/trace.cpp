@@ -20,6 +20,12 @@ void prepare_entry(const Program &program, Entry &entry) {
   entry.finish.push_back(if_traced("kc_trace(kc, KC_EVENT_END, 0, 0, 0)") + ';');
 }
 
+void trace_barriers(Function &function) {
+  for (Barrier &barrier : function.barriers)
+    barrier.before.push_back(if_traced(fmt::format(
+        "kc_trace(kc, KC_EVENT(KC_EVENT_BARRIER, 0, {}), 0, 0, 0)", site_number(*barrier.site))));
+}
+
 bool has_many_points(const Program &program) {
   std::vector<std::size_t> points(program.functions.size());
   for (const Point &point : program.manifest.outline.points)
@@ -40,17 +46,19 @@ void add_trace(Program &program) {
   program.library_options += "#define KC_TRACES\n";
   if (!debugs)
     program.library_options += "#define KC_COUNTS_POINTS\n";
+  // A warp is modelled only as far as all its lanes were traced. And rusticl inlines everything, so
+  // that taking room at every event would make its builds last minutes.
+  if (!debugs || program.driver_cuts_loops)
+    program.library_options += "#define KC_EVEN_SHARES\n";
   for (Function &function : program.functions) {
     if (debugs) {
       trace_memory(function);
       trace_variables(program, function);
+      trace_barriers(function);
     } else {
       trace_addresses(function);
     }
     trace_points(program, function);
-    for (Barrier &barrier : function.barriers)
-      barrier.before.push_back(if_traced(fmt::format(
-          "kc_trace(kc, KC_EVENT(KC_EVENT_BARRIER, 0, {}), 0, 0, 0)", site_number(*barrier.site))));
   }
   for (Source &source : program.sources)
     if (debugs)

@@ -14,7 +14,7 @@ class PointTracer {
 public:
   PointTracer(Program &program, Function &function)
       : points_(program.manifest.outline.points), function_(function), source_(function.source),
-        tokens_(source_.tokens) {}
+        tokens_(source_.tokens), debugs_(program.insight.purpose == Purpose::Debug) {}
 
   void trace() {
     const auto &body = *cast<clang::CompoundStmt>(function_.declaration.getBody());
@@ -38,12 +38,22 @@ private:
     return points_.size() - 1;
   }
 
-  static std::string step(unsigned point) { return fmt::format("kc_step(kc, {}, kc_at)", point); }
+  // A profile needs only the steps that tell which call, round and case a work-item is in. It takes
+  // the count of a loop's header from the branch.
+  std::string step(unsigned point) {
+    const Kind kind = points_[point].kind;
+    const bool opens_scope = kind == Kind::Entry || kind == Kind::Loop || kind == Kind::Round;
+    const bool is_traced = std::exchange(may_have_jumped_, false) || opens_scope || debugs_;
+    std::string code = is_traced ? fmt::format("kc_step(kc, {}, kc_at)", point) : "(void)0";
+    if (debugs_ || (!opens_scope && kind != Kind::Statement))
+      return code;
+    return fmt::format("kc_count_point(kc, {}, false), {}", point, code);
+  }
 
   // Braces that were not needed would end the life of a compound literal.
-  void precede(const clang::Stmt &statement, unsigned point, bool is_in_block) {
+  void precede(const clang::Stmt &statement, const std::string &step, bool is_in_block) {
     const TokenRange range = tokens_.range_of_statement(statement);
-    const Code code(step(point), "; ", range);
+    const Code code(step, "; ", range);
     source_.edits.replace(range, Layer::Outside, is_in_block ? code : Code("{ ", code, " }"));
   }
 
@@ -63,6 +73,7 @@ private:
 
   void trace_statement(const clang::Stmt &labelled, bool is_in_block) {
     const clang::Stmt &node = without_labels(labelled);
+    may_have_jumped_ |= &node != &labelled;
     if (const auto *block = dyn_cast<clang::CompoundStmt>(&node)) {
       for (const clang::Stmt *statement : block->body())
         trace_statement(*statement, true);
@@ -71,14 +82,18 @@ private:
     } else if (isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(node)) {
       trace_loop(node, is_in_block);
     } else if (!does_nothing(node)) {
-      const unsigned point = add_point(Kind::Statement, node.getSourceRange());
+      const std::string arrival = step(add_point(Kind::Statement, node.getSourceRange()));
       if (const auto *choice = dyn_cast<clang::IfStmt>(&node))
         trace_branch(*choice->getCond(), "if");
       if (const auto *choice = dyn_cast<clang::SwitchStmt>(&node))
         trace_switch(*choice->getCond());
-      for (const clang::Stmt *body : bodies_of(node))
+      bool jumps = isa<clang::SwitchStmt>(node);
+      for (const clang::Stmt *body : bodies_of(node)) {
         trace_statement(*body, false);
-      precede(node, point, is_in_block);
+        jumps |= std::exchange(may_have_jumped_, false);
+      }
+      may_have_jumped_ = jumps;
+      precede(node, arrival, is_in_block);
     }
   }
 
@@ -86,20 +101,24 @@ private:
     const std::string &keyword = tokens_[tokens_.index_of(node.getBeginLoc())].text;
     const unsigned arrival = add_point(Kind::Loop, node.getBeginLoc(), keyword);
     const llvm::SaveAndRestore inside(loop_, std::optional(arrival));
+    std::vector<std::pair<const clang::Expr *, unsigned>> header;
     if (const clang::Expr *condition = condition_of(node)) {
-      const unsigned test = add_point(Kind::Test, condition->getSourceRange());
+      header.emplace_back(condition, add_point(Kind::Test, condition->getSourceRange()));
       trace_branch(*condition, keyword);
-      precede_expression(*condition, test);
     }
     if (const auto *counted = dyn_cast<clang::ForStmt>(&node); counted && counted->getInc())
-      precede_expression(*counted->getInc(),
-                         add_point(Kind::Advance, counted->getInc()->getSourceRange()));
+      header.emplace_back(counted->getInc(),
+                          add_point(Kind::Advance, counted->getInc()->getSourceRange()));
     const clang::Stmt &body = *bodies_of(node).front();
     const unsigned round = add_point(Kind::Round, node.getBeginLoc());
     points_[round].order = tokens_.range_of_statement(without_labels(body)).begin;
+    const std::string start_of_round = step(round);
     trace_statement(body, false);
-    precede(without_labels(body), round, false);
-    precede(node, arrival, is_in_block);
+    for (const auto &[part, point] : llvm::reverse(header)) // As they run after the body.
+      precede_expression(*part, point);
+    precede(without_labels(body), start_of_round, false);
+    precede(node, step(arrival), is_in_block);
+    may_have_jumped_ = true;
   }
 
   void precede_expression(const clang::Expr &expression, unsigned point) {
@@ -127,7 +146,9 @@ private:
   Function &function_;
   Source &source_;
   const Tokens &tokens_;
+  bool debugs_;
   std::optional<unsigned> loop_;
+  bool may_have_jumped_ = false; // To a label, or out of a loop or a switch, since the last step.
 };
 
 } // namespace

@@ -158,7 +158,7 @@ KC_INLINE uint kc_mix(uint bits) {
 // Returns whether this call filled the record.
 KC_COLD bool kc_write_record(kc_context kc, uint site, uint kind, uint detail, ulong a, ulong b,
                              ulong c, ulong d) {
-#ifdef KC_TRACES
+#if defined KC_TRACES && !defined KC_COUNTS_POINTS
   kc_trace(kc, KC_EVENT(KC_EVENT_FINDING, 0, site), 0, 0, kind);
 #endif
   uint slots = kc->launch->record_slots;

@@ -1,7 +1,8 @@
 // The steps of the work-items in a few groups, and for a profile counts over all of them.
 //
 // A work-item takes room for its events a chunk at a time. Half of the chunks are shared out
-// evenly, so that one that runs first cannot leave the others with none.
+// evenly, so that one that runs first cannot leave the others with none. With
+// KC_EVEN_SHARES it takes an even share of them all at its start, and never more.
 
 // In a large kernel, a branch at every step takes a driver too long to build.
 #ifdef KC_MANY_POINTS
@@ -32,6 +33,25 @@ KC_INLINE bool kc_is_sampled(ulong group, ulong all, ulong wanted) {
   return n * (all - 1) / (wanted - 1) == group;
 }
 
+KC_INLINE void kc_put_event(kc_context kc, uint head, uint object, ulong offset, ulong bits) {
+  __global struct kc_event *event = kc->next_event++;
+  kc->events_left--;
+  event->head = head;
+  event->object = object;
+  event->offset = offset;
+  event->bits = bits;
+}
+
+KC_INLINE void kc_open_chunks(kc_context kc, uint first, uint count) {
+  kc->is_traced = first + count <= kc->trace_plan->chunks;
+  if (!kc->is_traced)
+    return;
+  kc->next_event = (__global struct kc_event *)kc_counters(kc, KC_COUNTER_STRIPES) +
+                   (ulong)first * KC_CHUNK_EVENTS;
+  kc->events_left = count * KC_CHUNK_EVENTS;
+  kc_put_event(kc, KC_EVENT_CHUNK, 0, kc->item, count - 1);
+}
+
 KC_INLINE void kc_start_trace(kc_context kc, uint bindings) {
   kc->trace_plan = (__global const struct kc_trace_plan *)kc_binding_at(kc, bindings);
   kc->group = kc_group();
@@ -47,15 +67,12 @@ KC_INLINE void kc_start_trace(kc_context kc, uint bindings) {
   kc->traced_items = min(all, (ulong)wanted) * kc_whole_local_size(0) * kc_whole_local_size(1) *
                      kc_whole_local_size(2);
   kc->chunks_taken = 0;
-}
-
-KC_INLINE void kc_put_event(kc_context kc, uint head, uint object, ulong offset, ulong bits) {
-  __global struct kc_event *event = kc->next_event++;
-  kc->events_left--;
-  event->head = head;
-  event->object = object;
-  event->offset = offset;
-  event->bits = bits;
+#ifdef KC_EVEN_SHARES
+  if (kc->is_traced) {
+    uint share = max(kc->trace_plan->chunks / kc->traced_items, 1u);
+    kc_open_chunks(kc, atomic_add(&kc_trace_status(kc)->chunks, share), share);
+  }
+#endif
 }
 
 KC_INLINE void kc_take_chunk(kc_context kc) {
@@ -65,19 +82,15 @@ KC_INLINE void kc_take_chunk(kc_context kc) {
   if (kc->chunks_taken++ < share ||
       atomic_inc(&status->spare_chunks) < chunks - share * kc->traced_items)
     chunk = atomic_inc(&status->chunks);
-  kc->is_traced = chunk < chunks;
-  if (!kc->is_traced)
-    return;
-  kc->next_event = (__global struct kc_event *)kc_counters(kc, KC_COUNTER_STRIPES) +
-                   (ulong)chunk * KC_CHUNK_EVENTS;
-  kc->events_left = KC_CHUNK_EVENTS;
-  kc_put_event(kc, KC_EVENT_CHUNK, 0, kc->item, 0);
+  kc_open_chunks(kc, chunk, 1);
 }
 
 KC_SHARED void kc_trace(kc_context kc, uint head, uint object, ulong offset, ulong bits) {
+#ifndef KC_EVEN_SHARES
   if (kc->is_traced && kc->events_left == 0)
     kc_take_chunk(kc);
-  if (kc->is_traced)
+#endif
+  if (kc->events_left != 0)
     kc_put_event(kc, head, object, offset, bits);
 }
 
@@ -86,27 +99,27 @@ KC_SHARED void kc_count_one(kc_words counter) {
     atomic_inc(counter + 1);
 }
 
-KC_INLINE void kc_step(kc_context kc, uint point, uint frame) {
+// A point's first counter leaves out the times that its branch held.
+KC_INLINE void kc_count_point(kc_context kc, uint point, bool holds) {
 #ifdef KC_COUNTS_POINTS
-  kc_count_one(kc->counters + point * KC_WORDS_PER_POINT);
+  kc_count_one(kc->counters + point * KC_WORDS_PER_POINT + (holds ? 2 : 0));
 #endif
+}
+
+KC_INLINE void kc_step(kc_context kc, uint point, uint frame) {
   KC_TRACED(kc_trace(kc, KC_EVENT(KC_EVENT_STEP, 0, point), frame, 0, 0));
 }
 
 KC_INLINE long kc_switch(kc_context kc, uint point, uint frame, long value) {
-#ifdef KC_COUNTS_POINTS
-  kc_count_one(kc->counters + point * KC_WORDS_PER_POINT);
-#endif
+  kc_count_point(kc, point, false);
   KC_TRACED(kc_trace(kc, KC_EVENT(KC_EVENT_BRANCH, 0, point), frame, 0, value));
   return value;
 }
 
 KC_INLINE bool kc_branch(kc_context kc, uint point, uint frame, bool holds) {
-#ifdef KC_COUNTS_POINTS
-  if (holds)
-    kc_count_one(kc->counters + point * KC_WORDS_PER_POINT + 2);
-#endif
-  return kc_switch(kc, point, frame, holds);
+  kc_count_point(kc, point, holds);
+  KC_TRACED(kc_trace(kc, KC_EVENT(KC_EVENT_BRANCH, 0, point), frame, 0, holds));
+  return holds;
 }
 
 KC_INLINE void kc_trace_at(kc_context kc, uint head, kc_object origin, ulong address, ulong bits) {

@@ -65,14 +65,14 @@ private:
       if (points[index].kind == Point::Kind::Round && points[index].loop)
         trips.at(*points[index].loop) += tallies_.points[index].reached;
 
-    // By source, line and function: that of the statement which ran most, or failing any, of the
-    // parts of a loop's header.
+    // By source, line and function: that of the statement which ran most, or failing any, of a
+    // condition.
     std::map<std::tuple<std::size_t, unsigned, unsigned>, std::pair<bool, std::uint64_t>> highest;
     for (std::size_t index = 0; index < points.size(); ++index) {
       using enum Point::Kind;
       const Point &point = points[index];
       const PointTally &tally = tallies_.points[index];
-      if (point.kind == Round || point.kind == Exit)
+      if (point.kind == Round || point.kind == Exit || point.kind == Test || point.kind == Advance)
         continue;
       const auto [source, number] = places_.find(point.place.at);
       auto &count = highest[{source, number, point.function}];

@@ -159,7 +159,7 @@ private:
   }
 
   void branch(const TraceEvent &event, std::span<const TraceEvent> later) {
-    return_to_frame(event.object);
+    move_into(event.object, outline_.points[event.number].loop);
     std::uint64_t way = event.bits;
     // Values that differ may well lead to one case.
     if (outline_.points[event.number].keyword == "switch") {

@@ -44,10 +44,9 @@ public:
     const auto status = value_at<kc_trace_status>(state_, plan_.status_at);
     if (status.chosen_group != 0)
       trace.chosen = first_item_of(split(~status.chosen_group, group_counts_));
-    const std::uint64_t chunks_at = counter_at(KC_COUNTER_STRIPES, 0);
     if (local_[0] * local_[1] * local_[2] <= largest_group)
-      for (std::uint64_t chunk = 0; chunk < std::min(status.chunks, plan_.chunks); ++chunk)
-        read_chunk(chunks_at + chunk * KC_CHUNK_EVENTS * sizeof(kc_event));
+      for (std::uint64_t chunk = 0, end = std::min(status.chunks, plan_.chunks); chunk < end;)
+        chunk = read_chunks(chunk, end);
     for (auto &[linear, group] : groups_)
       trace.groups.push_back(std::move(group));
     return trace;
@@ -65,7 +64,7 @@ private:
       for (std::size_t point = 0; point < counts.size(); ++point) {
         const auto part =
             value_at<PointCount>(state_, counter_at(stripe, point * KC_WORDS_PER_POINT));
-        counts[point].reached += part.reached;
+        counts[point].reached += part.reached + part.held;
         counts[point].held += part.held;
       }
     return counts;
@@ -97,13 +96,20 @@ private:
     return &items[join(local, group.size)];
   }
 
-  void read_chunk(std::uint64_t at) {
-    const auto events = value_at<std::array<kc_event, KC_CHUNK_EVENTS>>(state_, at);
-    ItemTrace *item = events[0].head == KC_EVENT_CHUNK ? trace_of(events[0].offset) : nullptr;
-    for (const kc_event &event : std::span(events).subspan(1)) {
+  [[nodiscard]] kc_event event_at(std::uint64_t index) const {
+    return value_at<kc_event>(state_, counter_at(KC_COUNTER_STRIPES, 0) + index * sizeof(kc_event));
+  }
+
+  // The first event's `bits` say how many more chunks go on from this one. Returns the next.
+  std::uint64_t read_chunks(std::uint64_t chunk, std::uint64_t end) {
+    const kc_event first = event_at(chunk * KC_CHUNK_EVENTS);
+    const std::uint64_t next = chunk + 1 + std::min<std::uint64_t>(first.bits, end - chunk - 1);
+    ItemTrace *item = first.head == KC_EVENT_CHUNK ? trace_of(first.offset) : nullptr;
+    for (auto index = chunk * KC_CHUNK_EVENTS + 1; index < next * KC_CHUNK_EVENTS; ++index) {
+      const kc_event event = event_at(index);
       const unsigned kind = event.head & 15;
       if (item == nullptr || kind < KC_EVENT_STEP || kind > KC_EVENT_END)
-        return;
+        break;
       if (kind == KC_EVENT_END)
         item->is_cut = false;
       else
@@ -112,6 +118,7 @@ private:
                                 event.head >> 8, event.object,
                                 static_cast<std::int64_t>(event.offset), event.bits});
     }
+    return next;
   }
 
   const LaunchRange &range_;
