@@ -32,9 +32,8 @@ std::string remark_on(const Spot &spot, const LoopProfile &loop) {
 }
 
 std::string remark_on(const Spot &spot, const BranchProfile &branch) {
-  const std::string divergence =
-      fmt::format("diverges in {} of {} sampled", grouped(branch.divergent),
-                  counted(branch.sampled, "evaluation"));
+  const std::string divergence = fmt::format("diverges in {} of {}", grouped(branch.divergent),
+                                             counted(branch.sampled, "sampled evaluation"));
   if (spot.keyword != "if")
     return branch.divergent == 0 ? "" : fmt::format("`{}` {}", spot.keyword, divergence);
   return fmt::format("`if` holds {} of {}{}", grouped(branch.taken),
@@ -54,21 +53,26 @@ std::string remark_on(const AccessSpot &spot, const AccessCost &cost) {
           : fmt::format(" at worst, {} ways on average", mean(cost.cost, cost.ideal)));
 }
 
-std::vector<std::string> remarks_on(const LineProfile &line) {
-  std::vector<std::string> remarks;
+struct Remark {
+  unsigned column; // 0 where it is about no place on this line.
+  std::string text;
+};
+
+std::vector<Remark> remarks_on(const LineProfile &line) {
+  std::vector<Remark> remarks;
   for (const auto &[spot, cost] : line.accesses)
     if (cost.cost > cost.ideal)
-      remarks.push_back(remark_on(spot, cost));
+      remarks.push_back({spot.column, remark_on(spot, cost)});
   for (const auto &[spot, loop] : line.loops)
     if (loop.runs > 0)
-      remarks.push_back(remark_on(spot, loop));
+      remarks.push_back({spot.column, remark_on(spot, loop)});
   for (const auto &[spot, branch] : line.branches)
     if (branch.reached > 0)
-      remarks.push_back(remark_on(spot, branch));
-  std::erase(remarks, "");
+      remarks.push_back({spot.column, remark_on(spot, branch)});
+  std::erase_if(remarks, [](const Remark &remark) { return remark.text.empty(); });
   if (const std::size_t count = remarks.size(); count > most_remarks) {
     remarks.resize(most_remarks);
-    remarks.back() = fmt::format("and {} more", grouped(count - most_remarks + 1));
+    remarks.back() = {0, fmt::format("and {} more", grouped(count - most_remarks + 1))};
   }
   return remarks;
 }
@@ -148,14 +152,19 @@ std::string render_lines(const SourceProfile &source) {
   for (const unsigned number : numbers) {
     const auto line = source.lines.find(number);
     const bool has_code = line != source.lines.end();
-    const std::string shown =
-        excerpt({.source_line = std::string(number - 1 < texts.size() ? texts[number - 1] : "")})
-            .line;
+    Location at{.source_line = std::string(number - 1 < texts.size() ? texts[number - 1] : "")};
+    const std::string shown = excerpt(at).line;
     text += fmt::format("  {:>{}} {:>5} |{}{}\n", has_code ? grouped(line->second.count) : "",
                         width, number, shown.empty() ? "" : " ", shown);
-    const std::size_t indent = std::min(shown.find_first_not_of(' '), shown.size());
-    for (const std::string &remark : remarks_on(has_code ? line->second : LineProfile()))
-      text += fmt::format("  {:{}} | {:{}}^ {}\n", "", width + 6, "", indent, printable(remark));
+    const std::string indent(std::min(shown.find_first_not_of(' '), shown.size()), ' ');
+    for (const Remark &remark : remarks_on(has_code ? line->second : LineProfile())) {
+      at.column = remark.column;
+      const Excerpt marked = excerpt(at);
+      text +=
+          fmt::format("  {:{}} | {} {}\n", "", width + 6,
+                      remark.column != 0 && marked.line == shown ? marked.caret : indent + "...",
+                      printable(remark.text));
+    }
   }
   return text;
 }

@@ -45,7 +45,7 @@ void finish(std::uintptr_t key, const Running &ended, cl_int status) {
   const std::lock_guard lock(watches.mutex);
   if (watches.running.erase(key) == 0 || status != CL_COMPLETE)
     return;
-  if (start == 0 || end < start)
+  if (queued == 0 || end < start) // rusticl 22.3 answers 0, 1, 2 and 3 for every command.
     return ended.account.add_gap(Lack::Time, "the driver keeps no times");
   ended.account.add_time(end - start);
   TimedLaunch launch = ended.launch;
