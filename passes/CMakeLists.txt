@@ -30,6 +30,7 @@ add_executable(kcheck-rewrite
   analysis/termination.cpp
   analysis/uniformity.cpp
   analysis/value_flow.cpp
+  analysis/vector_width.cpp
   arithmetic.cpp
   barriers.cpp
   bounds.cpp
@@ -43,6 +44,7 @@ add_executable(kcheck-rewrite
   lower/functions.cpp
   lower/operands.cpp
   lower/operations.cpp
+  lower/outlines.cpp
   lower/spelling.cpp
   main.cpp
   opencl/builtins.cpp

@@ -87,11 +87,11 @@ Sketch instrument(Program &program, const std::optional<Proven> &proven) {
     for (Entry &entry : program.entries)
       entry.finish.emplace_back("kc_notice_cut_loops(kc);");
 
-  for (Function &function : program.functions) {
+  for (Function &function : program.functions)
     dismiss_unreachable_faults(function);
-    lower_operations(function);
+  lower_operations(program);
+  for (Function &function : program.functions)
     lower_barriers(function);
-  }
   for (Source &source : program.sources)
     keep_meaning(source);
   lower_functions(program);

@@ -2,6 +2,7 @@
 // origins. A kernel becomes such a function too, since kernels call kernels, and an entry at the
 // end of the unit owns the context and all variables in local memory.
 #include "passes/analysis/structure.h"
+#include "passes/analysis/vector_width.h"
 #include "passes/lower/lower.h"
 #include "runtime/device/records.h"
 
@@ -57,6 +58,8 @@ public:
       const unsigned brace =
           function.source.tokens.index_of(function.declaration.getBody()->getBeginLoc());
       function.source.edits.insert_after(brace, function.declarations + function.prologue);
+      if (may_depend_on_vector_width(function.declaration))
+        need_their_width_.insert(&function);
     }
     for (Source &source : program_.sources)
       lower_declarations(source, *source.ast.getTranslationUnitDecl());
@@ -292,11 +295,15 @@ private:
     llvm::append_range(lines, entry.finish);
     if (entry.borrows_slot)
       lines.emplace_back("kc_return_slot(kc);");
-    source.edits.after.append("\n", entry_signature(Header(source.tokens, body.declaration), entry),
+    const bool needs_its_width = program_.reaches(
+        body, [&](const Function &function) { return need_their_width_.contains(&function); });
+    source.edits.after.append(needs_its_width ? "\n" : "\nKC_ANY_WIDTH\n",
+                              entry_signature(Header(source.tokens, body.declaration), entry),
                               "\n{\n    ", llvm::join(lines, "\n    "), "\n}\n");
   }
 
   Program &program_;
+  llvm::DenseSet<const Function *> need_their_width_;
 };
 
 } // namespace

@@ -6,7 +6,7 @@
 namespace kcheck::passes {
 
 // These put the calls that the passes have attached around accesses, and around barriers.
-void lower_operations(Function &function);
+void lower_operations(Program &program);
 void lower_barriers(Function &function);
 
 // Each expression with a comma after it.

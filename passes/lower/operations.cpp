@@ -2,6 +2,7 @@
 //   (kc_p1 = &a[i], guards ? (observers, *kc_p1) : 0)
 #include "passes/lower/lower.h"
 #include "passes/lower/operands.h"
+#include "passes/lower/outlines.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -39,8 +40,8 @@ Product as_product(const clang::Expr &operand) {
 
 class OperationLowerer {
 public:
-  OperationLowerer(Function &function, const Operation &operation)
-      : function_(function), source_(function.source), operation_(operation),
+  OperationLowerer(Function &function, const Operation &operation, Outlines &outlines)
+      : outlines_(outlines), function_(function), source_(function.source), operation_(operation),
         access_(operation.accesses.front()),
         type_(source_.types.value_type(operation.expression->getType())) {}
 
@@ -73,6 +74,7 @@ private:
 
   void keep(const std::string &name, const clang::Expr &value) {
     function_.declare(value.getType(), name);
+    operands_.push_back({name, value.getType()});
     code_.append(name, " = ", range(value), ", ");
   }
 
@@ -81,6 +83,7 @@ private:
       const std::string name = index_name(access, number);
       const TokenRange index = range(*subscript.expression->getIdx());
       function_.declare("long " + name);
+      operands_.push_back({name, source_.ast.LongTy});
       Code kept("(", name, " = (", index, ")");
       if (operation_.form == Form::Index)
         kept.append(", ", access.guards[number], " ? ", name, " : 0");
@@ -100,6 +103,8 @@ private:
                                     source_.types.declare(value, core), target.alignment));
     }
     function_.declare(source_.ast.getPointerType(target.type), pointer_name(access_), core);
+    if (core.empty())
+      operands_.push_back({pointer_name(access_), source_.ast.getPointerType(target.type)});
     code_.append(pointer_name(access_), target.whole != nullptr ? " = &" : " = ",
                  range(target.whole != nullptr ? *target.whole : *target.pointer), ", ");
     if (target.lane_is_subscript)
@@ -150,11 +155,14 @@ private:
 
   void choose(const Code &bare_action, const std::string &otherwise) {
     const Code action = followed(bare_action, type_);
+    const Code checked = chosen(action, otherwise);
+    if (const auto call = outlines_.call_for(function_, access_, checked, type_, operands_))
+      code_.append(*call);
     // `?:` widens a char, which would change the overload that it is passed to.
-    if (source_.ast.isPromotableIntegerType(type_))
-      code_.append("(", source_.types.name(type_), ")(", chosen(action, otherwise), ")");
+    else if (source_.ast.isPromotableIntegerType(type_))
+      code_.append("(", source_.types.name(type_), ")(", checked, ")");
     else
-      code_.append(chosen(action, otherwise));
+      code_.append(checked);
   }
 
   // `?:` cannot choose between events, so it chooses between their addresses.
@@ -215,6 +223,12 @@ private:
     std::vector<Code> arguments;
     for (unsigned index = 0; index < call.getNumArgs(); ++index) {
       const clang::Expr &argument = *call.getArg(index);
+      if (is_constant_argument(function_, argument) && outlines_.are_wanted_in(function_) &&
+          argument.getType()->isBuiltinType()) {
+        arguments.emplace_back("(", source_.types.name(argument.getType()), ")",
+                               argument_text(function_, operation_, index));
+        continue;
+      }
       if (is_constant_argument(function_, argument) || argument.getType()->isEventT()) {
         arguments.emplace_back(range(argument));
         continue;
@@ -246,6 +260,7 @@ private:
           fmt::format(" + {} * {}", argument_text(function_, operation_, *use.offset_argument),
                       use.offset_step);
     function_.declare(access.target.pointer->getType(), pointer_name(access));
+    operands_.push_back({pointer_name(access), access.target.pointer->getType()});
     code_.append(pointer_name(access), " = ", pointer, ", ", in_sequence(access.preparations));
   }
 
@@ -269,12 +284,14 @@ private:
     return code.append(")");
   }
 
+  Outlines &outlines_;
   Function &function_;
   Source &source_;
   const Operation &operation_;
   const Access &access_;
   clang::QualType type_;
   Code code_;
+  std::vector<Operand> operands_;
 };
 
 } // namespace
@@ -286,13 +303,12 @@ std::string in_sequence(const std::vector<std::string> &expressions) {
   return text;
 }
 
-void lower_operations(Function &function) {
-  for (const Operation &operation : function.operations)
-    if (llvm::any_of(operation.accesses, [](const Access &access) {
-          return !access.preparations.empty() || !access.guards.empty() ||
-                 !access.observers.empty() || !access.afterwards.empty();
-        }))
-      OperationLowerer(function, operation).lower();
+void lower_operations(Program &program) {
+  Outlines outlines(program);
+  for (Function &function : program.functions)
+    for (const Operation &operation : function.operations)
+      if (has_checks(operation))
+        OperationLowerer(function, operation, outlines).lower();
 }
 
 } // namespace kcheck::passes

@@ -9,6 +9,11 @@
 // Out of line, to keep builds short. These never ask for an id: PoCL would inline them for it.
 #define KC_SHARED KC_STATIC __attribute__((noinline))
 #define KC_COLD KC_STATIC __attribute__((noinline, cold))
+#ifdef KC_BUILD_QUICKLY
+#define KC_SHARED_IF_QUICK KC_SHARED
+#else
+#define KC_SHARED_IF_QUICK KC_INLINE
+#endif
 #define KC_LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 typedef volatile __global uint *kc_words;
@@ -241,6 +246,13 @@ KC_INLINE __local void *kc_local_room(kc_context kc, volatile __local const void
 #define KC_UNSEEN_ZERO kc->launch->zero
 #else
 #define KC_UNSEEN_ZERO 0
+#endif
+
+// On a kernel that computes the same whether or not that compiler takes the time to vectorise it.
+#if defined cl_intel_vec_len_hint && defined KC_BUILD_QUICKLY
+#define KC_ANY_WIDTH __attribute__((intel_vec_len_hint(1)))
+#else
+#define KC_ANY_WIDTH
 #endif
 
 KC_INLINE kc_object kc_nothing(uint id) { return kc_variable(id, KC_PRIVATE, 0, 0); }
