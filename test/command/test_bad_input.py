@@ -15,8 +15,6 @@ KERNEL = "kernel void k(global int *out, local int *room) { out[0] = 1; }\n"
         (["--timeout", "soon", "a.cl"], "--timeout: 'soon' is not a number of seconds"),
         (["--checks", "bound", "a.cl"], "there is no check 'bound'"),
         (["--trap", "a.cl"], "'kcheck FILE' takes no --trap"),
-        (["debug", "a.cl"], "this version lacks 'kcheck debug'"),
-        (["--html", "out", "a.cl"], "this version lacks --html"),
         (["--json=r", "--sarif=r", "a.cl"], "another report goes to 'r' already"),
         (["report"], "no report to read"),
         (["instrument", "a.cl", "-o-", "--header=a.cl"], "not a name for a variable"),

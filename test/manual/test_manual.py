@@ -1,0 +1,59 @@
+"""The manual's commands print what it says, and its links lead somewhere."""
+
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).parents[2]
+DOCS = ROOT / "docs"
+PROMPT = "(kcheck) "
+
+
+def run_commands(kcheck, page):
+    """What is typed at the debugger's prompt is piped to it."""
+    kcheck.environment["PATH"] = f"{kcheck.path.parent}{os.pathsep}{os.environ['PATH']}"
+    blocks = re.findall(r"^```console\n(.*?)^```", page.read_text(), re.M | re.S)
+    steps = re.split(r"^\$ ", "".join(blocks), flags=re.M)[1:]
+    assert steps
+    for step in steps:
+        command, *lines = step.splitlines(keepends=True)
+        typed = "".join(line.removeprefix(PROMPT) for line in lines if line.startswith(PROMPT))
+        shown = "".join(line for line in lines if not line.startswith(PROMPT))
+        script = f"exec 2>&1; printf %s {shlex.quote(typed)} | {command}"
+        output = kcheck.bare(["bash", "-c", script]).stdout
+        pattern = ".*".join(map(re.escape, re.split(r"\.\.\.\n?", shown)))
+        assert re.fullmatch(pattern, output, re.S), command + output
+
+
+def test_the_walk_through(kcheck):
+    shutil.copy(DOCS / "examples" / "ball.cl", kcheck.folder)
+    run_commands(kcheck, DOCS / "walk-through.md")
+    y, x = np.mgrid[-24:24, -32:32]
+    heights = np.pad(np.sqrt(np.maximum(20**2 - x**2 - y**2, 0)), ((0, 0), (1, 1)), "edge")
+    ball = (heights[:, :-2] + heights[:, 1:-1] + heights[:, 2:]) / 3
+    np.testing.assert_allclose(np.load(kcheck.folder / "ball.npy"), ball.ravel(), rtol=1e-5)
+
+
+def test_the_example_of_a_watch(kcheck):
+    shutil.copytree(DOCS / "examples", kcheck.folder / "docs" / "examples")
+    run_commands(kcheck, DOCS / "watch.md")
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}
+
+
+def test_links():
+    broken = []
+    for page in ROOT / "README.md", *DOCS.rglob("*.md"):
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {name}#{anchor}")
+    assert not broken
