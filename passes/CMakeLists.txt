@@ -52,6 +52,7 @@ add_executable(kcheck-rewrite
   opencl/types.cpp
   origins.cpp
   parse/assumptions.cpp
+  parse/conversions.cpp
   parse/insertions.cpp
   parse/limits.cpp
   parse/places.cpp

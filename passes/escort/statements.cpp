@@ -168,6 +168,32 @@ private:
     return code.append(block(choice.getElse()), Escort::resume(end));
   }
 
+  [[nodiscard]] bool names_later_declaration(const clang::Stmt *node, unsigned token) const {
+    if (node == nullptr)
+      return false;
+    if (const auto *name = dyn_cast<clang::DeclRefExpr>(node))
+      return name->getDecl()->getParentFunctionOrMethod() != nullptr &&
+             tokens_.index_of(name->getDecl()->getLocation()) > token;
+    return llvm::any_of(node->children(), [&](const clang::Stmt *child) {
+      return names_later_declaration(child, token);
+    });
+  }
+
+  // What the body of the `switch` declares is not yet in sight there.
+  [[nodiscard]] Code case_ahead_of(const clang::SwitchStmt &choice,
+                                   const clang::CaseStmt &label) const {
+    const auto spelled = [&](const clang::Expr &constant) {
+      if (!names_later_declaration(&constant, tokens_.index_of(choice.getBeginLoc())))
+        return Code(tokens_.range_of(constant));
+      return Code(
+          fmt::format("{}L", constant.EvaluateKnownConstInt(function_.source.ast).getExtValue()));
+    };
+    Code code("case ", spelled(*label.getLHS()));
+    if (label.getRHS() != nullptr)
+      code.append(" ... ", spelled(*label.getRHS()));
+    return code.append(": ");
+  }
+
   Code selection(const clang::SwitchStmt &choice) {
     const unsigned end = escort_.new_point();
     Code code(hoist_meetings(escort_, choice.getCond()), "if (!kc->absent) switch (",
@@ -178,8 +204,7 @@ private:
       if (isa<clang::DefaultStmt>(label))
         otherwise = point_of(*label);
       else
-        code.append(TokenRange{tokens_.index_of(label->getKeywordLoc()),
-                               tokens_.index_of(label->getColonLoc()) + 1},
+        code.append(case_ahead_of(choice, *cast<clang::CaseStmt>(label)),
                     escort_.part(point_of(*label), choice, "switch"), "break; ");
     code.append("default: ", escort_.part(otherwise, choice, "switch"), "} ");
     const llvm::SaveAndRestore inside(exits_.on_break, end);

@@ -1,5 +1,6 @@
 #include "passes/parse/unit.h"
 
+#include "passes/parse/conversions.h"
 #include "passes/parse/limits.h"
 
 #include <clang/AST/ASTConsumer.h>
@@ -146,8 +147,10 @@ Unit::Unit(const SourceUnit &source, const Language &language, std::vector<Inser
   });
   assumptions.watch(instance.getPreprocessor());
   llvm::consumeError(compiler_->action.Execute());
-  if (errors.empty())
-    check_depth(ast());
+  if (!errors.empty())
+    return;
+  check_depth(ast());
+  add_missing_conversions(ast());
 }
 
 Unit::~Unit() {
