@@ -12,6 +12,32 @@ from selenium.webdriver.support.wait import WebDriverWait
 # Two frames, since a canvas is painted once it has been laid out.
 NEXT_FRAMES = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
 
+# A colour of the theme gives its name, a clear pixel "clear", and any other its green.
+READ_CANVAS = """
+    const [card, columns, rows] = arguments;
+    const canvas = card.querySelector("canvas"), { width, height } = canvas;
+    const { data } = canvas.getContext("2d").getImageData(0, 0, width, height);
+    const theme = getComputedStyle(card);
+    const names = Object.fromEntries(
+      ["passed", "error-area", "warning-area", "nan", "infinite", "far"].map(
+        (name) => [theme.getPropertyValue(`--${name}`).trim(), name]));
+    const nameAt = (x, y) => {
+      const at = 4 * (Math.floor(y * height / rows) * width + Math.floor(x * width / columns));
+      const hex = [...data.slice(at, at + 3)].map((part) => part.toString(16).padStart(2, 0));
+      return data[at + 3] ? names[`#${hex.join("")}`] ?? `${data[at + 1]}` : "clear";
+    };
+    return Array.from({ length: rows }, (_, y) =>
+      Array.from({ length: columns }, (_, x) => nameAt(x + 0.5, y + 0.5)));
+"""
+
+READ_CELLS = """
+    const [card, keys] = arguments;
+    return keys.map((key) => {
+      card.querySelector(".frame").dispatchEvent(new KeyboardEvent("keydown", { key }));
+      return card.querySelector(".readout").textContent;
+    });
+"""
+
 
 class Browser:
     def __init__(self, width: int = 1360, height: int = 800) -> None:
@@ -63,3 +89,11 @@ class Browser:
     def press(self, *keys: str) -> None:
         self.driver.switch_to.active_element.send_keys(*keys)
         self.settle()
+
+    def canvas(self, card: WebElement, columns: int, rows: int) -> list[list[str]]:
+        """What is painted in each of so many equal cells, in the words of `READ_CANVAS`."""
+        return list(self.driver.execute_script(READ_CANVAS, card, columns, rows))
+
+    def readouts(self, card: WebElement, keys: list[str]) -> list[str]:
+        """What a picture says after each of these keys."""
+        return list(self.driver.execute_script(READ_CELLS, card, keys))

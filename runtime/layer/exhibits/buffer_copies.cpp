@@ -58,9 +58,18 @@ bool may_write(const Manifest &manifest, const Kernel &kernel, unsigned argument
   if (parameter.kind == Parameter::Kind::Image)
     return parameter.writable;
   const auto binding = std::ranges::find(kernel.bindings, argument, &Binding::argument);
-  return binding != kernel.bindings.end() &&
-         manifest.objects.at(binding->object).space == Space::Global &&
-         (binding->written || binding->atomic || binding->marks.sets);
+  if (binding == kernel.bindings.end())
+    return true;
+  bool is_read = false;
+  for (const Function &function : manifest.functions)
+    for (const Site &site : function.sites) {
+      if (std::ranges::count(site.objects, binding->object) == 0)
+        continue;
+      if (site.access != AccessKind::Read && site.access != AccessKind::AtomicRead)
+        return true;
+      is_read = true;
+    }
+  return !is_read; // Without a check of memory there are no sites to tell.
 }
 
 void enqueue_read(cl_command_queue queue, cl_mem buffer, std::size_t start, std::size_t size,

@@ -62,6 +62,11 @@ void leave(const Exhibit &exhibit) {
   }
 }
 
+// Not the text of a watch, or another that the rewriter made up.
+bool is_by_user(const SourceFile &source) {
+  return !source.name.empty() && (source.name[0] != '<' || is_numbered_program(source.name));
+}
+
 // The caller of the next three holds the ledger's mutex.
 void omit(const char *section, const std::string &sentence) {
   if (ledger().omissions.insert(sentence).second)
@@ -73,7 +78,7 @@ void leave_sources(const std::shared_ptr<Twin> &program) {
     return;
   std::erase_if(ledger().programs, [](const auto &each) { return each.expired(); });
   for (const SourceFile &source : program->rewrite.manifest.sources) {
-    if (!ledger().sources.insert(digest({source.name, source.text})).second)
+    if (!is_by_user(source) || !ledger().sources.insert(digest({source.name, source.text})).second)
       continue;
     if ((ledger().source_bytes += source.text.size()) <= most_source_bytes)
       leave(exhibit_of(source));

@@ -18,8 +18,11 @@ function readerOf(number) {
 function spell(value, number) {
   if (Object.is(value, -0)) return "-0";
   if (number === "float16") return String(Number(value.toPrecision(5)));
-  for (let digits = 1; number === "float32" && digits <= 9; ++digits)
-    if (Math.fround(value.toPrecision(digits)) === value) return String(Number(value.toPrecision(digits)));
+  if (number !== "float32") return String(value);
+  for (let digits = 1; digits <= 9; ++digits) {
+    const short = Number(value.toPrecision(digits));
+    if (Math.fround(short) === value) return Math.abs(short) < 1e9 ? String(short) : short.toExponential();
+  }
   return String(value);
 }
 
@@ -71,6 +74,21 @@ class Cells {
 
   middleAt(cell) {
     return this.endAt(cell, 0) / 2 + this.endAt(cell, 1) / 2;
+  }
+
+  // The extremes without the few values, such as garbage, that lie so far out that all the others
+  // would get one colour.
+  usualExtremes() {
+    const all = new Float64Array(this.count).map((_, cell) => this.middleAt(cell));
+    const sorted = all.filter(Number.isFinite).sort();
+    const few = Math.floor(sorted.length / 10);
+    const [low, high] = [sorted[few], sorted.at(-1 - few)];
+    const reach = 1000 * (high - low);
+    if (!(reach > 0)) return [this.least, this.greatest];
+    return [
+      this.least >= low - reach ? this.least : sorted.find((value) => value >= low - reach),
+      this.greatest <= high + reach ? this.greatest : sorted.findLast((value) => value <= high + reach),
+    ];
   }
 
   span(axis, cell) {

@@ -57,8 +57,15 @@ function table(headings, rows) {
   return make("table", make("thead", make("tr", head)), make("tbody", body));
 }
 
+// As the text report does, and also for what would turn a line's direction.
+function printable(text) {
+  const spell = (character) => character.charCodeAt(0).toString(16).toUpperCase().padStart(4, 0);
+  const hidden = /[\0-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069]/g;
+  return text.replace(hidden, (character) => `<U+${spell(character)}>`);
+}
+
 // Messages quote code in backticks.
-const prose = (text) => text.split("`").map((part, at) => (at % 2 ? make("code", part) : part));
+const prose = (text) => printable(text).split("`").map((part, at) => (at % 2 ? make("code", part) : part));
 
 const numberFormat = new Intl.NumberFormat("en-US", { maximumFractionDigits: 1 });
 const grouped = (number) => numberFormat.format(number);

@@ -9,58 +9,74 @@ function duration(nanoseconds) {
 
 const percent = (part, whole) => `${grouped((100 * part) / whole)}%`;
 
-// Each of these gives a remark's words, and a `problem` if the model finds one.
+// Each of these gives a remark's words. Where the model finds a `problem`, `waste` is its size.
 function judgeLoop({ keyword, runs, trips, sampled_runs, least, most }) {
-  const spread = sampled_runs > 0 && least !== most ? `, ${grouped(least)} to ${grouped(most)} in the sample` : "";
-  return runs > 0 && { words: `\`${keyword}\` makes ${counted(trips / runs, "trip")} a run${spread}` };
+  const varies = sampled_runs > 0 && least !== most;
+  const spread = varies ? `, from ${grouped(least)} to ${grouped(most)} in the sample` : "";
+  const mean = counted(trips / runs, "trip");
+  return runs > 0 && { words: `\`${keyword}\` makes ${mean} on average${spread}` };
 }
 
 function judgeBranch({ keyword, reached, taken, sampled, divergent }) {
   const facts = [
-    taken !== undefined && `is taken ${percent(taken, reached)} of the time`,
-    divergent > 0 && `splits the lanes in ${grouped(divergent)} of ${grouped(sampled)} sampled`,
+    keyword === "if" && reached > 0 && `holds ${grouped(taken)} of ${counted(reached, "time")}`,
+    divergent > 0 && `diverges in ${grouped(divergent)} of ${counted(sampled, "sampled evaluation")}`,
   ].filter(Boolean);
-  const words = `\`${keyword}\` ${facts.join(", and ")}`;
-  return reached > 0 && facts.length > 0 && { words, problem: divergent > 0 && "divergence", weight: 1 + divergent / sampled };
+  const words = facts.length > 0 && `\`${keyword}\` ${facts.join(", and ")}`;
+  return { words, problem: divergent > 0 && "divergence", waste: divergent };
 }
 
 function judgeAccess({ text, access, space, requests, cost, ideal, worst }) {
   if (cost <= ideal) return false;
-  const [what, weight] = [`${access} of \`${text}\``, cost / ideal];
-  if (space !== "local") {
-    const words = `${what} takes ${grouped(cost / requests)} segments a request, where ${grouped(ideal / requests)} would do`;
-    return { words, problem: "uncoalesced", weight, length: text.length };
-  }
-  const words = `${what} has a ${grouped(weight)}-way bank conflict${worst > weight ? ` on average, ${worst}-way at worst` : ""}`;
-  return { words, problem: "bank conflict", weight, length: text.length };
+  const mean = cost === worst * ideal ? "" : ` at worst, ${grouped(cost / ideal)} ways on average`;
+  const [used, needed] = [cost, ideal].map((segments) => grouped(segments / requests));
+  const [problem, fact] =
+    space === "local"
+      ? ["bank conflict", `has ${worst} ways${mean}`]
+      : ["uncoalesced", `takes ${used} segments for each request, where ${needed} would do`];
+  return { words: `${access} of \`${text}\` ${fact}`, problem, waste: cost - ideal };
 }
 
+// An access is marked where the line has its text, which one from a macro does not.
 function profileRemarks(source, { line, loops = [], branches = [], accesses = [] }) {
-  const judged = [[loops, judgeLoop], [branches, judgeBranch], [accesses, judgeAccess]].flatMap(([entries, judge]) =>
-    entries.map((entry) => ({ entry, ...judge(entry) })).filter(({ words }) => words),
-  );
-  return judged.map(({ entry, words, problem, weight, length }) => ({
-    source,
-    words,
-    problem,
-    weight,
-    at: { file: source.file, line, column: problem ? entry.column : 0, length: length ?? entry.keyword.length },
-    style: problem ? "warning" : "note",
-    get text() {
-      return [problem && make("b", `${problem}: `), prose(words)];
-    },
-  }));
+  const code = source.lines[line - 1] ?? "";
+  const remark = (judge) => (entry) => {
+    const { words, problem, waste } = judge(entry);
+    const isThere = entry.text && code.startsWith(entry.text, indexOfByte(code, entry.column - 1));
+    const stretch = isThere ? { column: entry.column, length: entry.text.length } : {};
+    return {
+      source,
+      words,
+      problem,
+      waste,
+      at: { file: source.file, line, ...stretch },
+      style: problem ? "warning" : "note",
+      text: words && [problem && make("b", `${problem}: `), prose(words)],
+    };
+  };
+  return [
+    ...accesses.map(remark(judgeAccess)),
+    ...loops.map(remark(judgeLoop)),
+    ...branches.map(remark(judgeBranch)),
+  ].filter(({ words }) => words);
+}
+
+function gapsOf({ gaps = [], cut_groups }) {
+  const lacks = ({ lacks, launches, reason }) =>
+    `No ${lacks} for ${counted(launches, "launch", "launches")}: ${reason}`;
+  const cut = `The trace was cut in ${counted(cut_groups, "group")}: later steps are not modelled`;
+  return [...gaps.map(lacks), cut_groups > 0 && cut].filter(Boolean);
 }
 
 function drawKernels(goTo) {
   const timeOf = (kernel) => kernel.device_time_ns.total;
   const whole = profile.kernels.reduce((sum, kernel) => sum + timeOf(kernel), 0);
   const rows = [...profile.kernels].sort((a, b) => timeOf(b) - timeOf(a)).map((kernel) => {
-    const { name, launches, work_groups, work_items, timed_launches, gaps = [] } = kernel;
+    const { name, launches, work_groups, work_items, timed_launches } = kernel;
     const part = percent(timeOf(kernel), whole || 1);
     const share = make("div.share", { role: "img", "aria-label": part, title: part, style: `--share: ${part}` });
     const times = timed_launches > 0 ? [timeOf(kernel), timeOf(kernel) / timed_launches].map(duration) : ["–", "–"];
-    const lacking = gaps.map((gap) => make("div.muted", `No ${gap.lacks} for ${counted(gap.launches, "launch", "launches")}: `, prose(gap.reason)));
+    const lacking = gapsOf(kernel).map((words) => make("div.muted", prose(words)));
     const title = kernel.source === undefined ? make("code", name) : button(".link", () => goTo(kernel), make("code", name));
     return [[title, lacking], ...[launches, work_groups, work_items].map(grouped), ...times, share];
   });
@@ -85,13 +101,14 @@ function openProfile(panel) {
   const most = profile.sources.flatMap(({ lines }) => lines).reduce((greatest, { count }) => Math.max(greatest, count), 1);
   const remarks = profiled.flatMap((source, at) => profile.sources[at].lines.flatMap((line) => profileRemarks(source, line)));
   const view = new SourceView(profiled, (row, source, number) => drawHeat(row, counts.get(source).get(number), most));
+  view.element.style.setProperty("--count-digits", grouped(most).length);
   view.annotate(remarks);
 
-  const problems = remarks.filter(({ problem }) => problem).sort((a, b) => b.weight - a.weight);
+  const problems = remarks.filter(({ problem }) => problem).sort((a, b) => b.waste - a.waste);
   const list = new ListBox("What the model finds", drawProblemRow, ({ source, at }) => view.show(source, at.line));
   const { lanes, banks, bank_bytes, segment_bytes } = profile.model;
   const model = `Divergence, conflicts and coalescing come from a sample of work-groups, and from a model of a device: ${lanes} lanes, ${banks} banks of ${bank_bytes} bytes, segments of ${segment_bytes} bytes.`;
-  const heading = make("div.bar", make("b", problems.length > 0 ? "The model finds, worst first" : "The model finds nothing"));
+  const heading = make("div.bar", make("b", problems.length > 0 ? "Waste in the model" : "No waste in the model"));
   const kernels = make("div.kernels", drawKernels(({ source, line }) => view.show(profiled[source], line)));
   fill(
     panel,

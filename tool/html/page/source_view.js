@@ -41,7 +41,7 @@ class SourceView {
     this.rows = new Map();
     this.pieceOf = new Map();
     this.chooser.selectedIndex = this.all.indexOf(source);
-    this.aside.textContent = source.isWhole ? "" : "Only the lines that the report quotes are known.";
+    this.aside.textContent = source.extent === "quoted" ? "Only the lines that the report quotes are known." : "";
     this.sighting.disconnect();
     const numbers = Object.keys(source.lines).map((index) => Number(index) + 1);
     const pieces = inPieces(numbers, linesPerPiece, (some) => this.makePiece(some));

@@ -1,20 +1,21 @@
 // The sources, and how one of their lines is drawn.
 
 class Source {
-  // `lines` may have holes, where only the lines that the report quotes are known.
-  constructor(file, lines, isWhole) {
-    Object.assign(this, { file, lines, isWhole });
+  // `extent` is "whole", "part" or "quoted". With the last two, `lines` has holes.
+  constructor(file, lines, extent) {
+    Object.assign(this, { file, lines, extent });
   }
 
   static of({ file, text }) {
     const lines = text.replace(/^\uFEFF/, "").split(/\r\n|\r|\n/);
     if (lines.at(-1) === "") lines.pop();
-    return new Source(file, lines, true);
+    // Places do not have the folder that the rewriter keeps clCompileProgram's headers in.
+    return new Source(file.replace(/^\/<headers>\//, ""), lines, "whole");
   }
 
   has(at) {
     const line = this.lines[at.line - 1];
-    if (line === undefined) return !this.isWhole;
+    if (line === undefined) return this.extent === "quoted" || at.line === 0;
     return !at.source_line || line === at.source_line.replace(/^\uFEFF/, "");
   }
 
@@ -23,7 +24,7 @@ class Source {
       this.commented = new Set();
       this.lines.forEach((line, index) => {
         const wasOpen = this.commented.has(index + 1);
-        if (!this.isWhole || !(wasOpen || line.includes("/*"))) return;
+        if (this.extent === "quoted" || !(wasOpen || line.includes("/*"))) return;
         const last = tokensOf(line, wasOpen).at(-1);
         if (last?.isOpen) this.commented.add(index + 2);
       });
@@ -35,13 +36,31 @@ class Source {
 const sources = data.sources.map(Source.of);
 const sourcesByFile = groupBy(sources, (source) => source.file);
 
+// What follows a `#line`, under the name and the numbers that it gives.
+function renumberedParts(source) {
+  const parts = [];
+  let next = 0;
+  for (const line of source.lines) {
+    const [, number, name] = /^\s*#\s*(?:line\s+)?(\d+)\s*(?:"(.*)")?/.exec(line) ?? [];
+    if (number) {
+      const file = name?.replace(/\\(.)/g, "$1") ?? parts.at(-1)?.file ?? source.file;
+      parts.push(new Source(file, [], "part"));
+      next = number - 1;
+    } else if (parts.length > 0) parts.at(-1).lines[next++] = line;
+  }
+  return parts;
+}
+
+const renumbered = groupBy(sources.flatMap(renumberedParts), (part) => part.file);
+
 // Processes may each have a source of one name, so the quoted line decides.
 function sourceOf(at) {
   if (!sourcesByFile.has(at.file)) sourcesByFile.set(at.file, []);
   const namesakes = sourcesByFile.get(at.file);
   let source = namesakes.find((each) => each.has(at));
   if (!source) {
-    source = new Source(at.file, [], false);
+    source = renumbered.get(at.file)?.find((part) => part.has(at));
+    source ??= new Source(at.file, [], "quoted");
     namesakes.push(source);
     sources.push(source);
   }
@@ -105,7 +124,7 @@ function drawCode(whole, marks = [], startsInComment = false) {
   cuts.slice(0, -1).forEach((from, at) => {
     const covers = (stretch) => stretch.from <= from && from < stretch.to;
     const [token, span] = [tokens.find(covers), spans.find(covers)];
-    const text = line.slice(from, cuts[at + 1]);
+    const text = printable(line.slice(from, cuts[at + 1]));
     if (span) span.element ??= code.appendChild(make(`mark.${span.style}`));
     (span?.element ?? code).append(token ? make(`span.${token.style}`, text) : text);
   });
