@@ -5,6 +5,14 @@
 #include <clang/Lex/Lexer.h>
 
 namespace kcheck::passes {
+namespace {
+
+std::string as_named(llvm::StringRef path) {
+  path.consume_front("/<headers>/");
+  return path.str();
+}
+
+} // namespace
 
 Place Places::place_of(clang::SourceRange range, clang::SourceLocation key) {
   clang::SourceLocation first = sources_.getFileLoc(range.getBegin());
@@ -40,8 +48,10 @@ Position Places::position_of(clang::SourceLocation first, clang::SourceLocation 
   text.consume_front("\xEF\xBB\xBF");
   const unsigned mark = bytes.size() - text.size();
   const auto [entry, is_new] = file_indices_.try_emplace(file, files_.size());
-  if (is_new)
-    files_.push_back({sources_.getBufferName(first).str(), text.str()});
+  if (is_new) { // A file in memory has a name, and its buffer has none.
+    const llvm::StringRef path = sources_.getFilename(first);
+    files_.push_back({as_named(path.empty() ? sources_.getBufferName(first) : path), text.str()});
+  }
 
   if (!sources_.isWrittenInSameFile(first, last) || last < first)
     last = first;
@@ -50,9 +60,7 @@ Position Places::position_of(clang::SourceLocation first, clang::SourceLocation 
   const llvm::StringRef covered = bytes.slice(offset, end);
   const clang::PresumedLoc presumed = sources_.getPresumedLoc(first);
   const unsigned column = sources_.getColumnNumber(file, offset);
-  llvm::StringRef name = presumed.getFilename();
-  name.consume_front("/<headers>/");
-  return {.file = name.str(),
+  return {.file = as_named(presumed.getFilename()),
           .line = presumed.getLine(),
           .column = column == offset + 1 ? column - mark : column,
           .length = static_cast<unsigned>(std::min(covered.find_first_of("\r\n"), covered.size())),

@@ -250,7 +250,8 @@ def test_an_application_is_pictured_at_its_first_launch_and_its_first_fault(kche
     browser.open(page)
     assert browser.texts(".row.current :is(.line-number, mark)") == ["72", "v[i + reach]"]
     assert browser.texts('[data-line="71"] .code') == ["  int i = get_global_id(0);"]
-    assert "app.py:16" in browser.one(".stack").text
+    assert browser.texts(".source option") == ["<program 1>", "made up.cl"]
+    assert "app.py:17" in browser.one(".stack").text
     assert cells_with(browser.canvas(browser.one(".fault-map"), 4, 1), "passed") == {(0, 0), (1, 0)}
     assert browser.readouts(browser.one(".picture"), ["End"]) == ["v[3] = 43"]
 
@@ -279,7 +280,7 @@ def test_a_profile_is_heat_on_the_lines_and_survives_saving(kcheck, browser):
         assert browser.driver.execute_script(heat, browser.all(".row")[6:8]) == ["1.000", "0.031"]
         assert browser.texts(".row.current mark, .row.current .remark") == [
             "tile[x][y]",
-            "bank conflict: write of tile[x][y] has 32 ways",
+            "bank conflict: write of tile[x][y] is 32-way",
         ]
         assert "32 lanes, 32 banks" in browser.one(".model").text
     browser.open(kcheck.folder / "page.html", "prints")

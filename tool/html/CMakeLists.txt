@@ -10,7 +10,7 @@ function(join_files variable)
 endfunction()
 
 # The page travels inside the command. Its scripts share one scope, in this order.
-join_files(styles theme.css layout.css source.css pictures.css)
+join_files(styles theme.css layout.css list_box.css tables.css prints.css source.css pictures.css)
 join_files(scripts dom.js data.js sources.js source_view.js list_box.js surface.js fault_map.js
            cells.js heat_map.js plot.js picture_view.js finding_detail.js findings_tab.js
            buffers_tab.js prints_tab.js profile_tab.js summary_tab.js main.js)

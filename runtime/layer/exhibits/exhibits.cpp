@@ -64,7 +64,7 @@ void leave(const Exhibit &exhibit) {
 
 // Not the text of a watch, or another that the rewriter made up.
 bool is_by_user(const SourceFile &source) {
-  return !source.name.empty() && (source.name[0] != '<' || is_numbered_program(source.name));
+  return !source.name.starts_with('<') || is_numbered_program(source.name);
 }
 
 // The caller of the next three holds the ledger's mutex.

@@ -21,7 +21,8 @@ function spell(value, number) {
   if (number !== "float32") return String(value);
   for (let digits = 1; digits <= 9; ++digits) {
     const short = Number(value.toPrecision(digits));
-    if (Math.fround(short) === value) return Math.abs(short) < 1e9 ? String(short) : short.toExponential();
+    if (Math.fround(short) === value)
+      return Math.abs(short) < 1e9 ? String(short) : short.toExponential();
   }
   return String(value);
 }
@@ -29,7 +30,9 @@ function spell(value, number) {
 function roughly(value) {
   if (Number.isInteger(value) && Math.abs(value) < 1e6) return String(value);
   const rounded = Number(value.toPrecision(3));
-  return Math.abs(rounded) >= 1e6 || Math.abs(rounded) < 1e-3 ? rounded.toExponential() : String(rounded);
+  return Math.abs(rounded) >= 1e6 || Math.abs(rounded) < 1e-3
+    ? rounded.toExponential()
+    : String(rounded);
 }
 
 // One channel of a picture, in rows of `width` elements; 0 is one row.
@@ -59,7 +62,8 @@ class Cells {
   // the least is above the greatest.
   endAt(cell, end) {
     const { is_exact, channels } = this.picture;
-    if (!is_exact) return this.values.getFloat32(4 * (2 * (cell * channels.length + this.channel) + end), true);
+    if (!is_exact)
+      return this.values.getFloat32(4 * (2 * (cell * channels.length + this.channel) + end), true);
     return this.flagsAt(cell) ? (end ? -Infinity : Infinity) : Number(this.valueAt(cell));
   }
 
@@ -87,7 +91,9 @@ class Cells {
     if (!(reach > 0)) return [this.least, this.greatest];
     return [
       this.least >= low - reach ? this.least : sorted.find((value) => value >= low - reach),
-      this.greatest <= high + reach ? this.greatest : sorted.findLast((value) => value <= high + reach),
+      this.greatest <= high + reach
+        ? this.greatest
+        : sorted.findLast((value) => value <= high + reach),
     ];
   }
 
@@ -98,7 +104,10 @@ class Cells {
 
   cellOf(index) {
     const [across, down] = this.picture.block;
-    return { x: Math.floor((index % this.width) / across), y: Math.floor(index / this.width / down) };
+    return {
+      x: Math.floor((index % this.width) / across),
+      y: Math.floor(index / this.width / down),
+    };
   }
 
   describe(x, y) {
@@ -116,10 +125,12 @@ class Cells {
         flags & isInfinite && "infinite",
         flags & isUnwritten && "unwritten",
       ];
-      const where = this.height > 1 ? `x ${columns}, y ${rows}` : `${name}[${columns}]${channel.name}`;
+      const where =
+        this.height > 1 ? `x ${columns}, y ${rows}` : `${name}[${columns}]${channel.name}`;
       return `${where}: ${held.filter(Boolean).join(", ")}`;
     }
-    const value = flags & isUnwritten ? "is unwritten" : `= ${spell(this.valueAt(cell), channel.number)}`;
+    const value =
+      flags & isUnwritten ? "is unwritten" : `= ${spell(this.valueAt(cell), channel.number)}`;
     const row = this.sliceRows ? `${y % this.sliceRows}, z ${Math.floor(y / this.sliceRows)}` : y;
     return `${name}[${cell}]${channel.name} ${value}${this.height > 1 ? ` at x ${x}, y ${row}` : ""}`;
   }

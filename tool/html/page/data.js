@@ -26,8 +26,16 @@ function unpack(text) {
 }
 
 const omissionsFrom = (section) =>
-  data.omissions.filter((each) => each.section === section).map((each) => make("p.notice", prose(each.text)));
+  data.omissions
+    .filter((each) => each.section === section)
+    .map((each) => make("p.notice", prose(each.text)));
 
 // A place in the page, such as `#findings/3`. Entries count from 1 there.
 const addressOf = (tab, entry) => `#${tab}/${entry + 1}`;
-const keepAddress = (tab, entry) => location.replace(addressOf(tab, entry));
+
+// Browsers refuse to follow a key that is held down.
+let addressTimer;
+function keepAddress(tab, entry) {
+  clearTimeout(addressTimer);
+  addressTimer = setTimeout(() => history.replaceState(null, "", addressOf(tab, entry)), 300);
+}

@@ -33,11 +33,16 @@ function later(shape, produce) {
   return element;
 }
 
-const button = (shape, onclick, ...parts) => make(`button${shape}`, { type: "button", onclick }, parts);
+const button = (shape, onclick, ...parts) =>
+  make(`button${shape}`, { type: "button", onclick }, parts);
 
 function menu(label, names, onchoice) {
   const onchange = (event) => onchoice(event.target.selectedIndex);
-  return make("select", { "aria-label": label, onchange }, names.map((name) => make("option", name)));
+  return make(
+    "select",
+    { "aria-label": label, onchange },
+    names.map((name) => make("option", name)),
+  );
 }
 
 // `onfilter` gets a test for texts, which must hold every word that was typed.
@@ -53,7 +58,12 @@ function filterBox(label, onfilter) {
 function table(headings, rows) {
   const kinds = headings.map((heading) => (heading.endsWith("#") ? ".number" : ""));
   const head = headings.map((heading, at) => make(`th${kinds[at]}`, heading.replace("#", "")));
-  const body = rows.map((row) => make("tr", row.map((cell, at) => make(`td${kinds[at]}`, cell))));
+  const body = rows.map((row) =>
+    make(
+      "tr",
+      row.map((cell, at) => make(`td${kinds[at]}`, cell)),
+    ),
+  );
   return make("table", make("thead", make("tr", head)), make("tbody", body));
 }
 
@@ -65,7 +75,10 @@ function printable(text) {
 }
 
 // Messages quote code in backticks.
-const prose = (text) => printable(text).split("`").map((part, at) => (at % 2 ? make("code", part) : part));
+const prose = (text) =>
+  printable(text)
+    .split("`")
+    .map((part, at) => (at % 2 ? make("code", part) : part));
 
 const numberFormat = new Intl.NumberFormat("en-US", { maximumFractionDigits: 1 });
 const grouped = (number) => numberFormat.format(number);
@@ -88,5 +101,7 @@ function groupBy(items, keyOf) {
 // Calls `draw` with each piece of `items`, and gives the results.
 function inPieces(items, size, draw) {
   const length = Math.ceil(items.length / size);
-  return Array.from({ length }, (_, at) => draw(items.slice(at * size, (at + 1) * size), at * size));
+  return Array.from({ length }, (_, at) =>
+    draw(items.slice(at * size, (at + 1) * size), at * size),
+  );
 }

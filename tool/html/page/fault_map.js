@@ -13,7 +13,8 @@ class FaultMap {
     this.aspect = gridAspect(this.columns, this.rows);
     this.alongX = (x) => this.span(0, x);
     if (this.dimensions === 2) this.alongY = (y) => this.span(1, y);
-    if (this.dimensions === 3) this.alongY = (y) => this.span(2, this.cellAt(0, y)[2]).map((z) => `z ${z}`);
+    if (this.dimensions === 3)
+      this.alongY = (y) => this.span(2, this.cellAt(0, y)[2]).map((z) => `z ${z}`);
   }
 
   span(axis, cell) {
@@ -32,7 +33,9 @@ class FaultMap {
   }
 
   pinAt(item, style, text) {
-    const [x, y, z] = item.map((id, axis) => Math.floor((id - this.offset[axis]) / this.block[axis]));
+    const [x, y, z] = item.map((id, axis) =>
+      Math.floor((id - this.offset[axis]) / this.block[axis]),
+    );
     return { x, y: z * this.counts[1] + y, style, text };
   }
 
@@ -47,14 +50,18 @@ class FaultMap {
   }
 
   paint(context, view, width, height) {
-    const looks = ["passed", `${this.severity}-area`].map((name, rank) => ({ colour: themeColour(name), rank }));
+    const looks = ["passed", `${this.severity}-area`].map((name, rank) => ({
+      colour: themeColour(name),
+      rank,
+    }));
     paintCells(context, view, width, height, (x, y) => looks[this.hasFailed(x, y)]);
     paintGrid(context, view, width, height, this.dimensions === 3 ? this.counts[1] : 0);
   }
 
   get summary() {
     let failed = 0;
-    for (let y = 0; y < this.rows; ++y) for (let x = 0; x < this.columns; ++x) failed += this.hasFailed(x, y);
+    for (let y = 0; y < this.rows; ++y)
+      for (let x = 0; x < this.columns; ++x) failed += this.hasFailed(x, y);
     const sizes = (triple) => triple.slice(0, this.dimensions).map(grouped).join(" × ");
     if (this.isExact) return `${grouped(failed)} of ${sizes(this.global)} work-items`;
     return `${grouped(failed)} of ${grouped(this.columns * this.rows)} blocks, each of ${sizes(this.block)} work-items`;
@@ -69,7 +76,10 @@ function drawFaultMap(finding) {
   return later("section.card.fault-map", async () => {
     const map = new FaultMap(await unpack(packed).json(), finding.severity);
     const pins = isRace(finding)
-      ? [map.pinAt(finding.work_item, "first", "A"), map.pinAt(finding.other_work_item, "second", "B")]
+      ? [
+          map.pinAt(finding.work_item, "first", "A"),
+          map.pinAt(finding.other_work_item, "second", "B"),
+        ]
       : [finding.work_item].filter(Boolean).map((item) => map.pinAt(item, "example"));
     return [
       make("header", make("h3", "Who failed"), make("span.muted", map.summary)),

@@ -6,25 +6,32 @@ const isSamePlace = (one, other) => other !== undefined && placeName(one) === pl
 function remarksOf(finding) {
   const remark = (at, style, text) => ({ at, style, text, source: sourceOf(at) });
   const [first, second] = finding.locations;
-  const side = (letter, access, item) => [make("b.side", letter), `${access} by work-item ${coordinates(item)}`];
+  const side = (letter, access, item) => [
+    make("b.side", letter),
+    `${access} by work-item ${coordinates(item)}`,
+  ];
   const faults = isRace(finding)
     ? [
         remark(first, "first", side("A", finding.access, finding.work_item)),
         remark(second, "second", side("B", finding.other_access, finding.other_work_item)),
       ]
-    : [first].filter((at) => at?.file).map((at) => remark(at, finding.severity, prose(finding.message)));
+    : [first]
+        .filter((at) => at?.file)
+        .map((at) => remark(at, finding.severity, prose(finding.message)));
   const notes = notesOf(finding).filter((note) => note.location);
   return [...faults, ...notes.map((note) => remark(note.location, "note", prose(note.message)))];
 }
 
 // A race's first note at its other access says only what that side's card does.
 function notesOf(finding) {
-  const isOtherSide = (note) => isRace(finding) && note.location && isSamePlace(note.location, finding.locations[1]);
+  const isOtherSide = (note) =>
+    isRace(finding) && note.location && isSamePlace(note.location, finding.locations[1]);
   const told = finding.notes.findIndex(isOtherSide);
   return finding.notes.filter((_, at) => at !== told);
 }
 
-const placeButton = (at, goTo) => button(".link", () => goTo(at), { title: placeName(at) }, withoutFolder(placeName(at)));
+const placeButton = (at, goTo) =>
+  button(".link", () => goTo(at), { title: placeName(at) }, withoutFolder(placeName(at)));
 
 function drawSides(finding, goTo) {
   const side = (style, letter, prefix, at) =>
@@ -33,13 +40,24 @@ function drawSides(finding, goTo) {
       make(
         "p",
         make("b.side", letter),
-        make("span", make("b", finding[`${prefix}access`]), ` by work-item ${coordinates(finding[`${prefix}work_item`])}`,
-          ` of group ${coordinates(finding[`${prefix}work_group`])}`),
+        make(
+          "span",
+          make("b", finding[`${prefix}access`]),
+          ` by work-item ${coordinates(finding[`${prefix}work_item`])}`,
+          ` of group ${coordinates(finding[`${prefix}work_group`])}`,
+        ),
       ),
       excerpt(at, style),
       placeButton(at, goTo),
     );
-  const target = make("span.muted", "byte ", grouped(finding.offset), " of ", make("code", finding.object), `, in ${finding.space} memory`);
+  const target = make(
+    "span.muted",
+    "byte ",
+    grouped(finding.offset),
+    " of ",
+    make("code", finding.object),
+    `, in ${finding.space} memory`,
+  );
   return make(
     "section.card.race",
     make("header", make("h3", "The two sides"), target),
@@ -49,24 +67,39 @@ function drawSides(finding, goTo) {
 }
 
 function drawNotes(finding, goTo) {
-  const notes = notesOf(finding).map(({ message, location: at }) => make("li", prose(message), at && [" ", placeButton(at, goTo)]));
-  return notes.length > 0 && make("section.card", make("header", make("h3", "Notes")), make("ul.notes", notes));
+  const notes = notesOf(finding).map(({ message, location: at }) =>
+    make("li", prose(message), at && [" ", placeButton(at, goTo)]),
+  );
+  return (
+    notes.length > 0 &&
+    make("section.card", make("header", make("h3", "Notes")), make("ul.notes", notes))
+  );
 }
 
 function drawHostStack({ host_stack }) {
   const frames = host_stack.map((frame, depth) => `#${depth} ${frame}`).join("\n");
-  return frames && make("section.card", make("header", make("h3", "Enqueued from")), make("pre.stack", frames));
+  return (
+    frames &&
+    make("section.card", make("header", make("h3", "Enqueued from")), make("pre.stack", frames))
+  );
 }
 
 // The buffer that the finding is about, or else the first that the kernel writes.
 function drawItsBuffer(finding) {
   const launch = launchesByFinding.get(identity(finding));
+  if (!launch && packedMaps.has(identity(finding)))
+    return make("p.muted", "The buffers of this launch were not kept.");
   const drawable = launch?.pictures.filter((picture) => !picture.missing) ?? [];
-  const picture = drawable.find(({ name }) => name === finding.object) ?? drawable.find((each) => each.is_written);
+  const picture =
+    drawable.find(({ name }) => name === finding.object) ??
+    drawable.find((each) => each.is_written);
   if (!picture) return null;
   const own = launch.findings.filter((each) => identity(each) === identity(finding));
   const href = addressOf("buffers", data.launches.indexOf(launch));
-  return [drawPicture(picture, own), make("a.onward", { href }, `All buffers after launch ${grouped(launch.number)}`)];
+  return [
+    drawPicture(picture, own),
+    make("a.onward", { href }, `All buffers after launch ${grouped(launch.number)}`),
+  ];
 }
 
 const drawDetail = (finding, goTo) => [

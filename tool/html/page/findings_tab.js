@@ -19,9 +19,14 @@ function indexFindings() {
 
 function drawFindingRow(finding) {
   const at = firstPlace(finding);
-  const place = at && make("span.place", withoutFolder(placeName({ ...at, column: 0 })));
+  const place = at && drawPlace(at);
   return [
-    make("div.title", make(`i.dot.${finding.severity}`, { role: "img", "aria-label": finding.severity }), make("b", finding.kind), place),
+    make(
+      "div.title",
+      make(`i.dot.${finding.severity}`, { role: "img", "aria-label": finding.severity }),
+      make("b", finding.kind),
+      place,
+    ),
     make("div.gist", finding.message.replaceAll("`", "")),
   ];
 }
@@ -30,16 +35,24 @@ function drawFindingRow(finding) {
 function drawDot(here, list) {
   const next = () => list.choose(here[(here.indexOf(list.chosen) + 1) % here.length]);
   const label = [...new Set(here.map(({ kind }) => kind))].join(", ");
-  return button(`.dot.${here[0].severity}`, next, { title: label, "aria-label": label, tabindex: -1 });
+  return button(`.dot.${here[0].severity}`, next, {
+    title: label,
+    "aria-label": label,
+    tabindex: -1,
+  });
 }
 
 function drawFilter(list) {
   const tally = make("span.muted", { role: "status" });
-  const wordsOf = (each) => [each.severity, each.kind, each.kernel, each.message, ...each.locations.map(placeName)].join(" ");
+  const wordsOf = (each) =>
+    [each.severity, each.kind, each.kernel, each.message, ...each.locations.map(placeName)].join(
+      " ",
+    );
   const texts = findings.map(wordsOf);
   const box = filterBox("Filter findings", (passes) => {
     const kept = findings.filter((_, at) => passes(texts[at]));
-    tally.textContent = kept.length < findings.length ? `${grouped(kept.length)} of ${grouped(findings.length)}` : "";
+    tally.textContent =
+      kept.length < findings.length ? `${grouped(kept.length)} of ${grouped(findings.length)}` : "";
     list.setItems(kept);
     if (!kept.includes(list.chosen)) list.choose(kept[0]);
   });
@@ -48,16 +61,30 @@ function drawFilter(list) {
 
 function drawNoFindings(panel) {
   const view = new SourceView(sources, () => {});
-  const words = report.summary.launches > 0 ? "Nothing was found." : "No launch was seen, so nothing was checked.";
-  const more = shortfalls().length > 0 && make("a", { href: "#summary" }, "Not everything was checked.");
-  fill(panel, make("div.stack-up", make("div.headline", make("h2", words), more), sources.length > 0 && view.element));
+  const words =
+    report.summary.launches > 0
+      ? "Nothing was found."
+      : "No launch was seen, so nothing was checked.";
+  const more =
+    shortfalls().length > 0 && make("a", { href: "#summary" }, "Not everything was checked.");
+  fill(
+    panel,
+    make(
+      "div.stack-up",
+      make("div.headline", make("h2", words), more),
+      sources.length > 0 && view.element,
+    ),
+  );
   if (sources.length > 0) view.show(sources[0]);
 }
 
 function openFindings(panel) {
   if (findings.length === 0) return drawNoFindings(panel);
   const bySource = indexFindings();
-  const [headline, detail] = [make("div.headline"), make("aside.detail", { "aria-label": "Details" })];
+  const [headline, detail] = [
+    make("div.headline"),
+    make("aside.detail", { "aria-label": "Details" }),
+  ];
   const view = new SourceView(sources, (row, source, number) => {
     const here = bySource.get(source)?.get(number);
     row.prepend(make("span.margin", here && drawDot([...here], list)));

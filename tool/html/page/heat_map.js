@@ -1,7 +1,13 @@
 // A buffer with rows, as a subject for a Surface.
 
 // From dark to light, and free of the colours that mark faults.
-const heatStops = [[28, 24, 84], [42, 84, 150], [30, 148, 150], [118, 200, 104], [246, 240, 130]];
+const heatStops = [
+  [28, 24, 84],
+  [42, 84, 150],
+  [30, 148, 150],
+  [118, 200, 104],
+  [246, 240, 130],
+];
 
 const heatLooks = Array.from({ length: 256 }, (_, step) => {
   const along = (step / 255) * (heatStops.length - 1);
@@ -45,18 +51,28 @@ class HeatMap {
       return this.isFarOut(cell) ? far : heatLooks[this.heatAt(cell)];
     });
     paintGrid(context, view, width, height, cells.sliceRows / cells.picture.block[1]);
-    if (cells.picture.is_exact) this.paintNumbers(context, view, width / view.columns, height / view.rows);
+    if (cells.picture.is_exact)
+      this.paintNumbers(context, view, width / view.columns, height / view.rows);
   }
 
   paintNumbers(context, view, across, down) {
     if (across < 34 || down < 14) return;
-    Object.assign(context, { font: "11px system-ui, sans-serif", textAlign: "center", textBaseline: "middle" });
+    Object.assign(context, {
+      font: "11px system-ui, sans-serif",
+      textAlign: "center",
+      textBaseline: "middle",
+    });
     for (let y = 0; y < view.rows; ++y)
       for (let x = 0; x < view.columns; ++x) {
         const cell = (view.y + y) * this.columns + view.x + x;
         if (cell >= this.cells.count || this.cells.flagsAt(cell)) continue;
         context.fillStyle = this.heatAt(cell) > 130 && !this.isFarOut(cell) ? "black" : "white";
-        context.fillText(roughly(this.cells.middleAt(cell)), (x + 0.5) * across, (y + 0.5) * down, across - 4);
+        context.fillText(
+          roughly(this.cells.middleAt(cell)),
+          (x + 0.5) * across,
+          (y + 0.5) * down,
+          across - 4,
+        );
       }
   }
 
@@ -67,7 +83,10 @@ class HeatMap {
     const stops = least < greatest ? heatStops : [heatLooks[128].colour, heatLooks[128].colour];
     ramp.style.background = `linear-gradient(to right, ${stops.map((stop) => `rgb(${stop})`)})`;
     const ends = [cells.least < least && cells.least, cells.greatest > greatest && cells.greatest];
-    const far = ends.filter((end) => end !== false).map(roughly).join(" and ");
+    const far = ends
+      .filter((end) => end !== false)
+      .map(roughly)
+      .join(" and ");
     return [
       make("span.key.scale", roughly(least), ramp, roughly(greatest)),
       far && swatch("far", `off the scale, as far as ${far}`),

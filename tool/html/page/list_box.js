@@ -3,6 +3,10 @@
 const rowHeight = 62;
 let listBoxes = 0;
 
+// Where there is little room, the file's name gives way and the line stays.
+const drawPlace = ({ file, line }) =>
+  make("span.place", make("span", withoutFolder(file)), line > 0 && `:${line}`);
+
 class ListBox {
   constructor(label, drawItem, onchoice) {
     Object.assign(this, { drawItem, onchoice, items: [], name: `list${++listBoxes}` });
@@ -36,7 +40,14 @@ class ListBox {
   press(event) {
     const page = Math.floor(this.element.clientHeight / rowHeight);
     const all = this.items.length;
-    const step = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, Home: -all, End: all + 1 }[event.key];
+    const step = {
+      ArrowDown: 1,
+      ArrowUp: -1,
+      PageDown: page,
+      PageUp: -page,
+      Home: -all,
+      End: all + 1,
+    }[event.key];
     if (step === undefined) return;
     event.preventDefault();
     this.choose(this.items[clamp(this.items.indexOf(this.chosen) + step, 0, all - 1)]);
@@ -44,9 +55,18 @@ class ListBox {
 
   draw() {
     const first = Math.max(Math.floor(this.element.scrollTop / rowHeight) - 4, 0);
-    const shown = this.items.slice(first, first + Math.ceil(this.element.clientHeight / rowHeight) + 8);
-    fill(this.sheet, shown.map((item, at) => this.drawRow(item, first + at)));
-    this.element.setAttribute("aria-activedescendant", `${this.name}-${this.items.indexOf(this.chosen)}`);
+    const shown = this.items.slice(
+      first,
+      first + Math.ceil(this.element.clientHeight / rowHeight) + 8,
+    );
+    fill(
+      this.sheet,
+      shown.map((item, at) => this.drawRow(item, first + at)),
+    );
+    this.element.setAttribute(
+      "aria-activedescendant",
+      `${this.name}-${this.items.indexOf(this.chosen)}`,
+    );
   }
 
   drawRow(item, index) {

@@ -17,6 +17,7 @@ function firstTab() {
 }
 
 function followAddress() {
+  clearTimeout(addressTimer);
   const [name, entry] = location.hash.slice(1).split("/");
   const chosen = tabs.find((tab) => tab.name === name) ?? firstTab();
   for (const tab of tabs) {
@@ -40,12 +41,33 @@ function drawTabs() {
       const next = { ArrowRight: at + 1, ArrowLeft: at - 1, Home: 0, End: -1 }[key];
       if (next !== undefined) goToTab(tabs.at(next % tabs.length));
     };
-    const roles = { id: `tab-${tab.name}`, role: "tab", "aria-controls": `panel-${tab.name}`, onkeydown };
-    tab.button = button("", () => goToTab(tab), roles, tab.title, tab.count > 0 && make("span.tally", grouped(tab.count)));
-    tab.panel = make("div.panel", { id: `panel-${tab.name}`, role: "tabpanel", "aria-labelledby": roles.id });
+    const roles = {
+      id: `tab-${tab.name}`,
+      role: "tab",
+      "aria-controls": `panel-${tab.name}`,
+      onkeydown,
+    };
+    tab.button = button(
+      "",
+      () => goToTab(tab),
+      roles,
+      tab.title,
+      tab.count > 0 && make("span.tally", grouped(tab.count)),
+    );
+    tab.panel = make("div.panel", {
+      id: `panel-${tab.name}`,
+      role: "tabpanel",
+      "aria-labelledby": roles.id,
+    });
   });
-  fill(document.getElementById("tabs"), tabs.map((tab) => tab.button));
-  fill(document.getElementById("panels"), tabs.map((tab) => tab.panel));
+  fill(
+    document.getElementById("tabs"),
+    tabs.map((tab) => tab.button),
+  );
+  fill(
+    document.getElementById("panels"),
+    tabs.map((tab) => tab.panel),
+  );
 }
 
 function drawMasthead() {
@@ -70,14 +92,16 @@ function offerThemes() {
     document.documentElement.dataset.theme = isDark ? "dark" : "light";
     toggle.textContent = isDark ? "Light" : "Dark";
     toggle.onclick = () => setDark(!isDark);
-    for (const canvas of document.querySelectorAll("canvas")) canvas.dispatchEvent(new Event("repaint"));
+    for (const canvas of document.querySelectorAll("canvas"))
+      canvas.dispatchEvent(new Event("repaint"));
   };
   system.onchange = () => setDark(system.matches);
   setDark(system.matches);
 }
 
 function pressShortcut(event) {
-  if (event.target.matches("input, select") || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target.matches("input, select") || event.ctrlKey || event.metaKey || event.altKey)
+    return;
   const filter = document.querySelector(".panel:not([hidden]) .filter");
   if (event.key === "/" && filter) filter.focus();
   else if (tabs[event.key - 1]) goToTab(tabs[event.key - 1]);

@@ -4,7 +4,10 @@ const mostFaultsListed = 8;
 
 function faultsIn(picture, launchFindings) {
   return launchFindings
-    .filter(({ object, space }) => object === picture.name && (space === "global" || space === "constant"))
+    .filter(
+      ({ object, space }) =>
+        object === picture.name && (space === "global" || space === "constant"),
+    )
     .filter(({ offset }) => Number.isSafeInteger(offset))
     .map((finding) => ({
       number: findingNumbers.get(identity(finding)),
@@ -16,17 +19,30 @@ function faultsIn(picture, launchFindings) {
 function pinOf({ index, number }, cells) {
   const last = cells.picture.elements - 1;
   const style = index < 0 ? "before" : index > last ? "after" : "inside";
-  return { ...cells.cellOf(clamp(index, 0, last)), style: `fault.${findings[number].severity}.${style}` };
+  return {
+    ...cells.cellOf(clamp(index, 0, last)),
+    style: `fault.${findings[number].severity}.${style}`,
+  };
 }
 
 function drawFaults(picture, faults) {
   const links = faults.slice(0, mostFaultsListed).map(({ number, index }) => {
-    const side = index < 0 ? ", before the start" : index >= picture.elements ? ", past the end" : "";
+    const side =
+      index < 0 ? ", before the start" : index >= picture.elements ? ", past the end" : "";
     const { kind, severity } = findings[number];
-    const link = make("a", { href: addressOf("findings", number) }, `${kind} at `, make("code", `${picture.name}[${index}]`), side);
+    const link = make(
+      "a",
+      { href: addressOf("findings", number) },
+      `${kind} at `,
+      make("code", `${picture.name}[${index}]`),
+      side,
+    );
     return swatch(`ring.${severity}`, link);
   });
-  return [links, faults.length > links.length && `and ${grouped(faults.length - links.length)} more`];
+  return [
+    links,
+    faults.length > links.length && `and ${grouped(faults.length - links.length)} more`,
+  ];
 }
 
 function drawLegend(picture, subject, faults) {
@@ -36,7 +52,11 @@ function drawLegend(picture, subject, faults) {
     picture.nans > 0 && swatch("nan", `${grouped(picture.nans)} NaN`),
     picture.infinities > 0 && swatch("infinite", `${grouped(picture.infinities)} infinite`),
     picture.unwritten > 0 && swatch("unwritten", `${grouped(picture.unwritten)} unwritten`),
-    !picture.is_exact && make("span", `A cell stands for ${picture.block.filter((side) => side > 1).join(" × ")} elements.`),
+    !picture.is_exact &&
+      make(
+        "span",
+        `A cell stands for ${picture.block.filter((side) => side > 1).join(" × ")} elements.`,
+      ),
     drawFaults(picture, faults),
   );
 }
@@ -49,11 +69,17 @@ function drawControls(picture, choice, redraw) {
     min: 0,
     placeholder: "none",
     value: picture.width || "",
-    onchange: ({ target }) => choose({ width: clamp(Math.floor(target.value) || 0, 0, picture.elements) }),
+    onchange: ({ target }) =>
+      choose({ width: clamp(Math.floor(target.value) || 0, 0, picture.elements) }),
   });
   return make(
     "div.controls",
-    channels.length > 1 && menu("Part of the element", channels.map(({ name }) => name), (channel) => choose({ channel })),
+    channels.length > 1 &&
+      menu(
+        "Part of the element",
+        channels.map(({ name }) => name),
+        (channel) => choose({ channel }),
+      ),
     all_channels > channels.length && make("span", `of ${grouped(all_channels)} parts`),
     picture.is_exact && make("label", "Row length ", rowLength),
   );
@@ -62,7 +88,11 @@ function drawControls(picture, choice, redraw) {
 function drawPicture(picture, launchFindings) {
   const title = make("h3", make("code", picture.name));
   if (picture.missing)
-    return make("section.card.picture", make("header", title), make("p.muted", `No picture: ${picture.missing}.`));
+    return make(
+      "section.card.picture",
+      make("header", title),
+      make("p.muted", `No picture: ${picture.missing}.`),
+    );
   return later("section.card.picture", async () => {
     const values = new DataView(await unpack(picture.values).arrayBuffer());
     const flags = new Uint8Array(await unpack(picture.flags).arrayBuffer());

@@ -7,7 +7,8 @@ class Plot {
   constructor(cells) {
     Object.assign(this, { cells, columns: cells.columns, label: `Plot of ${cells.picture.name}` });
     this.alongX = (x) => cells.span(0, x);
-    this.alongY = () => (this.least > this.greatest ? ["", ""] : [this.greatest, this.least].map(roughly));
+    this.alongY = () =>
+      this.least > this.greatest ? ["", ""] : [this.greatest, this.least].map(roughly);
   }
 
   describe(x) {
@@ -18,7 +19,9 @@ class Plot {
   stripsOf(view, width) {
     const length = Math.min(view.columns, width);
     return Array.from({ length }, (_, strip) => {
-      const [from, to] = [strip, strip + 1].map((at) => view.x + Math.ceil((at * view.columns) / length));
+      const [from, to] = [strip, strip + 1].map(
+        (at) => view.x + Math.ceil((at * view.columns) / length),
+      );
       let flags = 0;
       for (let cell = from; cell < to; ++cell) flags |= this.cells.flagsAt(cell);
       const [least, greatest] = this.cells.extremes(from, to);
@@ -29,7 +32,8 @@ class Plot {
   paint(context, view, width, height) {
     [this.least, this.greatest] = this.cells.extremes(view.x, view.x + view.columns);
     const margin = 7;
-    const heightOf = (value) => margin + (1 - fractionOf(value, this.least, this.greatest)) * (height - 2 * margin);
+    const heightOf = (value) =>
+      margin + (1 - fractionOf(value, this.least, this.greatest)) * (height - 2 * margin);
     const strips = this.stripsOf(view, width);
     context.fillStyle = `rgb(${themeColour("panel")})`;
     context.fillRect(0, 0, width, height);
@@ -46,7 +50,8 @@ class Plot {
       const x = strip.left + strip.width / 2;
       context[isBlank(strips[at - 1]) ? "moveTo" : "lineTo"](x, heightOf(strip.least));
       context.lineTo(x, heightOf(strip.greatest));
-      if (strip.width >= 5 || isBlank(strips[at - 1])) context.fillRect(x - 1.5, heightOf(strip.least) - 1.5, 3, 3);
+      if (strip.width >= 5 || isBlank(strips[at - 1]))
+        context.fillRect(x - 1.5, heightOf(strip.least) - 1.5, 3, 3);
     });
     context.stroke();
   }
@@ -57,7 +62,12 @@ class Plot {
       if (name) context.fillStyle = `rgb(${themeColour(name)})`;
       for (const { left, width, flags } of strips)
         if (flags & flag)
-          context[name ? "fillRect" : "clearRect"](Math.floor(left), 0, Math.max(Math.ceil(width + (left % 1)), 2), height);
+          context[name ? "fillRect" : "clearRect"](
+            Math.floor(left),
+            0,
+            Math.max(Math.ceil(width + (left % 1)), 2),
+            height,
+          );
     }
   }
 

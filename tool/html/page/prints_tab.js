@@ -1,6 +1,9 @@
 // What the kernels printed, and the watches' values.
 
-const prints = data.prints.map((print) => ({ ...print, lines: print.text.replace(/\n$/, "").split("\n") }));
+const prints = data.prints.map((print) => ({
+  ...print,
+  lines: print.text.replace(/\n$/, "").split("\n"),
+}));
 const printedLines = prints.reduce((sum, { lines }) => sum + lines.length, 0);
 
 // The browser lays out only the pieces in sight.
@@ -10,17 +13,28 @@ function drawPrinted({ kernel, launch }, lines) {
     piece.style.containIntrinsicHeight = `auto calc(${some.length} * var(--line))`;
     return piece;
   });
-  return make("section.printed", make("h3", make("code", kernel), make("span.muted", ` launch ${grouped(launch)}`)), pieces);
+  return make(
+    "section.printed",
+    make("h3", make("code", kernel), make("span.muted", ` launch ${grouped(launch)}`)),
+    pieces,
+  );
 }
 
 function openPrints(panel) {
   const tally = make("span.muted", { role: "status" });
   const sheet = make("div.scroll", { tabindex: 0, role: "region", "aria-label": "Prints" });
   const show = (passes) => {
-    const kept = prints.map((print) => [print, print.lines.filter(passes)]).filter(([, lines]) => lines.length > 0);
+    const kept = prints
+      .map((print) => [print, print.lines.filter(passes)])
+      .filter(([, lines]) => lines.length > 0);
     const count = kept.reduce((sum, [, lines]) => sum + lines.length, 0);
-    tally.textContent = (count < printedLines ? `${grouped(count)} of ` : "") + counted(printedLines, "line");
-    fill(sheet, omissionsFrom("prints"), kept.map(([print, lines]) => drawPrinted(print, lines)));
+    tally.textContent =
+      (count < printedLines ? `${grouped(count)} of ` : "") + counted(printedLines, "line");
+    fill(
+      sheet,
+      omissionsFrom("prints"),
+      kept.map(([print, lines]) => drawPrinted(print, lines)),
+    );
   };
   fill(panel, make("div.stack-up", make("div.bar", filterBox("Filter lines", show), tally), sheet));
   show(() => true);

@@ -3,7 +3,11 @@
 const profile = report.profile;
 
 function duration(nanoseconds) {
-  const [unit, size] = [["s", 1e9], ["ms", 1e6], ["µs", 1e3]].find(([, each]) => nanoseconds >= each) ?? ["ns", 1];
+  const [unit, size] = [
+    ["s", 1e9],
+    ["ms", 1e6],
+    ["µs", 1e3],
+  ].find(([, each]) => nanoseconds >= each) ?? ["ns", 1];
   return `${Number((nanoseconds / size).toPrecision(3))} ${unit}`;
 }
 
@@ -20,7 +24,8 @@ function judgeLoop({ keyword, runs, trips, sampled_runs, least, most }) {
 function judgeBranch({ keyword, reached, taken, sampled, divergent }) {
   const facts = [
     keyword === "if" && reached > 0 && `holds ${grouped(taken)} of ${counted(reached, "time")}`,
-    divergent > 0 && `diverges in ${grouped(divergent)} of ${counted(sampled, "sampled evaluation")}`,
+    divergent > 0 &&
+      `diverges in ${grouped(divergent)} of ${counted(sampled, "sampled evaluation")}`,
   ].filter(Boolean);
   const words = facts.length > 0 && `\`${keyword}\` ${facts.join(", and ")}`;
   return { words, problem: divergent > 0 && "divergence", waste: divergent };
@@ -32,7 +37,7 @@ function judgeAccess({ text, access, space, requests, cost, ideal, worst }) {
   const [used, needed] = [cost, ideal].map((segments) => grouped(segments / requests));
   const [problem, fact] =
     space === "local"
-      ? ["bank conflict", `has ${worst} ways${mean}`]
+      ? ["bank conflict", `is ${worst}-way${mean}`]
       : ["uncoalesced", `takes ${used} segments for each request, where ${needed} would do`];
   return { words: `${access} of \`${text}\` ${fact}`, problem, waste: cost - ideal };
 }
@@ -71,16 +76,37 @@ function gapsOf({ gaps = [], cut_groups }) {
 function drawKernels(goTo) {
   const timeOf = (kernel) => kernel.device_time_ns.total;
   const whole = profile.kernels.reduce((sum, kernel) => sum + timeOf(kernel), 0);
-  const rows = [...profile.kernels].sort((a, b) => timeOf(b) - timeOf(a)).map((kernel) => {
-    const { name, launches, work_groups, work_items, timed_launches } = kernel;
-    const part = percent(timeOf(kernel), whole || 1);
-    const share = make("div.share", { role: "img", "aria-label": part, title: part, style: `--share: ${part}` });
-    const times = timed_launches > 0 ? [timeOf(kernel), timeOf(kernel) / timed_launches].map(duration) : ["–", "–"];
-    const lacking = gapsOf(kernel).map((words) => make("div.muted", prose(words)));
-    const title = kernel.source === undefined ? make("code", name) : button(".link", () => goTo(kernel), make("code", name));
-    return [[title, lacking], ...[launches, work_groups, work_items].map(grouped), ...times, share];
-  });
-  return table(["Kernel", "Launches#", "Work-groups#", "Work-items#", "Device time#", "Per launch#", "Share"], rows);
+  const rows = [...profile.kernels]
+    .sort((a, b) => timeOf(b) - timeOf(a))
+    .map((kernel) => {
+      const { name, launches, work_groups, work_items, timed_launches } = kernel;
+      const part = percent(timeOf(kernel), whole || 1);
+      const share = make("div.share", {
+        role: "img",
+        "aria-label": part,
+        title: part,
+        style: `--share: ${part}`,
+      });
+      const times =
+        timed_launches > 0
+          ? [timeOf(kernel), timeOf(kernel) / timed_launches].map(duration)
+          : ["–", "–"];
+      const lacking = gapsOf(kernel).map((words) => make("div.muted", prose(words)));
+      const title =
+        kernel.source === undefined
+          ? make("code", name)
+          : button(".link", () => goTo(kernel), make("code", name));
+      return [
+        [title, lacking],
+        ...[launches, work_groups, work_items].map(grouped),
+        ...times,
+        share,
+      ];
+    });
+  return table(
+    ["Kernel", "Launches#", "Work-groups#", "Work-items#", "Device time#", "Per launch#", "Share"],
+    rows,
+  );
 }
 
 // Counts span many powers of ten, so the heat goes by their square roots.
@@ -91,25 +117,44 @@ function drawHeat(row, count, most) {
 }
 
 const drawProblemRow = ({ problem, at, words }) => [
-  make("div.title", make("i.dot.warning"), make("b", problem), make("span.place", withoutFolder(`${at.file}:${at.line}`))),
+  make("div.title", make("i.dot.warning"), make("b", problem), drawPlace(at)),
   make("div.gist", words.replaceAll("`", "")),
 ];
 
 function openProfile(panel) {
   const profiled = profile.sources.map(Source.of);
-  const counts = new Map(profiled.map((source, at) => [source, new Map(profile.sources[at].lines.map((each) => [each.line, each.count]))]));
-  const most = profile.sources.flatMap(({ lines }) => lines).reduce((greatest, { count }) => Math.max(greatest, count), 1);
-  const remarks = profiled.flatMap((source, at) => profile.sources[at].lines.flatMap((line) => profileRemarks(source, line)));
-  const view = new SourceView(profiled, (row, source, number) => drawHeat(row, counts.get(source).get(number), most));
+  const counts = new Map(
+    profiled.map((source, at) => [
+      source,
+      new Map(profile.sources[at].lines.map((each) => [each.line, each.count])),
+    ]),
+  );
+  const most = profile.sources
+    .flatMap(({ lines }) => lines)
+    .reduce((greatest, { count }) => Math.max(greatest, count), 1);
+  const remarks = profiled.flatMap((source, at) =>
+    profile.sources[at].lines.flatMap((line) => profileRemarks(source, line)),
+  );
+  const view = new SourceView(profiled, (row, source, number) =>
+    drawHeat(row, counts.get(source).get(number), most),
+  );
   view.element.style.setProperty("--count-digits", grouped(most).length);
   view.annotate(remarks);
 
   const problems = remarks.filter(({ problem }) => problem).sort((a, b) => b.waste - a.waste);
-  const list = new ListBox("What the model finds", drawProblemRow, ({ source, at }) => view.show(source, at.line));
+  const list = new ListBox("What the model finds", drawProblemRow, ({ source, at }) =>
+    view.show(source, at.line),
+  );
   const { lanes, banks, bank_bytes, segment_bytes } = profile.model;
   const model = `Divergence, conflicts and coalescing come from a sample of work-groups, and from a model of a device: ${lanes} lanes, ${banks} banks of ${bank_bytes} bytes, segments of ${segment_bytes} bytes.`;
-  const heading = make("div.bar", make("b", problems.length > 0 ? "Waste in the model" : "No waste in the model"));
-  const kernels = make("div.kernels", drawKernels(({ source, line }) => view.show(profiled[source], line)));
+  const heading = make(
+    "div.bar",
+    make("b", problems.length > 0 ? "Waste in the model" : "No waste in the model"),
+  );
+  const kernels = make(
+    "div.kernels",
+    drawKernels(({ source, line }) => view.show(profiled[source], line)),
+  );
   fill(
     panel,
     make("div.side-bar", heading, list.element, make("p.muted.model", model)),

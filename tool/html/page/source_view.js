@@ -9,11 +9,16 @@ class SourceView {
     this.all = all;
     this.decorate = decorate;
     this.remarks = new Map();
-    this.chooser = menu("Source", all.map((each) => each.file), (at) => this.show(all[at]));
+    this.chooser = menu(
+      "Source",
+      all.map((each) => each.file),
+      (at) => this.show(all[at]),
+    );
     this.aside = make("span.muted");
     this.scroller = make("div.lines", { tabindex: 0, role: "region", "aria-label": "Source text" });
     this.element = make("section.source", make("div.bar", this.chooser, this.aside), this.scroller);
-    const onsight = (entries) => entries.forEach((entry) => entry.isIntersecting && entry.target.draw());
+    const onsight = (entries) =>
+      entries.forEach((entry) => entry.isIntersecting && entry.target.draw());
     this.sighting = new IntersectionObserver(onsight, { root: this.scroller, rootMargin: "600px" });
   }
 
@@ -41,7 +46,8 @@ class SourceView {
     this.rows = new Map();
     this.pieceOf = new Map();
     this.chooser.selectedIndex = this.all.indexOf(source);
-    this.aside.textContent = source.extent === "quoted" ? "Only the lines that the report quotes are known." : "";
+    this.aside.textContent =
+      source.extent === "quoted" ? "Only the lines that the report quotes are known." : "";
     this.sighting.disconnect();
     const numbers = Object.keys(source.lines).map((index) => Number(index) + 1);
     const pieces = inPieces(numbers, linesPerPiece, (some) => this.makePiece(some));
@@ -55,7 +61,12 @@ class SourceView {
   makePiece(numbers) {
     const piece = make("div");
     piece.style.minHeight = `calc(${numbers.length} * var(--line))`;
-    piece.draw = () => piece.firstChild || fill(piece, numbers.map((number) => this.drawRow(number)));
+    piece.draw = () =>
+      piece.firstChild ||
+      fill(
+        piece,
+        numbers.map((number) => this.drawRow(number)),
+      );
     for (const number of numbers) this.pieceOf.set(number, piece);
     return piece;
   }
@@ -63,7 +74,9 @@ class SourceView {
   drawRow(number) {
     const source = this.source;
     const remarks = (this.remarks.get(number) ?? []).filter((remark) => remark.source === source);
-    const marks = remarks.filter(({ at }) => at.column > 0).map(({ at, style }) => ({ ...at, style }));
+    const marks = remarks
+      .filter(({ at }) => at.column > 0)
+      .map(({ at, style }) => ({ ...at, style }));
     const row = make(
       "div.row",
       { "data-line": number },

@@ -9,8 +9,7 @@ class Source {
   static of({ file, text }) {
     const lines = text.replace(/^\uFEFF/, "").split(/\r\n|\r|\n/);
     if (lines.at(-1) === "") lines.pop();
-    // Places do not have the folder that the rewriter keeps clCompileProgram's headers in.
-    return new Source(file.replace(/^\/<headers>\//, ""), lines, "whole");
+    return new Source(file, lines, "whole");
   }
 
   has(at) {

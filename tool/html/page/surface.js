@@ -29,7 +29,12 @@ class Surface {
     this.element = make(
       "div.surface",
       make("div.axes", this.axisY, this.frame, this.axisX),
-      make("div.below", this.readout, zoomButton("−", "Zoom out", 0.5), zoomButton("+", "Zoom in", 2)),
+      make(
+        "div.below",
+        this.readout,
+        zoomButton("−", "Zoom out", 0.5),
+        zoomButton("+", "Zoom in", 2),
+      ),
     );
     this.element.style.setProperty("--aspect", subject.aspect);
     this.moveTo(this.cursor);
@@ -102,7 +107,10 @@ class Surface {
       [along(first)[0], along(first + count - 1)[1]].map((end) => make("span", end));
     fill(this.axisX, ends(subject.alongX, view.x, view.columns));
     fill(this.axisY, subject.alongY && ends(subject.alongY, view.y, view.rows));
-    fill(this.overlay, [...this.pins, { ...this.cursor, style: "cursor" }].map((pin) => this.drawPin(pin)));
+    fill(
+      this.overlay,
+      [...this.pins, { ...this.cursor, style: "cursor" }].map((pin) => this.drawPin(pin)),
+    );
   }
 
   drawPin({ x, y, style, text }) {
@@ -140,7 +148,8 @@ function paintCells(context, view, width, height, lookOf) {
   const ranks = new Int8Array(image.width * image.height).fill(-1);
   for (let y = 0; y < view.rows; ++y)
     for (let x = 0; x < view.columns; ++x) {
-      const pixel = partOf(y, view.rows, image.height) * image.width + partOf(x, view.columns, image.width);
+      const pixel =
+        partOf(y, view.rows, image.height) * image.width + partOf(x, view.columns, image.width);
       const { colour, rank } = lookOf(view.x + x, view.y + y);
       if (rank <= ranks[pixel]) continue;
       ranks[pixel] = rank;
