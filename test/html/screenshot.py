@@ -12,7 +12,7 @@ ROOT = HERE.parents[1]
 
 
 def main() -> None:
-    browser = Browser(1280, 790)
+    browser = Browser(1280, 815)
     try:
         with tempfile.TemporaryDirectory() as folder:
             page = Path(folder, "page.html")

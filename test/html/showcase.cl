@@ -1,7 +1,4 @@
 // The kernels of the picture in the manual.
-// kcheck-launch: ripple global=96,64 local=16,16 wave=[6144]:uninit width=96
-// kcheck-launch: blur global=96,64 local=16,16 out=[6144]:uninit in=&wave width=96
-// kcheck-launch: sum global=256 local=64 totals=[4] in=[256]:rand
 
 kernel void ripple(global float *wave, int width) {
     int x = get_global_id(0), y = get_global_id(1);
@@ -10,7 +7,7 @@ kernel void ripple(global float *wave, int width) {
         wave[y * width + x] = sin(r / 2) / sqrt(r);
 }
 
-kernel void blur(global float *out, global const float *in, int width) {
+kernel void blur(global float *out, global float *in, int width) {
     int x = get_global_id(0), y = get_global_id(1);
     int i = y * width + x;
     float sum = in[i];
@@ -32,3 +29,7 @@ kernel void sum(global float *totals, global const float *in) {
         printf("group %d: %f\n", (int)get_group_id(0), part[0]);
     }
 }
+
+// kcheck-launch: ripple global=96,64 local=16,16 wave=[6144]:uninit width=96
+// kcheck-launch: blur global=96,64 local=16,16 out=[6144]:uninit in=&wave width=96
+// kcheck-launch: sum global=256 local=64 totals=[4] in=[256]:rand
