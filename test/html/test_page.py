@@ -72,7 +72,11 @@ APPLICATION = '''
     for reach in [0, 0, 0, 2, 0]:
         grow(queue, (4,), None, buffer, np.int32(reach))
     format = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.UNSIGNED_INT8)
-    program.paint(queue, (3, 2), None, cl.Image(context, cl.mem_flags.WRITE_ONLY, format, (3, 2)))
+    image = cl.Image(context, cl.mem_flags.WRITE_ONLY, format, (3, 2))
+    gate = cl.UserEvent(context)
+    program.paint(queue, (3, 2), None, image, wait_for=[gate])
+    gate.set_status(cl.command_execution_status.COMPLETE)
+    program.paint(queue, (3, 2), None, image)
     cl.enqueue_copy(queue, values, buffer)
     print(values)
 '''
@@ -259,8 +263,9 @@ def test_an_application_is_pictured_at_its_first_launch_and_its_first_fault(kche
     assert browser.texts(".option b, .option .place") == [
         *("grow", "launch 1"),
         *("grow", "launch 4"),
-        *("paint", "launch 6"),
+        *("paint", "launch 7"),
     ]
+    assert "while a user event was open" in browser.one(".notice").text
     assert browser.readouts(browser.one(".picture"), ["End"]) == ["v[3] = 13"]
     browser.open(page, "buffers/3")
     browser.all(".controls option")[1].click()

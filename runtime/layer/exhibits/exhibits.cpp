@@ -183,10 +183,9 @@ void read_behind(const LaunchCall &call, const TwinKernel &twin,
   std::ranges::transform(events, waits.begin(), &OwnedEvent::get);
   if (sitting->checked)
     waits.push_back(sitting->checked->read_done.get());
-  // A barrier keeps later commands off the buffers, where it cannot hold them up for ever.
-  const auto enqueue = reads->in_order || any_open_user_event()
-                           ? driver.clEnqueueMarkerWithWaitList
-                           : driver.clEnqueueBarrierWithWaitList;
+  // A barrier keeps later commands off the buffers.
+  const auto enqueue =
+      reads->in_order ? driver.clEnqueueMarkerWithWaitList : driver.clEnqueueBarrierWithWaitList;
   if (const cl_int status =
           enqueue(call.queue, waits.size(), waits.data(), reads->read_done.receive());
       status != CL_SUCCESS) {
@@ -215,6 +214,9 @@ void exhibit_launch(const LaunchCall &call, const ApplicationKernel &kernel, con
     leave_sources(twin.twin);
     if (checked && !checked->read_done)
       return;
+    // The launch may yet be cancelled, and PoCL can crash when several commands then fail with it.
+    if (any_open_user_event())
+      return omit("launches", "Launches made while a user event was open are not pictured.");
     sitting->wish =
         wish_for(twin.kernel->name, sitting->copies.bytes(), checked != nullptr, is_from_file);
     if (sitting->wish == Wish::None)

@@ -120,7 +120,7 @@ class Cells {
     if (!is_exact) {
       const [least, greatest] = [0, 1].map((end) => this.endAt(cell, end));
       const held = [
-        least <= greatest && `${roughly(least)} to ${roughly(greatest)}`,
+        least <= greatest && `${spell(least, "float32")} to ${spell(greatest, "float32")}`,
         flags & isNaNCell && "NaN",
         flags & isInfinite && "infinite",
         flags & isUnwritten && "unwritten",
