@@ -38,14 +38,16 @@ private:
     return points_.size() - 1;
   }
 
-  // A profile needs only the steps that tell which call, round and case a work-item is in. It takes
-  // the count of a loop's header from the branch.
+  // A profile needs only the steps that tell which call, round and case a work-item is in. It
+  // counts a test by its branch, and an advance only on a line of its own.
   std::string step(unsigned point) {
     const Kind kind = points_[point].kind;
     const bool opens_scope = kind == Kind::Entry || kind == Kind::Loop || kind == Kind::Round;
     const bool is_traced = std::exchange(may_have_jumped_, false) || opens_scope || debugs_;
     std::string code = is_traced ? fmt::format("kc_step(kc, {}, kc_at)", point) : "(void)0";
-    if (debugs_ || (!opens_scope && kind != Kind::Statement))
+    const bool is_apart = kind == Kind::Advance &&
+                          points_[point].place.at.line != points_[loop_.value_or(0)].place.at.line;
+    if (debugs_ || !(opens_scope || kind == Kind::Statement || is_apart))
       return code;
     return fmt::format("kc_count_point(kc, {}, false), {}", point, code);
   }

@@ -9,10 +9,11 @@ constexpr std::uint64_t widest_instruction = 16;
 
 using Word = std::pair<unsigned, std::uint64_t>; // An object, and a number within it.
 
-// Lanes that want one word share it.
-std::uint64_t ways_of(std::vector<Word> &words, std::uint64_t banks) {
+// Lanes that want one word share it, unless each is to change it in turn.
+std::uint64_t ways_of(std::vector<Word> &words, AccessKind kind, std::uint64_t banks) {
   std::ranges::sort(words);
-  words.erase(std::unique(words.begin(), words.end()), words.end());
+  if (kind != AccessKind::AtomicUpdate)
+    words.erase(std::unique(words.begin(), words.end()), words.end());
   std::vector<std::uint64_t> loads(banks);
   for (const auto &[object, word] : words)
     ++loads[word % banks];
@@ -50,7 +51,8 @@ std::vector<Run> runs_of(std::span<const LaneAccess> request) {
 } // namespace
 
 // An instruction is served in phases, each for as many lanes as one row of the banks can satisfy.
-AccessCost bank_cost(std::span<const LaneAccess> request, const DeviceModel &model) {
+AccessCost bank_cost(std::span<const LaneAccess> request, AccessKind kind,
+                     const DeviceModel &model) {
   const std::uint64_t row_bytes = model.banks * model.bank_bytes;
   const std::uint64_t width = instruction_bytes(request, row_bytes);
   const std::uint64_t phase_lanes = row_bytes / std::max(width, model.bank_bytes);
@@ -63,7 +65,7 @@ AccessCost bank_cost(std::span<const LaneAccess> request, const DeviceModel &mod
            access != request.end() && access->lane / phase_lanes == phase; ++access)
         for (std::uint64_t byte = 0; byte < width; byte += model.bank_bytes)
           words.emplace_back(access->object, (access->offset + part + byte) / model.bank_bytes);
-      const std::uint64_t ways = ways_of(words, model.banks);
+      const std::uint64_t ways = ways_of(words, kind, model.banks);
       sum += {.cost = ways, .ideal = 1, .worst = ways};
     }
   return sum;

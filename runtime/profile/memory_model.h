@@ -2,6 +2,7 @@
 // start at bank 0, or at the start of a segment.
 #pragma once
 
+#include "runtime/model/manifest.h"
 #include "runtime/profile/tallies.h"
 #include "runtime/settings/settings.h"
 
@@ -15,7 +16,8 @@ struct LaneAccess {
 };
 
 // Neither takes an empty request. Its lanes are in rising order.
-AccessCost bank_cost(std::span<const LaneAccess> request, const DeviceModel &model);
+AccessCost bank_cost(std::span<const LaneAccess> request, AccessKind kind,
+                     const DeviceModel &model);
 AccessCost segment_cost(std::span<const LaneAccess> request, const DeviceModel &model);
 
 } // namespace kcheck

@@ -30,7 +30,7 @@ struct BranchProfile {
 };
 
 struct AccessSpot {
-  unsigned column = 0; // 0 on a later line of the statement.
+  unsigned column = 0;
   std::string text;
   std::string access; // `read`, `write` or `update`
   bool is_local = false;

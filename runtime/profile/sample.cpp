@@ -5,8 +5,8 @@
 namespace kcheck {
 namespace {
 
-void add_access(const WarpStep &step, const Manifest &manifest, const DeviceModel &model,
-                SiteTally &tally) {
+void add_access(const WarpStep &step, AccessKind kind, const Manifest &manifest,
+                const DeviceModel &model, SiteTally &tally) {
   const auto those_in = [&](Space space) {
     std::vector<LaneAccess> request = step.accesses;
     std::erase_if(request, [&](const LaneAccess &access) {
@@ -15,7 +15,7 @@ void add_access(const WarpStep &step, const Manifest &manifest, const DeviceMode
     return request;
   };
   if (const auto request = those_in(Space::Local); !request.empty())
-    tally.local += bank_cost(request, model);
+    tally.local += bank_cost(request, kind, model);
   if (const auto request = those_in(Space::Global); !request.empty())
     tally.global += segment_cost(request, model);
 }
@@ -29,7 +29,8 @@ void add_warp(const WarpSteps &warp, const Manifest &manifest, const SiteIndex &
       ++tallies.points[step.number].evaluations;
       tallies.points[step.number].divergent += step.is_divergent ? 1 : 0;
     } else {
-      add_access(step, manifest, model, tallies.sites[sites.at(step.number).tally]);
+      const SiteIndex::Entry entry = sites.at(step.number);
+      add_access(step, entry.site->access, manifest, model, tallies.sites[entry.tally]);
     }
 }
 

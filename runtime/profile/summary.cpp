@@ -51,6 +51,9 @@ public:
   }
 
 private:
+  enum class Say : std::uint8_t { Access, Header, Statement };
+  using Count = std::pair<Say, std::uint64_t>;
+
   KernelId id_of(const Kernel &kernel) {
     if (manifest_.sources.empty())
       return {.name = kernel.name};
@@ -58,59 +61,65 @@ private:
     return {source, line, kernel.name};
   }
 
+  // Within one function, a line has the highest count among those that have most say.
+  LineProfile &count_at(const Position &at, unsigned function, Count count) {
+    const auto [source, number] = places_.find(at);
+    LineProfile &line = counts_[source].lines[number];
+    Count &highest = highest_[{source, number, function}];
+    line.count -= highest.second;
+    highest = std::max(highest, count);
+    line.count += highest.second;
+    return line;
+  }
+
+  void add_point(const Point &point, const PointTally &tally, std::uint64_t trips) {
+    using enum Point::Kind;
+    const Position &at = point.place.at;
+    const Say say = point.kind == Branch || point.kind == Advance ? Say::Header : Say::Statement;
+    LineProfile &line = count_at(at, point.function, {say, tally.reached});
+    std::uint64_t &from_here = by_offset_[{point.function, at.source, at.offset}];
+    from_here = std::max(from_here, tally.reached);
+    if (point.kind == Entry) {
+      const auto [source, number] = places_.find(at);
+      counts_[source].calls[{number, manifest_.functions.at(point.function).name}] += tally.reached;
+    } else if (point.kind == Loop) {
+      add_apart(line.loops, {at.column, point.keyword}, {tally.reached, trips, tally.trips});
+    } else if (point.kind == Branch) {
+      add_apart(line.branches, {at.column, point.keyword},
+                {tally.reached, tally.held, tally.evaluations, tally.divergent});
+    }
+  }
+
   void add_points() {
+    using enum Point::Kind;
     const std::vector<Point> &points = manifest_.outline.points;
     std::vector<std::uint64_t> trips(points.size());
     for (std::size_t index = 0; index < points.size(); ++index)
-      if (points[index].kind == Point::Kind::Round && points[index].loop)
+      if (points[index].kind == Round && points[index].loop)
         trips.at(*points[index].loop) += tallies_.points[index].reached;
-
-    // By source, line and function: that of the statement which ran most, or failing any, of a
-    // condition.
-    std::map<std::tuple<std::size_t, unsigned, unsigned>, std::pair<bool, std::uint64_t>> highest;
-    for (std::size_t index = 0; index < points.size(); ++index) {
-      using enum Point::Kind;
-      const Point &point = points[index];
-      const PointTally &tally = tallies_.points[index];
-      if (point.kind == Round || point.kind == Exit || point.kind == Test || point.kind == Advance)
-        continue;
-      const auto [source, number] = places_.find(point.place.at);
-      auto &count = highest[{source, number, point.function}];
-      count = std::max(count, {point.kind == Entry || point.kind == Statement || point.kind == Loop,
-                               tally.reached});
-      LineProfile &line = counts_[source].lines[number];
-      const Spot spot{point.place.at.column, point.keyword};
-      if (point.kind == Entry)
-        counts_[source].calls[{number, manifest_.functions.at(point.function).name}] +=
-            tally.reached;
-      else if (point.kind == Loop)
-        add_apart(line.loops, spot, {tally.reached, trips[index], tally.trips});
-      else if (point.kind == Branch)
-        add_apart(line.branches, spot,
-                  {tally.reached, tally.held, tally.evaluations, tally.divergent});
-    }
-    for (const auto &[place, count] : highest)
-      counts_[std::get<0>(place)].lines[std::get<1>(place)].count += count.second;
+    for (std::size_t index = 0; index < points.size(); ++index)
+      if (const Point::Kind kind = points[index].kind;
+          kind != Round && kind != Exit && kind != Test)
+        add_point(points[index], tallies_.points[index], trips[index]);
   }
 
-  // An access on a later line of its statement is shown with the line that the statement counts at.
-  void add_access(const Site &site, bool is_local, const AccessCost &cost) {
-    if (cost.requests == 0)
-      return;
-    const auto [source, number] = places_.find(site.place.at);
-    std::map<unsigned, LineProfile> &lines = counts_[source].lines;
-    const auto after = lines.upper_bound(number);
-    const auto line = after != lines.begin() ? std::prev(after) : lines.try_emplace(number).first;
-    line->second.accesses[{line->first == number ? site.place.at.column : 0, site.text,
-                           access_name(site.access), is_local}] += cost;
+  // An access on a later line of its statement gives that line the statement's count.
+  void add_access(const Site &site, unsigned function, const SiteTally &tally) {
+    const Position &at = site.place.at;
+    const auto after = by_offset_.upper_bound({function, at.source, at.offset});
+    const std::uint64_t count = after == by_offset_.begin() ? 0 : std::prev(after)->second;
+    LineProfile &line = count_at(at, function, {Say::Access, count});
+    for (const auto &[is_local, cost] : {std::pair{true, tally.local}, {false, tally.global}})
+      if (cost.requests > 0)
+        line.accesses[{at.column, site.text, access_name(site.access), is_local}] += cost;
   }
 
   void add_sites() {
     auto tally = tallies_.sites.begin();
-    for (const Function &function : manifest_.functions)
-      for (const Site &site : function.sites) {
-        add_access(site, true, tally->local);
-        add_access(site, false, tally->global);
+    for (unsigned function = 0; function < manifest_.functions.size(); ++function)
+      for (const Site &site : manifest_.functions[function].sites) {
+        if (site.kind == Site::Kind::Access)
+          add_access(site, function, *tally);
         ++tally;
       }
   }
@@ -119,6 +128,8 @@ private:
   const Tallies &tallies_;
   SourceLines places_;
   std::map<std::size_t, SourceProfile> counts_;
+  std::map<std::tuple<std::size_t, unsigned, unsigned>, Count> highest_; // Source, line, function.
+  std::map<std::array<unsigned, 3>, std::uint64_t> by_offset_; // Function, source, offset.
 };
 
 } // namespace

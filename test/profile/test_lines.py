@@ -159,13 +159,18 @@ MEMORY = """
     kernel void memory(global const float *a, global const float4 *v, global float *out) {
       local float t[256];
       local float4 wide[64];
+      local int bins[4];
       int i = get_global_id(0);
-      for (int j = i; j < 256; j += 64)
+      for (int j = i;
+           j < 256;                            // test
+           j += 64)                            // advance
         t[j] = 0;
+      atomic_xchg(bins + i % 4, 1);            // bins
       wide[i] = v[i];
       barrier(CLK_LOCAL_MEM_FENCE);
       float sum = a[i] + a[63 - i] + a[i * 2] + a[i * 32] + a[0] + a[i + 1];
-      sum += t[7] + t[i * 2] + t[i * 3] + t[i / 2];
+      sum += t[7] + t[i * 3] + t[i / 2] +
+             t[i * 2];                         // continued
       sum += fetch(a, i) + fetch(a, i + 1024);
       if (i % 2)
         sum += t[i * 4];
@@ -199,8 +204,16 @@ def test_strides_cost_segments_and_turns(kcheck, driver):
     assert pick(found["from[at]"], "requests", "cost") == (4, 16)
     assert pick(found["v[i]"], "requests", "cost") == (2, 32)
     assert found["t[i * 4]"]["worst"] == 4
+    lines = marked(outcome)
+    assert [lines[name]["count"] for name in ("continued", "test", "advance")] == [64, 320, 256]
+    assert lines["continued"]["accesses"] == [found["t[i * 2]"]]
+    assert lines["bins"]["accesses"][0]["worst"] == 32 // 4
     assert re.findall(r"`(.*)` is uncoalesced", outcome.stderr) == ["a[i * 2]", "a[i * 32]"]
-    assert re.findall(r"`(.*)` has a \d+-way", outcome.stderr) == ["t[i * 2]", "t[i * 4]"]
+    assert re.findall(r"`(.*)` has a \d+-way", outcome.stderr) == [
+        lines["bins"]["accesses"][0]["text"],
+        "t[i * 2]",
+        "t[i * 4]",
+    ]
 
 
 REJOINING = """

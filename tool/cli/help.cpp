@@ -53,7 +53,8 @@ constexpr std::string_view profile_usage = R"(usage: kcheck profile [OPTIONS] FI
        kcheck profile [OPTIONS] -- APP [ARGS...]
 
 Shows each kernel's time on the device, and for each line how often it ran. Divergence, bank
-conflicts and coalescing are worked out for a model of a GPU, whatever the device.
+conflicts and coalescing are worked out for a model of a GPU, whatever the device. Here --checks is
+bounds,loops,barriers by default.
 )";
 
 constexpr std::string_view report_usage = R"(usage: kcheck report [OPTIONS] JSON...
