@@ -259,6 +259,23 @@ def test_lanes_meet_again_after_loops_calls_and_jumps(kcheck):
     assert pick(*marked(outcome)["no case"]["branches"], "sampled", "divergent") == (1, 0)
 
 
+def test_work_items_that_the_barrier_check_escorts_are_not_counted(kcheck):
+    source = """
+        // kcheck-launch: k global=32 local=32 out=[32] n=0
+        kernel void k(global int *out, int n) {
+          int i = get_local_id(0);
+          if (i < 8) {
+            out[i] += 1;                       // before
+            if (n)
+              barrier(CLK_LOCAL_MEM_FENCE);
+            out[i] += 2;                       // after
+          }
+        }
+    """
+    lines = marked(profile(kcheck, kcheck.write(source), driver="intel"))
+    assert (lines["before"]["count"], lines["after"]["count"]) == (8, 8)
+
+
 def test_counts_cover_the_groups_and_steps_that_the_sample_leaves_out(kcheck):
     source = """
         // kcheck-launch: k global=6400 local=32 out=[6400]

@@ -70,10 +70,13 @@ std::string render_gaps(const Kernels &kernels) {
 }
 
 std::string render_unlaunched(const Profile &profile) {
-  std::vector<std::string> names;
+  std::map<std::string, std::uint64_t> launches; // Several programs may have one kernel.
   for (const auto &[id, kernel] : profile.kernels)
-    if (kernel.totals.launches == 0)
-      names.push_back(fmt::format("`{}`", printable(id.name)));
+    launches[id.name] += kernel.totals.launches;
+  std::vector<std::string> names;
+  for (const auto &[name, count] : launches)
+    if (count == 0)
+      names.push_back(fmt::format("`{}`", printable(name)));
   if (const std::size_t count = names.size(); count > most_names) {
     names.resize(most_names);
     names.back() = grouped(count - most_names + 1) + " more";
