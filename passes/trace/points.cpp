@@ -47,7 +47,7 @@ private:
     std::string code = is_traced ? fmt::format("kc_step(kc, {}, kc_at)", point) : "(void)0";
     const bool is_apart = kind == Kind::Advance &&
                           points_[point].place.at.line != points_[loop_.value_or(0)].place.at.line;
-    if (debugs_ || !(opens_scope || kind == Kind::Statement || is_apart))
+    if (debugs_ || (!opens_scope && kind != Kind::Statement && !is_apart))
       return code;
     return fmt::format("kc_count_point(kc, {}, false), {}", point, code);
   }
