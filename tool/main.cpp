@@ -19,7 +19,7 @@ int perform(const Invocation &invocation) {
     return NothingFound;
   }
   if (invocation.command == Command::Debug)
-    return debug_at_prompt(invocation);
+    return invocation.dap ? debug_for_editor(invocation) : debug_at_prompt(invocation);
   switch (invocation.form()) {
   case Command::Run:
     return check(Configured(invocation, "").invocation());

@@ -169,10 +169,17 @@ std::vector<NamedText> Unit::macros() const {
   std::vector<NamedText> macros;
   for (const auto &[name, state] : preprocessor.macros()) {
     const clang::MacroInfo *macro = preprocessor.getMacroInfo(name);
-    if (macro == nullptr || macro->isFunctionLike() ||
+    if (macro == nullptr || macro->isVariadic() ||
         is_builtin_definition(ast().getSourceManager(), macro->getDefinitionLoc()))
       continue;
-    std::string &text = macros.emplace_back(NamedText{name->getName().str()}).text;
+    std::string head = name->getName().str();
+    if (macro->isFunctionLike()) {
+      head += '(';
+      for (const clang::IdentifierInfo *parameter : macro->params())
+        head += (head.ends_with('(') ? "" : ",") + parameter->getName().str();
+      head += ')';
+    }
+    std::string &text = macros.emplace_back(NamedText{head}).text;
     for (const clang::Token &token : macro->tokens())
       text += (text.empty() ? "" : " ") + preprocessor.getSpelling(token);
   }

@@ -20,7 +20,7 @@ public:
 
   // The watch that the token there was inserted for.
   [[nodiscard]] std::optional<unsigned> watch_at(clang::SourceLocation token) const;
-  // The user's own that take no arguments.
+  // The user's own, named `N` or `AT(i,j)`, but for the variadic ones.
   [[nodiscard]] std::vector<NamedText> macros() const;
 
   std::string errors;

@@ -5,6 +5,11 @@ target_sources(kcheck PRIVATE
   arithmetic.cpp
   breakpoints.cpp
   builtins.cpp
+  dap/adapter.cpp
+  dap/inspection.cpp
+  dap/variable_tree.cpp
+  dap/wire.cpp
+  dap/workspace.cpp
   evaluator.cpp
   evaluator_calls.cpp
   expression.cpp

@@ -177,8 +177,7 @@ Value Evaluator::call(const Expression &expression) {
     return *value;
   const auto fail = [&] {
     return CommandError(fmt::format(
-        "cannot call `{}`: only common built-ins, and macros without parameters, are known here",
-        expression.word));
+        "cannot call `{}`: only macros and common built-ins can be used here", expression.word));
   };
   std::vector<Number> arguments;
   for (const Expression &argument : expression.operands) {

@@ -10,6 +10,14 @@
 
 namespace kcheck::debug {
 
+namespace {
+
+std::string_view first_word(std::string_view line) {
+  return line.substr(0, line.find_first_of(" \t/*(&$", 1));
+}
+
+} // namespace
+
 struct Interpreter::Command {
   Text names; // The first is the proper one.
   Text operands;
@@ -62,6 +70,7 @@ std::span<const Interpreter::Command> Interpreter::commands() {
       {"down", "[N]", &I::down, "Select the callee", true},
       {"list l", "[PLACE[,LINE]]", &I::list, "Show the source"},
       {"info i", "SUBJECT", &I::info, "Show one of the subjects below"},
+      {"echo", "[TEXT]", &I::echo, "Show a line of text"},
       {"help h", "[COMMAND]", &I::help, "Show this"},
       {"quit q exit", "", &I::quit, "Leave"},
   };
@@ -115,14 +124,22 @@ Interpreter::Text Interpreter::required(Text text, const char *what) {
   return text;
 }
 
+bool Interpreter::is_command(Text line) {
+  try {
+    find(commands(), first_word(trim(line)));
+    return true;
+  } catch (const CommandError &) {
+    return false;
+  }
+}
+
 void Interpreter::execute(Text line) {
   line = trim(without_byte_order_mark(line));
   repetition_.clear();
   if (line.empty() || line[0] == '#')
     return;
-  const std::size_t end = std::min(line.find_first_of(" \t/*(&$", 1), line.size());
-  const Command &command = find(commands(), line.substr(0, end));
-  const Text rest = trim(line.substr(end));
+  const Command &command = find(commands(), first_word(line));
+  const Text rest = trim(line.substr(first_word(line).size()));
   if (command.operands.empty() && !rest.empty())
     throw CommandError(fmt::format("`{}` takes no `{}`", command.name(), rest));
   (this->*command.perform)(rest);

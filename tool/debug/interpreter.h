@@ -9,6 +9,8 @@ class Interpreter {
 public:
   explicit Interpreter(Session &session) : session_(session), replay_(session.replay) {}
 
+  // Whether its first word names one, or the start of one.
+  static bool is_command(std::string_view line);
   // Throws CommandError.
   void execute(std::string_view line);
   // What an empty line at a terminal does after the last command; may be nothing.
@@ -29,6 +31,7 @@ private:
   void say(const std::string &line) { output_ += line + '\n'; }
   void info(Text rest);
   void help(Text rest);
+  void echo(Text rest) { say(std::string(rest)); }
   void quit(Text /*rest*/) { has_quit_ = true; }
 
   // interpreter_motion.cpp

@@ -125,6 +125,14 @@ Spot Listing::parse(std::string_view location, const std::string &current_file) 
   return function_named(last);
 }
 
+bool Listing::is_in_macro(const Spot &spot) const {
+  unsigned first = spot.line;
+  while (first > 1 && trim(line(spot.file, first - 1).value_or("")).ends_with('\\'))
+    --first;
+  const std::string_view text = trim(line(spot.file, first).value_or(""));
+  return text.starts_with('#') && trim(text.substr(1)).starts_with("define");
+}
+
 Spot Listing::find_code(Spot spot) const {
   if (!spot.points.empty())
     return spot;
@@ -140,6 +148,8 @@ Spot Listing::find_code(Spot spot) const {
       if (macro.definition.file == spot.file && macro.definition.line == spot.line)
         lines[spot.line].push_back(index);
   }
+  if (!lines.contains(spot.line) && is_in_macro(spot))
+    throw CommandError(fmt::format("line {} defines a macro; give a line that uses it", spot.line));
   if (lines.empty())
     throw CommandError(fmt::format("'{}' has no code at line {} or later", spot.file, spot.line));
   return {spot.file, lines.begin()->first, lines.begin()->second};

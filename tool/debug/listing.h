@@ -33,6 +33,7 @@ public:
 private:
   [[nodiscard]] std::string file_named(std::string_view name) const;
   [[nodiscard]] Spot function_named(std::string_view name) const;
+  [[nodiscard]] bool is_in_macro(const Spot &spot) const;
 
   // Ties a line as #line has it to one of a source's own.
   struct Anchor {

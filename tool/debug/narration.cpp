@@ -178,15 +178,17 @@ std::string writer_lines(Session &session, Moment now, const Value &value) {
 }
 
 std::string caveat_lines(const Session &session, const View &view) {
+  const std::uint32_t last_epoch = session.replay.steps(view.now.item).back().epoch;
   std::string rival;
   std::string outside;
   for (const Value &load : view.loads) {
     const std::uint64_t size = view.type_of(load).size;
     if (const auto write = view.recall.memory.rival_write(view.now, *load.place, size))
-      rival = fmt::format("note: work-item {} writes there between the same barriers, at {}; "
-                          "others' writes show after the next barrier, or at the end\n",
-                          item_text(session, write->item),
-                          position_text(session, session.replay.step_of_write(*write)));
+      rival =
+          fmt::format("note: work-item {} writes there at {}; others' writes show {}\n",
+                      item_text(session, write->item),
+                      position_text(session, session.replay.step_of_write(*write)),
+                      last_epoch > view.now.epoch + 1 ? "after the next barrier" : "at the end");
     if (view.recall.memory.is_left_to_other_groups(*load.place, size))
       outside = "note: where this group touches nothing, that is from before the launch; other "
                 "groups' writes are not recorded\n";

@@ -1,8 +1,11 @@
 #include "tool/debug/expression.h"
 
+#include "runtime/support/strings.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 namespace kcheck::debug {
 namespace {
@@ -93,48 +96,109 @@ Token take_token(std::string_view &text) {
   return token;
 }
 
+using Tokens = std::vector<Token>;
+
+Tokens tokens_of(std::string_view text) {
+  Tokens tokens;
+  while (!(text = trim(text)).empty())
+    tokens.push_back(take_token(text));
+  return tokens;
+}
+
+// Takes `(a, b)` off the front.
+std::vector<Tokens> take_arguments(std::span<const Token> &rest) {
+  std::vector<Tokens> arguments(1);
+  for (std::size_t at = 1, depth = 0; at < rest.size(); ++at) {
+    const std::string &text = rest[at].text;
+    if (text == ")" && depth == 0) {
+      rest = rest.subspan(at + 1);
+      return at == 1 ? std::vector<Tokens>() : arguments;
+    }
+    depth += text == "(" ? 1 : text == ")" ? -1 : 0;
+    if (text == "," && depth == 0)
+      arguments.emplace_back();
+    else
+      arguments.back().push_back(rest[at]);
+  }
+  throw CommandError("expected `)` at the end of the expression");
+}
+
 class Expander {
 public:
   Expander(const Outline &outline, const IsVariable &is_variable)
       : outline_(outline), is_variable_(is_variable) {}
 
-  void add(std::string_view text) {
-    while (!text.empty()) {
-      if (std::isspace(static_cast<unsigned char>(text[0])) != 0) {
-        text.remove_prefix(1);
+  Tokens expand(std::span<const Token> rest) {
+    if (++depth_ > most_macro_depth)
+      throw CommandError("the expression is too long");
+    Tokens expanded;
+    while (!rest.empty()) {
+      const Token &token = rest[0];
+      rest = rest.subspan(1);
+      count(1);
+      const bool is_called = !rest.empty() && rest[0].text == "(";
+      const std::optional<Macro> macro =
+          token.kind == Token::Kind::Name ? macro_named(token.text, is_called) : std::nullopt;
+      if (!macro) {
+        expanded.push_back(token);
         continue;
       }
-      if (++taken_ > most_tokens || open_.size() > most_macro_depth)
-        throw CommandError("the expression is too long");
-      Token token = take_token(text);
-      if (const auto body = token.kind == Token::Kind::Name ? body_of(token.text) : std::nullopt) {
-        open_.push_back(token.text);
-        add(*body);
-        open_.pop_back();
-      } else {
-        tokens.push_back(std::move(token));
-      }
+      const Tokens body = macro->head == token.text ? tokens_of(macro->body)
+                                                    : substituted(*macro, take_arguments(rest));
+      open_.push_back(token.text);
+      std::ranges::move(expand(body), std::back_inserter(expanded));
+      open_.pop_back();
     }
+    --depth_;
+    return expanded;
   }
 
-  std::vector<Token> tokens;
-
 private:
-  [[nodiscard]] std::optional<std::string_view> body_of(const std::string &name) const {
-    if (is_variable_(name) || std::ranges::find(open_, name) != open_.end())
+  struct Macro {
+    std::string_view head; // `N`, or `AT(i,j)`.
+    std::string_view body;
+  };
+
+  void count(std::size_t tokens) {
+    if ((taken_ += tokens) > most_tokens)
+      throw CommandError("the expression is too long");
+  }
+
+  [[nodiscard]] std::optional<Macro> macro_named(const std::string &name, bool is_called) const {
+    if ((!is_called && is_variable_(name)) || std::ranges::find(open_, name) != open_.end())
       return std::nullopt;
     for (const NamedText &constant : outline_.constants)
-      if (constant.name == name)
-        return constant.text;
+      if (constant.name == name || (is_called && constant.name.starts_with(name + '(')))
+        return Macro{constant.name, constant.text};
     for (const auto &[known, body] : predefined)
       if (known == name)
-        return body;
+        return Macro{known, body};
     return std::nullopt;
+  }
+
+  Tokens substituted(const Macro &macro, std::vector<Tokens> arguments) {
+    const std::vector<std::string_view> names = split(macro.head, "(,)");
+    if (names.size() != arguments.size() + 1)
+      throw CommandError(fmt::format("the macro is `{}`", macro.head));
+    for (Tokens &argument : arguments)
+      argument = expand(argument);
+    Tokens body;
+    for (Token &token : tokens_of(macro.body)) {
+      if (token.text == "#")
+        throw CommandError(fmt::format("cannot expand `{}`, which uses `#`", names[0]));
+      const auto parameter = std::find(names.begin() + 1, names.end(), token.text);
+      const Tokens parts = parameter == names.end() ? Tokens{std::move(token)}
+                                                    : arguments[parameter - names.begin() - 1];
+      count(parts.size());
+      body.insert(body.end(), parts.begin(), parts.end());
+    }
+    return body;
   }
 
   const Outline &outline_;
   const IsVariable &is_variable_;
   std::vector<std::string> open_; // The macros that are being replaced.
+  std::size_t depth_ = 0;
   std::size_t taken_ = 0;
 };
 
@@ -142,9 +206,7 @@ private:
 
 std::vector<Token> tokenize(std::string_view text, const Outline &outline,
                             const IsVariable &is_variable) {
-  Expander expander(outline, is_variable);
-  expander.add(text);
-  return std::move(expander.tokens);
+  return Expander(outline, is_variable).expand(tokens_of(text));
 }
 
 } // namespace kcheck::debug

@@ -1,0 +1,71 @@
+// Answers the requests of the Debug Adapter Protocol. Work-items are its threads.
+#pragma once
+
+#include "tool/cli/option_table.h"
+#include "tool/debug/dap/wire.h"
+#include "tool/debug/dap/workspace.h"
+
+#include <nlohmann/json.hpp>
+
+namespace kcheck::debug {
+
+class Adapter {
+public:
+  explicit Adapter(const Invocation &invocation) : invocation_(invocation) {}
+  void serve();
+
+private:
+  using Json = nlohmann::json;
+
+  // adapter.cpp: the session's life, and its motions.
+  Json dispatch(const std::string &command, const Json &arguments);
+  void answer(const Json &request);
+  void send(Json message);
+  // It follows the current request's response.
+  void announce(const char *event, Json body);
+  void print(const std::string &text);
+  Workspace &workspace();
+  Json initialize(const Json &arguments);
+  Json launch(const Json &arguments);
+  Json configuration_done(const Json &arguments);
+  Json disconnect(const Json &arguments);
+  void begin();
+  template <Motion motion, bool backwards>
+  Json move(const Json &arguments);
+  void announce_stop(const Stop &stop, const char *usual_reason);
+  Json replace_wishes(const std::string &owner, const Json &list, const Wish &common);
+  [[nodiscard]] Json describe(const Wish &wish) const;
+  Json set_breakpoints(const Json &arguments);
+  Json set_function_breakpoints(const Json &arguments);
+  Json set_data_breakpoints(const Json &arguments);
+  Json nothing(const Json & /*arguments*/) { return Json::object(); }
+
+  // inspection.cpp: what a stop shows.
+  Scope scope_of(const Json &arguments);
+  Json source_of(const std::string &file);
+  Json threads(const Json &arguments);
+  Json stack_trace(const Json &arguments);
+  Json scopes(const Json &arguments);
+  Json variables(const Json &arguments);
+  Json evaluate(const Json &arguments);
+  Json run_command(const Json &arguments);
+  Json source(const Json &arguments);
+  Json exception_info(const Json &arguments);
+  Json data_breakpoint_info(const Json &arguments);
+
+  const Invocation &invocation_;
+  Wire wire_;
+  std::optional<Workspace> workspace_;
+  std::map<std::string, std::vector<Wish>> wishes_; // By what one request replaces.
+  std::vector<Json> announcements_;
+  unsigned last_message_ = 0;
+  unsigned last_wish_ = 0;
+  unsigned line_shift_ = 0; // 1 if the editor counts from 0.
+  unsigned column_shift_ = 0;
+  int status_ = 0;
+  bool stops_on_entry_ = false;
+  bool is_configured_ = false;
+  bool is_done_ = false;
+};
+
+} // namespace kcheck::debug

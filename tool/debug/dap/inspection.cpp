@@ -1,0 +1,176 @@
+// The requests that look at a stop.
+#include "runtime/report/text.h"
+#include "runtime/support/strings.h"
+#include "tool/debug/dap/adapter.h"
+#include "tool/debug/narration.h"
+
+#include <algorithm>
+
+namespace kcheck::debug {
+namespace {
+
+nlohmann::json describe_row(const VariableTree::Row &row, const char *value_key) {
+  nlohmann::json described{
+      {value_key, row.value}, {"type", row.type}, {"variablesReference", row.reference}};
+  if (row.elements != 0)
+    described["indexedVariables"] = row.elements;
+  return described;
+}
+
+// In UTF-16 units, from 1.
+unsigned column_of(const Manifest &manifest, const Position &at) {
+  unsigned column = 1;
+  for (const unsigned char byte : manifest.line_at(at).substr(0, at.column - 1))
+    column += byte >= 0xf0 ? 2 : (byte & 0xc0) != 0x80 ? 1 : 0;
+  return column;
+}
+
+bool is_expression(Evaluator evaluator, std::string_view text) {
+  try {
+    evaluator.check(evaluator.parse(text));
+    return true;
+  } catch (const CommandError &) {
+    return false;
+  }
+}
+
+} // namespace
+
+Scope Adapter::scope_of(const Json &arguments) {
+  const Session &session = workspace().session;
+  if (!arguments.contains("frameId"))
+    return session.scope();
+  const auto [at, depth] = workspace_->frame(arguments.at("frameId"));
+  return session.scope_at(at, depth);
+}
+
+Adapter::Json Adapter::source_of(const std::string &file) {
+  Json source{{"name", std::filesystem::path(file).filename().string()}};
+  if (const std::string path = workspace().path_of(file); !path.empty())
+    source["path"] = path;
+  else
+    source["sourceReference"] = workspace_->reference_of(file);
+  return source;
+}
+
+Adapter::Json Adapter::threads(const Json & /*arguments*/) {
+  Json list = Json::array();
+  for (std::uint32_t item = 0; workspace_ && item < workspace_->session.replay.items(); ++item)
+    list.push_back(
+        {{"id", item + 1}, {"name", "work-item " + item_text(workspace_->session, item)}});
+  return {{"threads", std::move(list)}};
+}
+
+Adapter::Json Adapter::stack_trace(const Json &arguments) {
+  const Session &session = workspace().session;
+  const Cursor at = workspace_->cursor_of(arguments.at("threadId"));
+  const std::vector<Cursor> frames = session.replay.frames(at);
+  const unsigned most = arguments.value("levels", 0U);
+  Json list = Json::array();
+  for (std::size_t depth = arguments.value("startFrame", 0U);
+       depth < frames.size() && (most == 0 || list.size() < most); ++depth) {
+    const Position &position = session.replay.position(frames[depth]);
+    list.push_back({{"id", workspace_->add_frame(at, depth)},
+                    {"name", function_name(session, frames[depth])},
+                    {"source", source_of(position.file)},
+                    {"line", position.line - line_shift_},
+                    {"column", column_of(session.replay.manifest, position) - column_shift_}});
+  }
+  return {{"stackFrames", std::move(list)}, {"totalFrames", frames.size()}};
+}
+
+Adapter::Json Adapter::scopes(const Json &arguments) {
+  using enum VariableTree::Group;
+  constexpr std::pair<const char *, VariableTree::Group> groups[] = {
+      {"Locals", Locals}, {"Arguments", Arguments}, {"Work-item", WorkItem}, {"Globals", Globals}};
+  const Scope scope = scope_of(arguments);
+  Json list = Json::array();
+  for (const auto &[name, group] : groups)
+    list.push_back({{"name", name},
+                    {"variablesReference", workspace_->variables.add_group(scope, group)},
+                    {"expensive", false}});
+  return {{"scopes", std::move(list)}};
+}
+
+Adapter::Json Adapter::variables(const Json &arguments) {
+  VariableTree &tree = workspace().variables;
+  const unsigned reference = arguments.at("variablesReference");
+  Json list = Json::array();
+  if (arguments.value("filter", "") != (tree.has_elements(reference) ? "named" : "indexed"))
+    for (const VariableTree::Row &row :
+         tree.children(reference, arguments.value("start", 0U), arguments.value("count", 0U))) {
+      Json &described = list.emplace_back(describe_row(row, "value"));
+      described["name"] = row.name;
+      described["evaluateName"] = row.expression;
+    }
+  return {{"variables", std::move(list)}};
+}
+
+// In the console, what is no expression may be a command of the prompt.
+Adapter::Json Adapter::evaluate(const Json &arguments) {
+  const std::string text = arguments.at("expression");
+  const Scope scope = scope_of(arguments);
+  if (arguments.value("context", "") == "repl" && Interpreter::is_command(text) &&
+      !is_expression({workspace_->session.recall, scope}, text))
+    return run_command(arguments);
+  return describe_row(workspace_->variables.evaluate(scope, text), "result");
+}
+
+Adapter::Json Adapter::run_command(const Json &arguments) {
+  Session &session = workspace().session;
+  const Cursor shown = session.cursor();
+  if (arguments.contains("frameId")) {
+    const auto [at, depth] = workspace_->frame(arguments.at("frameId"));
+    if (at != shown)
+      session.jump_to(at);
+    session.frame = depth;
+  }
+  const Cursor before = session.cursor();
+  std::string problem;
+  try {
+    workspace_->interpreter.execute(arguments.at("expression").get<std::string>());
+  } catch (const CommandError &error) {
+    problem = error.what();
+  }
+  const std::string output = workspace_->interpreter.take_output();
+  if (session.cursor() != before)
+    announce_stop({}, "step");
+  else if (before != shown)
+    session.jump_to(shown);
+  if (workspace_->interpreter.has_quit())
+    announce("terminated", Json::object());
+  if (!problem.empty())
+    throw CommandError(output + problem);
+  return {{"result", trim(output)}, {"variablesReference", 0}};
+}
+
+Adapter::Json Adapter::source(const Json &arguments) {
+  const unsigned reference = arguments.value("source", Json::object())
+                                 .value("sourceReference", arguments.value("sourceReference", 0U));
+  return {{"content", workspace().session.listing.text(workspace().file_with(reference))},
+          {"mimeType", "text/x-opencl"}};
+}
+
+Adapter::Json Adapter::exception_info(const Json &arguments) {
+  const Session &session = workspace().session;
+  const Cursor at = workspace_->cursor_of(arguments.at("threadId"));
+  if (session.replay.step(at).kind != Step::Kind::Finding)
+    throw CommandError("the work-item is not at a finding");
+  const Finding &finding = session.recall.recording.findings.at(session.replay.finding(at));
+  return {{"exceptionId", finding.kind},
+          {"description", finding.message},
+          {"breakMode", "always"},
+          {"details", {{"stackTrace", render_event(finding, {})}}}};
+}
+
+Adapter::Json Adapter::data_breakpoint_info(const Json &arguments) {
+  const std::string name = arguments.at("name");
+  const unsigned parent = arguments.value("variablesReference", 0U);
+  const auto [expression, point] = parent != 0 ? workspace().variables.name_child(parent, name)
+                                               : std::pair(name, scope_of(arguments).point);
+  return {{"dataId", std::to_string(point) + ':' + expression},
+          {"description", expression},
+          {"accessTypes", Json::array({"write"})}};
+}
+
+} // namespace kcheck::debug

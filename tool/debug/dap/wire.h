@@ -1,0 +1,33 @@
+// The Debug Adapter Protocol's framing, on the standard input and output.
+#pragma once
+
+#include "runtime/support/files.h"
+
+namespace kcheck::debug {
+
+// Takes both streams for itself. Kernels and applications get no input, and what they print is
+// kept for take_printed().
+class Wire {
+public:
+  Wire();
+  Wire(const Wire &) = delete;
+  Wire &operator=(const Wire &) = delete;
+  ~Wire();
+
+  // None at the end of the input. Throws Failure for what is no message.
+  std::optional<std::string> receive();
+  void send(std::string_view message) const;
+  // The end of it, if it is long.
+  std::string take_printed();
+
+private:
+  bool read_more();
+
+  Descriptor input_;
+  Descriptor output_;
+  Descriptor errors_;
+  Descriptor printed_;
+  std::string unread_;
+};
+
+} // namespace kcheck::debug
