@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -11,6 +12,7 @@ namespace kcheck {
 namespace {
 
 constexpr unsigned most_numbers = 200;
+constexpr unsigned shortest_fold = 10;
 
 // As few digits as tell it from its neighbours.
 std::string half_text(std::uint64_t bits) {
@@ -27,8 +29,8 @@ std::string half_text(std::uint64_t bits) {
 class ValueWriter {
 public:
   ValueWriter(const Manifest &manifest, std::span<const std::optional<std::byte>> bytes,
-              const PointerNamer &name_pointer)
-      : manifest_(manifest), bytes_(bytes), name_pointer_(name_pointer) {}
+              const PointerNamer &name_pointer, bool folds_runs)
+      : manifest_(manifest), bytes_(bytes), name_pointer_(name_pointer), folds_runs_(folds_runs) {}
 
   std::string text(unsigned index, std::uint64_t offset) {
     const Type &type = manifest_.types.at(index);
@@ -47,7 +49,14 @@ public:
       const std::uint64_t size = manifest_.types.at(element).size;
       return '{' +
              list(size == 0 ? 0 : type.count,
-                  [&](std::uint64_t at) { return text(element, offset + at * size); }) +
+                  [&](std::uint64_t &at) {
+                    const std::uint64_t start = offset + at * size;
+                    const std::uint64_t run = run_at(start, size, type.count - at);
+                    if (run < shortest_fold)
+                      return text(element, start);
+                    at += run - 1;
+                    return fmt::format("{} <repeats {} times>", text(element, start), run);
+                  }) +
              '}';
     }
     case Type::Kind::Struct:
@@ -66,7 +75,17 @@ public:
   }
 
 private:
-  std::string list(std::uint64_t count, const std::function<std::string(std::uint64_t)> &element) {
+  [[nodiscard]] std::uint64_t run_at(std::uint64_t start, std::uint64_t size,
+                                     std::uint64_t most) const {
+    std::uint64_t run = 1;
+    while (folds_runs_ && run < most && start + (run + 1) * size <= bytes_.size() &&
+           std::ranges::equal(bytes_.subspan(start, size), bytes_.subspan(start + run * size, size)))
+      ++run;
+    return run;
+  }
+
+  // `element` may move its index past those that it has covered too.
+  std::string list(std::uint64_t count, const std::function<std::string(std::uint64_t &)> &element) {
     std::string joined;
     for (std::uint64_t at = 0; at < count; ++at) {
       joined += at == 0 ? "" : ", ";
@@ -110,6 +129,7 @@ private:
   const Manifest &manifest_;
   std::span<const std::optional<std::byte>> bytes_;
   const PointerNamer &name_pointer_;
+  bool folds_runs_;
   unsigned numbers_ = 0;
 };
 
@@ -117,8 +137,8 @@ private:
 
 std::string value_text(const Manifest &manifest, unsigned type,
                        std::span<const std::optional<std::byte>> bytes,
-                       const PointerNamer &name_pointer) {
-  return ValueWriter(manifest, bytes, name_pointer).text(type, 0);
+                       const PointerNamer &name_pointer, bool folds_runs) {
+  return ValueWriter(manifest, bytes, name_pointer, folds_runs).text(type, 0);
 }
 
 std::string pointer_text(const Manifest &manifest, unsigned object, std::int64_t offset,

@@ -8,12 +8,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from debugger import time_prompt
 from growth import grow_launch, grow_source, time_build
 from libraries import LIBRARIES, time_libraries
 from measure import KCHECK
 from overhead import KERNELS, size_shadows, time_kernels
 
-PARTS = ["kernels", "libraries", "shadow", "work-items", "source", "build"]
+PARTS = ["kernels", "libraries", "shadow", "work-items", "source", "build", "debugger"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -39,6 +40,7 @@ def main() -> None:
         "work-items": grow_launch,
         "source": grow_source,
         "build": time_build,
+        "debugger": time_prompt,
     }
     if kernels := [kernel for kernel in KERNELS if kernel.stem in options.only]:
         parts["shadow"] = partial(size_shadows, kernels=kernels)

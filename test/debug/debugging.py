@@ -52,13 +52,13 @@ def converse(
         [*wrapper, kcheck.path, "debug", *arguments],
         cwd=kcheck.folder,
         env=kcheck.environment,
-        input="".join(f"echo ~~~\n{command}\n" for command in commands),
+        input="".join(f"echo #####\n{command}\n" for command in commands),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
         timeout=300,
     )
-    answers = [answer.rstrip("\n") for answer in done.stdout.split("~~~\n")]
+    answers = [answer.rstrip("\n") for answer in done.stdout.split("#####\n")]
     assert len(answers) == len(commands) + 1, done.stdout
     return answers
 

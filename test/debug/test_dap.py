@@ -20,13 +20,15 @@ DEBUGGER = EXTENSION["contributes"]["debuggers"][0]
 
 
 class Unwrapper(Handler):
-    """The client rejects two things that are right: an empty body, and `exceptionId`."""
+    """The client rejects what is right in an empty body, `exceptionId` and `hitBreakpointIds`."""
 
     def handle_response(self, response):
         is_known = response.body and response.command != "exceptionInfo"
         return "response", super().handle_response(response) if is_known else response
 
     def handle_event(self, event):
+        if "hitBreakpointIds" in event.body:
+            event.body["hitBreakpointIds"] = [f"{id:d}" for id in event.body["hitBreakpointIds"]]
         return event.event, super().handle_event(event)
 
 
@@ -95,7 +97,8 @@ def test_a_file_with_breakpoints_threads_hover_and_step_back(kcheck, editor):
     assert [(one.id, one.verified) for one in late] == [(early[0].id, True), (early[1].id, False)]
     editor.ask("configurationDone")
     stop = editor.take("stopped")
-    assert (stop.reason, stop.threadId, stop.hitBreakpointIds) == ("breakpoint", 3, [early[0].id])
+    assert (stop.reason, stop.threadId) == ("breakpoint", 3)
+    assert stop.hitBreakpointIds == [str(early[0].id)]
     assert [one.name for one in editor.ask("threads").threads][2:] == [
         "work-item (2,0,0)",
         "work-item (3,0,0)",

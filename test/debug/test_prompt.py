@@ -77,6 +77,7 @@ def test_watchpoints_and_other_work_items(kcheck):
         "item 9",
         "watch tile[1]",
         "display lid",
+        ("p tile", "{<unknown> <repeats 16 times>}"),
         ("c", "Old value = <unknown>\nNew value = 3\nWork-item (1,0,0) wrote 3 at kernel.cl:5"),
         ("c", "Old value = 3\nNew value = 30\nWork-item (1,0,0) wrote 30 at kernel.cl:9"),
         ("rc", "Old value = 30\nNew value = 3\n"),

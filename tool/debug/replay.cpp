@@ -223,7 +223,11 @@ Cursor Replay::start() const {
     reason = std::ranges::find(events, TraceEvent::Kind::Chosen, &TraceEvent::kind);
   else if (recording.choice == Recording::Choice::Finding)
     reason = std::ranges::find(events, TraceEvent::Kind::Finding, &TraceEvent::kind);
-  return reason == events.end() ? Cursor{item, 0} : step_of(item, reason - events.begin());
+  if (reason == events.end())
+    return {item, 0};
+  // A condition is tested just ahead of its line's step.
+  const auto first = std::ranges::lower_bound(steps(item), reason - events.begin(), {}, &Step::event);
+  return {item, static_cast<std::uint32_t>(first - steps(item).begin())};
 }
 
 const Site *Replay::site(std::uint32_t number) const {

@@ -12,8 +12,6 @@ namespace {
 
 constexpr std::uint64_t most_value_bytes = 1 << 20;
 constexpr std::size_t most_shown_numbers = 200;
-// Enough for those, whatever their padding.
-constexpr std::uint64_t most_shown_bytes = 1 << 14;
 
 std::optional<std::uint64_t> bits_in(const Bytes &bytes, std::uint64_t offset, unsigned size) {
   std::uint64_t bits = 0;
@@ -90,7 +88,7 @@ Value View::load(Value value) {
   const Type &type = type_of(value);
   require_inside(value);
   if (type.size > most_value_bytes)
-    throw CommandError("the value is larger than 1 MiB");
+    throw CommandError("the value is larger than 1 MiB; `x` shows a part");
   loads.push_back(value);
   value.bytes = recall.memory.read(now, *value.place, type.size);
   value.is_loaded = true;
@@ -210,22 +208,15 @@ std::string View::text(const Value &value, bool is_hexadecimal) {
     return pointer_text(manifest, target.object, target.offset,
                         pointer.pointee ? recall.types[*pointer.pointee].size : 0);
   };
-  Value shown = value;
-  if (!value.is_loaded && type_of(value).size > most_shown_bytes && !is_hexadecimal) {
-    require_inside(value);
-    loads.push_back(value);
-    shown.bytes = recall.memory.read(now, *value.place, most_shown_bytes);
-  } else {
-    shown = load(value);
-  }
+  const Value shown = load(value);
   if (std::size_t room = most_shown_numbers; is_hexadecimal)
     return hexadecimal_text(shown, room);
   if (is_pointer(type_of(shown)))
     return shown.target ? name(type_of(shown), *shown.target) : "<unknown>";
-  return value_text(
-      manifest, shown.type, shown.bytes, [&](const Type &pointer, std::uint64_t address) {
-        return name(pointer, recall.memory.locate(now, pointer.pointee_space, address));
-      });
+  const auto name_address = [&](const Type &pointer, std::uint64_t address) {
+    return name(pointer, recall.memory.locate(now, pointer.pointee_space, address));
+  };
+  return value_text(manifest, shown.type, shown.bytes, name_address, true);
 }
 
 } // namespace kcheck::debug
