@@ -21,9 +21,13 @@ void prepare_entry(const Program &program, Entry &entry) {
 }
 
 void trace_barriers(Function &function) {
-  for (Barrier &barrier : function.barriers)
-    barrier.before.push_back(if_traced(fmt::format(
-        "kc_trace(kc, KC_EVENT(KC_EVENT_BARRIER, 0, {}), 0, 0, 0)", site_number(*barrier.site))));
+  for (Barrier &barrier : function.barriers) {
+    const std::string head =
+        fmt::format("KC_EVENT(KC_EVENT_BARRIER, 0, {})", site_number(*barrier.site));
+    barrier.before.push_back(if_traced(fmt::format("kc_trace(kc, {}, 0, 0, 0)", head)));
+    if (barrier.is_escorted && barrier.has_flags)
+      barrier.after.push_back(fmt::format("kc_trace_absence(kc, {})", head));
+  }
 }
 
 bool has_many_points(const Program &program) {

@@ -132,6 +132,12 @@ KC_INLINE void kc_trace_access(kc_context kc, uint site, kc_object origin, ulong
     kc_trace_at(kc, KC_EVENT(KC_EVENT_ACCESS, 0, site), origin, address, bytes);
 }
 
+// A replay orders work-items by the barriers that they have passed, even against their will.
+KC_SHARED void kc_trace_absence(kc_context kc, uint head) {
+  if (kc->absent)
+    kc_trace(kc, head, 0, 0, 0);
+}
+
 KC_INLINE void kc_trace_birth(kc_context kc, kc_object object) {
   kc_trace(kc, KC_EVENT_BIRTH, kc_id(object.tag), 0, object.base);
 }

@@ -96,33 +96,39 @@ private:
           return event.kind == Kind::Finding && event.object == index;
         }))
       return;
-    if (const auto next = fitting_place(events, finding, finding.locations[side]);
-        next != events.end())
-      events.insert(next + 1, {.kind = Kind::Finding,
-                               .number = next->kind == Kind::Step ? 0 : next->number,
-                               .object = index});
+    const Location &location = finding.locations[side];
+    const TraceEvent added{.kind = Kind::Finding, .object = index};
+    if (const auto access = access_to(events, finding, location); access != events.end()) {
+      const std::uint32_t site = access->number;
+      events.insert(access + 1, added)->number = site;
+    } else if (recording_.group.items[*local].is_cut) {
+      events.push_back(added);
+    } else if (const auto step = first_step_on(events, location); step != events.end()) {
+      events.insert(step + 1, added);
+    }
   }
 
-  // The access to the memory that the finding names, or else the first step on its line.
-  std::vector<TraceEvent>::iterator
-  fitting_place(std::vector<TraceEvent> &events, const Finding &finding, const Location &location) {
+  // To the memory that the finding names.
+  std::vector<TraceEvent>::iterator access_to(std::vector<TraceEvent> &events,
+                                              const Finding &finding, const Location &location) {
     const auto fact = finding.facts.find("offset");
     const auto *offset =
         fact != finding.facts.end() ? std::get_if<std::int64_t>(&fact->second) : nullptr;
-    const auto access = std::ranges::find_if(events, [&](const TraceEvent &event) {
+    return std::ranges::find_if(events, [&](const TraceEvent &event) {
       if (offset == nullptr || (event.kind != Kind::Read && event.kind != Kind::Write) ||
           *offset < event.offset || *offset - event.offset >= event.size)
         return false;
       const Position *at = position_of(event.number);
       return at != nullptr && is_on_line(*at, location) && at->column == location.column;
     });
-    return access != events.end()
-               ? access
-               : std::ranges::find_if(events, [&](const TraceEvent &event) {
-                   return event.kind == Kind::Step &&
-                          is_on_line(recording_.manifest.outline.points[event.number].place.at,
-                                     location);
-                 });
+  }
+
+  std::vector<TraceEvent>::iterator first_step_on(std::vector<TraceEvent> &events,
+                                                  const Location &location) const {
+    return std::ranges::find_if(events, [&](const TraceEvent &event) {
+      return event.kind == Kind::Step &&
+             is_on_line(recording_.manifest.outline.points[event.number].place.at, location);
+    });
   }
 
   Recording &recording_;

@@ -78,14 +78,16 @@ private:
   [[nodiscard]] std::uint64_t run_at(std::uint64_t start, std::uint64_t size,
                                      std::uint64_t most) const {
     std::uint64_t run = 1;
-    while (folds_runs_ && run < most && start + (run + 1) * size <= bytes_.size() &&
-           std::ranges::equal(bytes_.subspan(start, size), bytes_.subspan(start + run * size, size)))
+    while (
+        folds_runs_ && run < most && start + (run + 1) * size <= bytes_.size() &&
+        std::ranges::equal(bytes_.subspan(start, size), bytes_.subspan(start + run * size, size)))
       ++run;
     return run;
   }
 
   // `element` may move its index past those that it has covered too.
-  std::string list(std::uint64_t count, const std::function<std::string(std::uint64_t &)> &element) {
+  std::string list(std::uint64_t count,
+                   const std::function<std::string(std::uint64_t &)> &element) {
     std::string joined;
     for (std::uint64_t at = 0; at < count; ++at) {
       joined += at == 0 ? "" : ", ";

@@ -150,7 +150,7 @@ def test_lines_can_be_edited_at_a_terminal(kcheck):
         answer_to(b"\x1b[A0\r", b"$2 = 21")
         answer_to(b"next\r", b"tile[lid] = in")
         answer_to(b"\r", b"for (int step")
-        answer_to(b"\x03")
+        answer_to(b"\x03\rp 40 + 2\r", b"= 42")
         os.write(ours, b"quit\r")
         assert child.wait(60) == 0
     finally:

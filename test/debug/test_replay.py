@@ -166,16 +166,40 @@ def test_what_a_cut_recording_lacks_is_unknown(kcheck):
           for (int j = 0; j < i * 100000; j++)
             sum += 1;
           out[i] = sum + 1;
+          assert(i == 0);
         }
     """
     script = [
-        ("continue", "Work-item (0,0,0) has ended"),
+        ("p sum > 100 && sum - j < 2", 1),
+        ("continue", "The recording of work-item (1,0,0) was cut here; --trace-buffer"),
+        "item 0",
+        ("next 9", "Work-item (0,0,0) has ended"),
         ("p *out@2", "{1, <unknown>}"),
         ("who out[1]", "a later write may be missing"),
-        "item 1",
-        ("continue", "The recording of work-item (1,0,0) was cut here; --trace-buffer"),
-        ("reverse-step 2", "\t"),
-        ("p sum > 100 && sum - j < 2", 1),
     ]
     opening = expect(kcheck, ["--trace-buffer=256K", kcheck.write(source)], script)
     assert "The recording was cut short for 1 of its 2 work-items" in opening
+    assert "Finding 1, which came after the recording was cut here: error: assertion" in opening
+
+
+def test_work_items_stay_in_step_after_a_divergent_barrier(kcheck):
+    source = """
+        // kcheck-launch: k global=4 local=4 tile=[4]
+        kernel void k(local int *tile) {
+          int lid = get_local_id(0);
+          if (lid < 2)
+            for (int round = 0; round < 2; round++)
+              barrier(CLK_LOCAL_MEM_FENCE);
+          tile[lid] = lid + 1;
+          barrier(CLK_LOCAL_MEM_FENCE);
+          lid = 0;
+        }
+    """
+    script = [
+        ("info items", "(0,0,0) to (1,0,0)  in k at kernel.cl:6"),
+        "until 9",
+        ("p *tile@4", "{1, 2, 3, 4}"),
+        
+        ("across tile[0]", "(0,0,0) to (3,0,0)  1"),
+    ]
+    assert "[barrier-divergence]" in expect(kcheck, [kcheck.write(source)], script)

@@ -43,6 +43,11 @@ def test_the_example_of_a_watch(kcheck):
     run_commands(kcheck, DOCS / "watch.md")
 
 
+def test_the_example_of_the_debugger(kcheck):
+    shutil.copytree(DOCS / "examples", kcheck.folder / "docs" / "examples")
+    run_commands(kcheck, DOCS / "debug.md")
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
     return {re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings}

@@ -140,9 +140,9 @@ std::optional<Hit> Breakpoints::changed(Cursor from, Cursor to) {
     }
     const Sample before = std::exchange(entry.last, sample(entry, to));
     const auto contents = [](const Sample &sample) {
-      const bool is_known =
-          sample.value && (sample.value->target ||
-                           std::ranges::any_of(sample.value->bytes, [](auto byte) { return !!byte; }));
+      const bool is_known = sample.value && (sample.value->target ||
+                                             std::ranges::any_of(sample.value->bytes,
+                                                                 [](auto byte) { return !!byte; }));
       return is_known ? std::pair(sample.value->bytes, sample.value->target)
                       : std::pair(Bytes(), std::optional<Address>());
     };
@@ -157,7 +157,8 @@ std::optional<Hit> Breakpoints::changed(Cursor from, Cursor to) {
       return sample.value ? View(recall_, recall_.replay.moment(sample.at)).text(*sample.value)
                           : '<' + sample.problem + '>';
     };
-    return Hit{number, hit->problem, text(before), text(entry.last), later.value};
+    return Hit{number,           hit->problem, text(before),
+               text(entry.last), later.value,  recall_.replay.moment(later.at)};
   }
   return std::nullopt;
 }

@@ -21,7 +21,8 @@ struct Hit {
   // Of a watchpoint, in the order in which they were met.
   std::string old_value;
   std::string new_value;
-  std::optional<Value> changed;
+  std::optional<Value> changed; // As it is at `after`, the later of the two steps.
+  Moment after;
 };
 
 class Breakpoints {

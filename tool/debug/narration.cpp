@@ -127,10 +127,13 @@ std::string event_lines(const Session &session) {
   if (kind != Step::Kind::Finding)
     return "";
   const std::uint32_t finding = session.replay.finding(at);
-  return fmt::format("Finding {}{}: {}\n", finding + 1,
-                     session.is_named_by(finding, at.item) ? ""
-                                                           : ", as reported for another work-item",
-                     finding_text(session, finding));
+  const bool is_past_cut = session.replay.is_cut(at.item) &&
+                           session.replay.event(at.item, session.replay.step(at).event).number == 0;
+  const char *remark = is_past_cut ? ", which came after the recording was cut here"
+                       : session.is_named_by(finding, at.item)
+                           ? ""
+                           : ", as reported for another work-item";
+  return fmt::format("Finding {}{}: {}\n", finding + 1, remark, finding_text(session, finding));
 }
 
 std::string hit_lines(Session &session, const Stop &stop) {
@@ -141,9 +144,7 @@ std::string hit_lines(Session &session, const Stop &stop) {
     text = fmt::format("Watchpoint {}: {}\nOld value = {}\nNew value = {}\n", hit.number,
                        breakpoint.watched, hit.old_value, hit.new_value);
   if (hit.changed && hit.changed->place) {
-    Cursor later = session.cursor();
-    later.step += later.step < stop.from.step ? 1 : 0;
-    const Moment now = session.replay.moment(later);
+    const Moment now = hit.after;
     const std::vector<Moment> writes = session.recall.memory.last_writes(
         now, *hit.changed->place, session.recall.types[hit.changed->type].size);
     if (writes.size() == 1 && writes[0].item != now.item)

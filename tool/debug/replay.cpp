@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <unordered_set>
 
 namespace kcheck::debug {
 namespace {
@@ -226,7 +227,8 @@ Cursor Replay::start() const {
   if (reason == events.end())
     return {item, 0};
   // A condition is tested just ahead of its line's step.
-  const auto first = std::ranges::lower_bound(steps(item), reason - events.begin(), {}, &Step::event);
+  const auto first =
+      std::ranges::lower_bound(steps(item), reason - events.begin(), {}, &Step::event);
   return {item, static_cast<std::uint32_t>(first - steps(item).begin())};
 }
 
@@ -284,19 +286,26 @@ Matcher::Match Matcher::in(std::uint32_t item) {
     if (steps[step].key == own.key && repeats++ == repeats_)
       return {{item, step}};
 
+  const Cursor last{item, std::max(end, 1U) - 1};
+  if (own.kind == Step::Kind::Finding && replay_.event(from_.item, own.event).bits == KC_ABSENT)
+    return {last};
   // One that makes no such finding is still at the statement.
   if (own.kind == Step::Kind::Finding && own.previous != none)
     return Matcher(replay_, {from_.item, own.previous}).in(item);
-  if (later_keys_.empty()) {
+  if (last_passed_.empty()) {
     const std::vector<Step> &own_steps = replay_.steps(from_.item);
-    const std::uint32_t own_end = steps_in_epoch(own_steps, own.epoch).second;
-    for (std::uint32_t step = from_.step; step < own_end; ++step)
-      later_keys_.insert(own_steps[step].key);
+    for (auto [step, own_end] = steps_in_epoch(own_steps, own.epoch); step < own_end; ++step)
+      last_passed_[own_steps[step].key] = step;
   }
-  for (std::uint32_t step = begin; step < end; ++step)
-    if (later_keys_.contains(steps[step].key))
+  std::uint32_t parted = last.step;
+  for (std::uint32_t step = begin; step < end; ++step) {
+    const auto shared = last_passed_.find(steps[step].key);
+    if (shared != last_passed_.end() && shared->second >= from_.step)
       return {{item, step}, false};
-  return {{item, std::max(end, 1U) - 1}, false};
+    if (shared != last_passed_.end())
+      parted = std::min(step + 1, last.step);
+  }
+  return {{item, parted}, false};
 }
 
 } // namespace kcheck::debug

@@ -3,7 +3,7 @@
 
 #include "runtime/trace/recording.h"
 
-#include <unordered_set>
+#include <unordered_map>
 #include <utility>
 
 namespace kcheck::debug {
@@ -96,7 +96,7 @@ class Matcher {
 public:
   struct Match {
     Cursor at;
-    bool is_same = true; // Else it is where the two meet again, or its last before the barrier.
+    bool is_same = true; // Else it is where the two meet again, or just after they parted.
   };
 
   Matcher(const Replay &replay, Cursor from);
@@ -106,7 +106,7 @@ private:
   const Replay &replay_;
   Cursor from_;
   std::size_t repeats_ = 0; // Earlier steps with the same key, as `goto` makes them.
-  std::unordered_set<std::uint64_t> later_keys_;
+  std::unordered_map<std::uint64_t, std::uint32_t> last_passed_; // Its steps in the epoch, by key.
 };
 
 // The steps [first, second) of a work-item that lie in an epoch.

@@ -68,6 +68,22 @@ Stop Session::settle(Cursor at, Stop stop) {
   return stop;
 }
 
+// The last step before a write may lie in a function that its statement called.
+Cursor Session::writing_statement(Cursor at, const Hit &hit) {
+  if (!hit.changed || !hit.changed->place)
+    return at;
+  const std::vector<Moment> writes = recall.memory.last_writes(
+      hit.after, *hit.changed->place, recall.types[hit.changed->type].size);
+  if (writes.size() != 1 || writes[0].item != at.item || writes[0].event <= replay.step(at).event)
+    return at;
+  const Cursor statement = replay.step_of_write(writes[0]);
+  for (Cursor passed = at; passed.step > statement.step; --passed.step)
+    if (replay.step(passed).kind == Step::Kind::Finding || breakpoints.reached(passed) ||
+        breakpoints.changed(passed, {at.item, passed.step - 1}))
+      return at;
+  return statement;
+}
+
 bool Session::search_other_items(bool backwards, Stop &stop) {
   const std::int64_t items = replay.items();
   const int way = backwards ? -1 : 1;
@@ -104,6 +120,8 @@ Stop Session::move(Motion motion, bool backwards) {
     const Cursor before = at;
     at.step += backwards ? -1 : 1;
     stop.hit = breakpoints.changed(before, at);
+    if (stop.hit && backwards)
+      at = writing_statement(at, *stop.hit);
     if (!stop.hit)
       stop.hit = breakpoints.reached(at);
     if (replay.step(at).kind != Step::Kind::End && arrives(motion, backwards, at, frames))

@@ -47,6 +47,7 @@ public:
 private:
   [[nodiscard]] bool arrives(Motion motion, bool backwards, Cursor at,
                              const std::vector<Cursor> &frames) const;
+  Cursor writing_statement(Cursor at, const Hit &hit);
   bool search_other_items(bool backwards, Stop &stop);
   Stop settle(Cursor at, Stop stop);
 
