@@ -52,9 +52,9 @@ void Page::add(Exhibit exhibit) {
                                   exhibit.kind == Kind::Source ? exhibit.json : exhibit.name});
   if (!exhibit.name.empty() && !seen_.insert(key).second)
     return;
+  bytes_[exhibit.kind] += exhibit.json.size();
   for (const Section &section : bounded_sections)
-    if (section.kind == exhibit.kind &&
-        (bytes_[section.kind] += exhibit.json.size()) > section.most_bytes)
+    if (section.kind == exhibit.kind && bytes_[section.kind] > section.most_bytes)
       return add(exhibit_of_omission(section.name, section.when_full));
   exhibits_.push_back(std::move(exhibit));
 }

@@ -80,7 +80,8 @@ void leave_sources(const std::shared_ptr<Twin> &program) {
   for (const SourceFile &source : program->rewrite.manifest.sources) {
     if (!is_by_user(source) || !ledger().sources.insert(digest({source.name, source.text})).second)
       continue;
-    if ((ledger().source_bytes += source.text.size()) <= most_source_bytes)
+    ledger().source_bytes += source.text.size();
+    if (ledger().source_bytes <= most_source_bytes)
       leave(exhibit_of(source));
     else
       omit("sources", "A process built more source than it keeps for a page.");
