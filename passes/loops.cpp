@@ -1,5 +1,6 @@
 #include "passes/analysis/loop_account.h"
 #include "passes/checks.h"
+#include "runtime/device/records.h"
 
 #include <numeric>
 
@@ -14,6 +15,18 @@ bool holds_barrier(Program &program, const Function &function, const Loop &loop)
       return true;
   }
   return false;
+}
+
+// Whether the condition cannot hold without having compared the variable.
+bool compares(const clang::Expr &condition, const clang::VarDecl &variable) {
+  const auto *binary = dyn_cast<clang::BinaryOperator>(condition.IgnoreParenImpCasts());
+  if (binary == nullptr)
+    return false;
+  return llvm::any_of(std::array{binary->getLHS(), binary->getRHS()}, [&](const clang::Expr *side) {
+    return binary->isComparisonOp()
+               ? variable_named(*side->IgnoreParenImpCasts()) == &variable
+               : binary->getOpcode() == clang::BO_LAnd && compares(*side, variable);
+  });
 }
 
 class LoopGuard {
@@ -59,11 +72,32 @@ private:
   }
 
   Code own_guard(const std::vector<const clang::VarDecl *> &shown, std::uint64_t cost) {
+    std::string arguments = fmt::format("kc, {}, kc_fuel, {}", site_number(*loop_.site), left_);
+    const bool passes_values = !shown.empty() && llvm::all_of(shown, [&](const auto *variable) {
+      return has_value(*variable);
+    });
+    for (std::size_t index = 0; passes_values && index < KC_LOOP_VARIABLES; ++index)
+      arguments += ", " + (index < shown.size() ? bits_of(*shown[index]) : "0");
     return Code(fmt::format("KC_LIKELY(kc_burn(&kc_fuel, {}){}) || (", cost,
                             termination_.is_certain ? "" : " & kc_count(&" + left_ + ")"),
-                sample(shown), renewal(),
-                fmt::format("(kc_fuel = kc_poll(kc, {}, kc_fuel, {})) >= 0)",
-                            site_number(*loop_.site), left_));
+                passes_values ? "" : sample(shown), renewal(),
+                fmt::format("(kc_fuel = {}({})) >= 0)",
+                            passes_values ? "kc_sample_and_poll" : "kc_poll", arguments));
+  }
+
+  // Where the guard runs. To pass a variable that has none is undefined.
+  [[nodiscard]] bool has_value(const clang::VarDecl &variable) const {
+    const clang::Expr *condition = condition_of(*loop_.statement);
+    return isa<clang::ParmVarDecl>(variable) || variable.hasInit() ||
+           (condition != nullptr && compares(*condition, variable));
+  }
+
+  [[nodiscard]] std::string bits_of(const clang::VarDecl &variable) const {
+    const clang::QualType type = variable.getType();
+    const char *conversion = type->isIntegerType()                 ? "(ulong)"
+                             : source_.ast.getTypeSize(type) == 64 ? "as_ulong"
+                                                                   : "as_uint";
+    return fmt::format("{}({})", conversion, tokens_.name_of(variable));
   }
 
   Code group_guard(const std::vector<const clang::VarDecl *> &shown) {
@@ -72,18 +106,11 @@ private:
                 fmt::format("kc_group_goes_on(kc, {}, {})", site_number(*loop_.site), left_));
   }
 
-  // By assignment, since a variable may have no value yet and so is unfit for an argument.
   [[nodiscard]] std::string sample(const std::vector<const clang::VarDecl *> &shown) const {
     std::string text =
         shown.empty() ? "" : fmt::format("kc_take_sample(kc, {}), ", site_number(*loop_.site));
-    for (const auto [index, variable] : llvm::enumerate(shown)) {
-      const clang::QualType type = variable->getType();
-      const char *conversion = type->isIntegerType()                 ? "(ulong)"
-                               : source_.ast.getTypeSize(type) == 64 ? "as_ulong"
-                                                                     : "as_uint";
-      text +=
-          fmt::format("kc->sample[{}] = {}({}), ", index, conversion, tokens_.name_of(*variable));
-    }
+    for (const auto [index, variable] : llvm::enumerate(shown))
+      text += fmt::format("kc->sample[{}] = {}, ", index, bits_of(*variable));
     return text;
   }
 

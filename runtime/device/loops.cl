@@ -96,6 +96,17 @@ KC_COLD int kc_poll(kc_context kc, uint site, int fuel, ulong left) {
   return fuel <= 0 ? KC_FUEL : fuel;
 }
 
+// A compiler that runs work-items as lanes of a vector branches round a call that none of them
+// makes, but runs stores under a mask in every iteration.
+KC_COLD int kc_sample_and_poll(kc_context kc, uint site, int fuel, ulong left, ulong a, ulong b,
+                               ulong c) {
+  kc_take_sample(kc, site);
+  kc->sample[0] = a;
+  kc->sample[1] = b;
+  kc->sample[2] = c;
+  return kc_poll(kc, site, fuel, left);
+}
+
 // The whole group has made the same number of iterations, so it reaches the cap together.
 KC_SHARED bool kc_group_goes_on(kc_context kc, uint site, ulong left) {
   if (left == 0 && !kc->group_stopped) {

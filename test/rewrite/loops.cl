@@ -37,6 +37,17 @@ int depends(int n, int step) {
   return sum;
 }
 
+// A variable that may have no value yet is unfit for an argument.
+// CHECK-LABEL: int sampled(
+int sampled(int n) {
+  int k, later;
+  // CHECK: kc_sample_and_poll({{.*}}(ulong)(k), (ulong)(n), 0)
+  for (k = 0; k < n; k++) {}
+  // CHECK: kc->sample[1] = (ulong)(later), {{.*}}kc_poll(
+  while (k == n || later > 0) later = k--;
+  return k;
+}
+
 // CHECK-LABEL: int unproven(
 int unproven(int n) {
   // CHECK: kc_count(&kc_left
