@@ -116,6 +116,8 @@ private:
 void for_shared_accesses(const Program &program, Function &function,
                          llvm::function_ref<void(AccessWatcher, const Access &)> visit) {
   const auto is_proven = [&](const Access &access) {
+    if (access.site->access == AccessKind::Read && program.proven_sites.contains(access.site))
+      return true; // A read that may be in a race is never proven.
     return llvm::all_of(access.site->objects,
                         [&](unsigned object) { return program.unshared_objects.contains(object); });
   };

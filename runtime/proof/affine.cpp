@@ -19,6 +19,24 @@ Value between(Wide low, Wide high) {
 
 Value truth_value(Truth truth) { return {truth == Truth::Yes ? 1 : 0, truth == Truth::No ? 0 : 1}; }
 
+Truth is_below_zero(std::int64_t low, std::int64_t high) {
+  return high < 0 ? Truth::Yes : low >= 0 ? Truth::No : Truth::Maybe;
+}
+
+// The first number below `count` at which a monotonic verdict is not as at 0; else `count`.
+std::int64_t first_change(std::int64_t count, const auto &verdict_at) {
+  const Truth first = verdict_at(0);
+  std::int64_t same = 0;
+  std::int64_t differs = count - 1;
+  if (verdict_at(differs) == first)
+    return count;
+  while (differs - same > 1) {
+    const std::int64_t middle = std::midpoint(same, differs);
+    (verdict_at(middle) == first ? same : differs) = middle;
+  }
+  return differs;
+}
+
 std::int64_t ones_covering(std::int64_t number) {
   return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(number) + 1) - 1);
 }
@@ -58,9 +76,18 @@ Value Arithmetic::flat(const Value &value) const {
   Wide high = value.high;
   for (std::size_t d = 0; d < value.steps.size(); ++d)
     (value.steps[d] < 0 ? low : high) += Wide{value.steps[d]} * (box_.count[d] - 1);
+  (value.per_round < 0 ? low : high) += Wide{value.per_round} * (rounds_ - 1);
   Value result = between(low, high);
   result.object = value.object;
   return result;
+}
+
+Value Arithmetic::in_any_round(const Value &value) const {
+  if (value.per_round == 0)
+    return value;
+  if (const Value range = flat(value); range.is_wild())
+    return range;
+  return either(value.in_round(0), value.in_round(rounds_ - 1));
 }
 
 Value Arithmetic::either(const Value &one, const Value &other) const {
@@ -68,7 +95,10 @@ Value Arithmetic::either(const Value &one, const Value &other) const {
     return {};
   if (one.steps != other.steps)
     return either(flat(one), flat(other));
-  return {std::min(one.low, other.low), std::max(one.high, other.high), one.steps, one.object};
+  if (one.per_round != other.per_round)
+    return either(in_any_round(one), in_any_round(other));
+  return {std::min(one.low, other.low), std::max(one.high, other.high), one.steps, one.object,
+          one.per_round};
 }
 
 Value Arithmetic::sum(const Value &left, const Value &right, std::int64_t sign) const {
@@ -78,7 +108,10 @@ Value Arithmetic::sum(const Value &left, const Value &right, std::int64_t sign) 
                           : between(left.low - right.high, left.high - right.low);
   for (std::size_t d = 0; d < result.steps.size(); ++d)
     result.steps[d] = left.steps[d] + sign * right.steps[d];
-  return flat(result).is_wild() || result.is_wild() ? Value() : result;
+  result.per_round = left.per_round + sign * right.per_round;
+  return flat(result).is_wild() || result.is_wild() || Value::of(result.per_round).is_wild()
+             ? Value()
+             : result;
 }
 
 Value Arithmetic::scaled(const Value &value, std::int64_t factor) const {
@@ -87,9 +120,11 @@ Value Arithmetic::scaled(const Value &value, std::int64_t factor) const {
     return factor < 0 ? between(Wide{of.high} * factor, Wide{of.low} * factor)
                       : between(Wide{of.low} * factor, Wide{of.high} * factor);
   };
-  if (range.is_wild() || ends(range).is_wild())
+  const Value round = between(Wide{value.per_round} * factor, Wide{value.per_round} * factor);
+  if (range.is_wild() || ends(range).is_wild() || round.is_wild())
     return {};
   Value result = ends(value);
+  result.per_round = round.low;
   for (std::size_t d = 0; d < result.steps.size(); ++d)
     result.steps[d] = value.steps[d] * factor;
   return result;
@@ -105,12 +140,13 @@ Value Arithmetic::product(const Value &left, const Value &right) const {
 
 // Where that depends on the group alone, the box is cut along the dimension that matters most.
 Truth Arithmetic::is_negative(const Value &value) const {
-  const auto verdict = [](std::int64_t low, std::int64_t high) {
-    return high < 0 ? Truth::Yes : low >= 0 ? Truth::No : Truth::Maybe;
-  };
   const Value range = flat(value);
-  const Truth whole = verdict(range.low, range.high);
-  if (whole != Truth::Maybe || !value.is_exact() || range.is_wild() || room_ < 1)
+  const Truth whole = is_below_zero(range.low, range.high);
+  if (whole != Truth::Maybe || range.is_wild())
+    return whole;
+  if (value.per_round != 0)
+    return is_negative_at_first(value);
+  if (!value.is_exact() || room_ < 1)
     return whole;
   const auto reach = [&](std::size_t d) { return value.steps[d] * (box_.count[d] - 1); };
   const std::size_t d = std::max({0U, 1U, 2U}, [&](unsigned a, unsigned b) {
@@ -118,16 +154,22 @@ Truth Arithmetic::is_negative(const Value &value) const {
   });
   const auto at = [&](std::int64_t h) {
     const std::int64_t moved = value.steps[d] * h;
-    return verdict(range.low - std::min<std::int64_t>(reach(d), 0) + moved,
-                   range.high - std::max<std::int64_t>(reach(d), 0) + moved);
+    return is_below_zero(range.low - std::min<std::int64_t>(reach(d), 0) + moved,
+                         range.high - std::max<std::int64_t>(reach(d), 0) + moved);
   };
-  std::int64_t same = 0;
-  std::int64_t differs = box_.count[d] - 1;
-  if (at(differs) == at(0))
+  const std::int64_t differs = first_change(box_.count[d], at);
+  if (differs == box_.count[d])
     return Truth::Maybe;
-  while (differs - same > 1)
-    (at(std::midpoint(same, differs)) == at(0) ? same : differs) = std::midpoint(same, differs);
   throw cut_at(box_, d, differs);
+}
+
+Truth Arithmetic::is_negative_at_first(const Value &value) const {
+  const Value first = flat(value.in_round(0));
+  const auto at = [&](std::int64_t round) {
+    return is_below_zero(first.low + value.per_round * round, first.high + value.per_round * round);
+  };
+  rounds_ = first_change(rounds_, at);
+  return at(0);
 }
 
 Truth Arithmetic::is_zero(const Value &value) const {
@@ -157,6 +199,9 @@ Value Arithmetic::fitted(const Value &value, const SketchNode &type) const {
   if (type.bits == 64)
     return value;
   const Value all = Value::any(type);
+  if (value.per_round != 0) // Rounds in which it starts to overflow are dropped.
+    std::ignore =
+        is_negative(sum(value, Value::of(value.per_round < 0 ? all.low : all.high + 1), -1));
   const Value range = flat(value);
   if (all.low <= range.low && range.high <= all.high && !all.is_wild())
     return value;
@@ -172,9 +217,10 @@ Value Arithmetic::fitted(const Value &value, const SketchNode &type) const {
 Value Arithmetic::quotient(const Value &value, std::int64_t divisor) const {
   const Value range = flat(value);
   const Value rough{range.low / divisor, range.high / divisor};
-  if (rough.is_exact() || !value.is_exact())
+  if (rough.is_exact() || !value.is_exact() || value.per_round % divisor != 0)
     return rough;
   Value result = Value::of(value.low / divisor);
+  result.per_round = value.per_round / divisor;
   for (std::size_t d = 0; d < value.steps.size(); ++d) {
     result.steps[d] = value.steps[d] / divisor;
     if (value.steps[d] % divisor == 0)

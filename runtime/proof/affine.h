@@ -1,4 +1,4 @@
-// Integers as functions of a work-group's place in a box of groups.
+// Integers as functions of a work-group's place in a box of groups, and of a loop's round.
 #pragma once
 
 #include "runtime/model/sketch.h"
@@ -24,7 +24,8 @@ struct Split {
   std::vector<Box> parts;
 };
 
-// steps · h, plus something from low to high. An unsigned 64-bit value is kept as a signed one.
+// steps · h + per_round * round, plus something from low to high. An unsigned 64-bit value is kept
+// as a signed one.
 struct Value {
   static constexpr std::int64_t limit = std::int64_t{1} << 60; // At it, nothing is known.
 
@@ -32,25 +33,33 @@ struct Value {
   std::int64_t high = limit;
   PerDimension steps{};
   std::optional<std::uint32_t> object; // That a pointer points into.
+  std::int64_t per_round = 0;
 
   static Value of(std::int64_t number) {
     return -limit < number && number < limit ? Value{number, number} : Value();
   }
   static Value any(const SketchNode &type);
   [[nodiscard]] bool is_wild() const { return low <= -limit || high >= limit; }
-  [[nodiscard]] bool has_steps() const { return (steps[0] | steps[1] | steps[2]) != 0; }
+  [[nodiscard]] bool has_steps() const { return (steps[0] | steps[1] | steps[2] | per_round) != 0; }
   [[nodiscard]] bool is_exact() const { return low == high; }
   [[nodiscard]] bool is_constant() const { return is_exact() && !has_steps(); }
+  [[nodiscard]] Value in_round(std::int64_t round) const {
+    return {low + per_round * round, high + per_round * round, steps, object};
+  }
   friend bool operator==(const Value &, const Value &) = default;
 };
 
 enum class Truth : std::uint8_t { No, Yes, Maybe };
 
-// Any of these may throw Split.
+// Any of these may throw Split. Where rounds differ, they drop all from the first that does, which
+// leaves every earlier result true.
 class Arithmetic {
 public:
   // `room` is how many more boxes there may be.
   Arithmetic(const Box &box, std::int64_t room) : box_(box), room_(room) {}
+
+  [[nodiscard]] std::int64_t rounds() const { return rounds_; }
+  void set_rounds(std::int64_t rounds) { rounds_ = rounds; }
 
   [[nodiscard]] Value apply(const SketchNode &node, const Value &left, const Value &right) const;
   [[nodiscard]] Value fitted(const Value &value, const SketchNode &type) const;
@@ -58,13 +67,18 @@ public:
 
   // Without steps: all that it can be anywhere in the box.
   [[nodiscard]] Value flat(const Value &value) const;
+  [[nodiscard]] Value in_any_round(const Value &value) const;
   [[nodiscard]] Value either(const Value &one, const Value &other) const;
+  [[nodiscard]] bool contains(const Value &outer, const Value &inner) const {
+    return either(outer, inner) == outer;
+  }
 
 private:
   [[nodiscard]] Value sum(const Value &left, const Value &right, std::int64_t sign = 1) const;
   [[nodiscard]] Value scaled(const Value &value, std::int64_t factor) const;
   [[nodiscard]] Value product(const Value &left, const Value &right) const;
   [[nodiscard]] Truth is_negative(const Value &value) const;
+  [[nodiscard]] Truth is_negative_at_first(const Value &value) const;
   [[nodiscard]] Truth less(const Value &left, const Value &right, const SketchNode &type) const;
   [[nodiscard]] Value quotient(const Value &value, std::int64_t divisor) const;
   [[nodiscard]] Value remainder(const Value &value, std::int64_t divisor) const;
@@ -77,6 +91,7 @@ private:
 
   Box box_;
   std::int64_t room_;
+  mutable std::int64_t rounds_ = 1;
 };
 
 } // namespace kcheck::proof

@@ -7,6 +7,11 @@
 namespace kcheck::proof {
 namespace {
 
+// A step of a proof takes far less time than checking this many on the device.
+constexpr double work_per_step = 64;
+constexpr double most_earned_steps = 5e7;
+constexpr double most_earned_per_step = 64; // Of those that a proof starts with.
+
 Value value_given(const Manifest &manifest, const Parameter &parameter, std::uint64_t bits) {
   const Type &type = manifest.types.at(parameter.type);
   if (parameter.kind != Parameter::Kind::Value || type.kind != Type::Kind::Scalar ||
@@ -46,7 +51,7 @@ overlaps_among(std::span<const ArgumentMemory> arguments) {
 Case::Case(const RewriteResult &program, const Kernel &kernel, const LaunchRange &range,
            std::span<const ArgumentMemory> arguments, const ProofLimits &limits)
     : manifest(program.manifest), sketch(program.sketch), kernel(kernel), range(range),
-      limits(limits) {
+      limits(limits), most_steps(limits.steps) {
   for (const Function &function : manifest.functions)
     for (const Site &site : function.sites)
       sites.push_back(&site);
@@ -98,6 +103,7 @@ void Case::find_regions(std::span<const ArgumentMemory> arguments) {
       Extent &extent = extents[binding->object];
       extent.region = regions.size();
       extent.start = binding->argument ? overlaps[*binding->argument].second : 0;
+      extent.is_aside = !binding->written && !binding->atomic;
       region.granule =
           std::gcd(region.granule, std::gcd(extent.start, std::int64_t{binding->granule}));
       region.objects.push_back(binding->object);
@@ -106,9 +112,33 @@ void Case::find_regions(std::span<const ArgumentMemory> arguments) {
   }
 }
 
-void Case::doubt_region(std::size_t region) {
+void Case::add_work(double items, double work_of_each) {
+  covered.items += items;
+  covered.work += items * work_of_each;
+  double expected = covered.work / covered.items;
+  for (const std::uint64_t size : range.global)
+    expected *= static_cast<double>(size);
+  const double earned = std::min({expected / work_per_step, most_earned_steps,
+                                  static_cast<double>(limits.steps) * most_earned_per_step});
+  most_steps = std::max(most_steps, static_cast<std::int64_t>(earned));
+  if (covered.work > limits.unstoppable_work && kernel.can_be_stopped && !proof.is_long)
+    is_outdated = proof.is_long = true;
+}
+
+// It keeps its guard, which can end it in any round.
+void Case::doubt_loop(std::size_t site) {
+  is_outdated |= !doubts_site(site) && kernel.can_be_stopped;
+  doubt_site(site);
+}
+
+void Case::doubt_writes_in(std::size_t region) {
   for (const unsigned object : regions[region].objects)
     proof.proven.unshared[object] = false;
+}
+
+void Case::doubt_region(std::size_t region) {
+  doubt_writes_in(region);
+  regions[region].is_followed = false;
 }
 
 void Case::doubt_races_on(unsigned object) {
@@ -124,6 +154,33 @@ void Case::doubt_barriers() {
     if (extents[object].tests_local_marks)
       proof.proven.written[object] = false;
   }
+}
+
+void Case::doubt_shared_reads() {
+  const auto is_shared = [&](unsigned object) {
+    const std::optional<std::size_t> region = extents.at(object).region;
+    return region && !regions[*region].is_followed;
+  };
+  for (std::size_t index = 0; const Site *site : sites) {
+    if (is_plain_read(*site) && std::ranges::any_of(site->objects, is_shared))
+      doubt_site(index);
+    ++index;
+  }
+}
+
+void Case::review_asides() {
+  const auto starts_before_end_of = [&](unsigned one, unsigned other) {
+    return proof.reaches[one].begin <
+           proof.reaches[other].end + extents[other].start - extents[one].start;
+  };
+  for (const Region &region : regions)
+    for (const unsigned reader : region.objects)
+      for (const unsigned other : region.objects)
+        if (extents[reader].is_aside && !extents[other].is_aside && proof.proven.unshared[reader] &&
+            starts_before_end_of(reader, other) && starts_before_end_of(other, reader)) {
+          extents[reader].is_aside = false;
+          is_outdated = true;
+        }
 }
 
 } // namespace kcheck::proof

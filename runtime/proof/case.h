@@ -9,11 +9,15 @@ namespace kcheck::proof {
 // No proof can be had in this way.
 struct GiveUp {};
 
+// All groups must be run again.
+struct StartOver {};
+
 // An object as this launch has it.
 struct Extent {
   std::int64_t size = 0;
   std::optional<std::size_t> region; // Where it needs a proof against races.
   std::int64_t start = 0;            // In its region.
+  bool is_aside = false; // It is only read, and so far in no part of its region that is written.
   bool forbids_reads = false;
   bool forbids_writes = false;
   bool tests_local_marks = false;
@@ -24,7 +28,18 @@ struct Region {
   std::vector<unsigned> objects;
   std::int64_t granule = 1;
   bool is_local = false;
+  bool is_followed = true; // No read of it is in a race so far, even if writes are.
 };
+
+// Of the work-items that have been run, and of those that they stand for.
+struct Covered {
+  double items = 0;
+  double work = 0;
+};
+
+inline bool is_plain_read(const Site &site) {
+  return site.kind == Site::Kind::Access && site.access == AccessKind::Read;
+}
 
 // For each argument: the first that it overlaps, directly or not, and its start relative to theirs.
 std::vector<std::pair<std::size_t, std::int64_t>>
@@ -45,19 +60,30 @@ public:
   std::vector<Region> regions;
   std::vector<Value> parameters;
 
-  Proof proof;                    // Starts with everything proven.
-  bool must_be_stoppable = false; // Then outermost loops keep their guards.
+  Proof proof;              // Starts with everything proven.
+  bool is_outdated = false; // What has been run so far counted on something now in doubt.
+  Covered covered;
   std::int64_t steps = 0;
+  std::int64_t most_steps;
 
   void spend(std::int64_t more) {
     steps += more;
-    if (steps > limits.steps)
+    if (steps > most_steps)
       throw GiveUp();
   }
+  // The more work a launch has, the more steps its proof is worth.
+  void add_work(double items, double work_of_each);
+  [[nodiscard]] bool doubts_site(std::size_t site) const { return !proof.proven.sites[site]; }
+  void doubt_loop(std::size_t site);
   void doubt_site(std::size_t site) { proof.proven.sites.at(site) = false; }
+  void doubt_writes_in(std::size_t region);
   void doubt_region(std::size_t region);
   void doubt_races_on(unsigned object);
   void doubt_barriers();
+  // At the end: a proven read is one that is in no race either, so that it need not be watched.
+  void doubt_shared_reads();
+  // Takes back the objects that were set aside, and reach into what is followed after all.
+  void review_asides();
 
 private:
   void find_regions(std::span<const ArgumentMemory> arguments);

@@ -2,12 +2,136 @@
 #pragma once
 
 #include "runtime/proof/ledger.h"
+#include "runtime/proof/state.h"
+#include "runtime/proof/trail.h"
 
 namespace kcheck::proof {
 
 // Where `group_size` is none, each work-item counts as a group, and the kernel must not ask about
-// groups. `room` is how many more boxes there may be. Throws Split or GiveUp.
+// groups. `room` is how many more boxes there may be. Throws Split, StartOver or GiveUp.
 void run_box(Case &launch, const Box &box, const std::optional<Triple> &group_size,
              std::int64_t room, std::vector<Traffic> &traffic);
+
+// All of a group must skip the same rounds of a loop that holds barriers, or epochs would not
+// match.
+struct Agreements {
+  struct Broken {}; // Thrown once they are amended, to have the group run again.
+
+  std::unordered_map<std::uint64_t, std::int64_t> rounds; // To skip, by the path that leads there.
+  unsigned amendments = 0;
+};
+
+class Interpreter {
+public:
+  Interpreter(Case &launch, const Box &box, const std::optional<Triple> &group_size,
+              std::int64_t room, Agreements &agreements)
+      : launch_(launch), nodes_(launch.sketch.nodes), box_(box), group_size_(group_size),
+        agreements_(agreements), arithmetic_(box, room), ledger_(launch, box, arithmetic_),
+        private_starts_(launch.extents.size()) {}
+
+  void run_group(std::vector<Traffic> &traffic);
+
+private:
+  using Op = SketchNode::Op;
+  using Node = std::uint32_t;
+
+  // Only what is run for real changes the proof.
+  enum class Mode : std::uint8_t { Real, TryingToSkip, Widening };
+
+  // Of a part of the sketch that was not run for real.
+  struct Trial {
+    Frame frame;
+    Trail trail;
+    bool raises_doubt = false;
+    std::vector<std::pair<const SketchAccess *, Value>> accesses;
+  };
+
+  // One run of a loop.
+  struct Rounds {
+    const SketchNode &loop;
+    std::uint64_t path;
+    bool may_be_stopped;
+    std::uint64_t done = 0;
+    std::uint64_t since_skip = 0;
+    std::uint64_t after_jumps = 0;     // Rounds after unknown values may have ended it,
+    std::uint64_t after_open_test = 0; // and those that its own test may have prevented.
+    bool seems_endless = false;
+
+    struct {
+      State start; // Only where a skip is tried next.
+      Trail trail;
+      double work = 0;
+      bool is_repeat = false; // It left the same trail as the one before.
+      bool has_barrier = false;
+    } last;
+  };
+
+  // interpreter.cpp
+  void merge(State &into, State &&from);
+  // Where paths have joined: what follows is certain if all that came here go on to it.
+  void restore_certainty(bool before) { visitor_.is_certain = before && !frame_.has_jumps(); }
+  [[nodiscard]] double work() const { return static_cast<double>(launch_.steps) + other_work_; }
+  Value call(std::size_t index, std::span<const Value> arguments);
+  Value call_from(Node index);
+  Value run(Node index);
+  Value evaluate(Node index);
+  void execute(const SketchNode &node);
+  Value query(SketchQuery what, const Value &dimension);
+  void doubt_site(std::size_t site);
+  Value require(const SketchNode &node);
+  void access(std::size_t index, const Value &at);
+  void declare(unsigned object);
+  void touch_private(const SketchAccess &access, const Value &at, unsigned object);
+  void pass_barrier(std::size_t site);
+  Truth test_fails(Node test);
+  Value choose(const SketchNode &node);
+  void any_parts(const SketchNode &node);
+
+  // narrowing.cpp
+  std::vector<const SketchNode *> assignments_in(std::vector<Node> pending);
+  Value peek(Node index, unsigned depth = 0);
+  // Narrows variables to the values with which a test, just made, comes out so.
+  void assume(Node test, bool holds);
+  void assume_equality(const SketchNode &node, bool holds);
+  void assume_order(const SketchNode &type, Node small, Node large, std::int64_t gap);
+  void narrow(Node index, const Value &range);
+
+  // loops.cpp
+  void loop(const SketchNode &node);
+  [[nodiscard]] bool has_had_enough(const Rounds &rounds) const;
+  bool go_round(const Rounds &rounds);
+  void go_round_and_note(Rounds &rounds);
+  Trial try_out(Mode mode, const State &start, const auto &part);
+  void go_round_any_number_of_times(const Rounds &rounds);
+  void skip_agreed_rounds(Rounds &rounds);
+  std::int64_t skip_rounds(Rounds &rounds, std::int64_t most, bool may_be_endless);
+  bool loosen(State &guess, const State &after, bool wholly);
+  void take_over(Trial &trial, const State &guess);
+
+  Case &launch_;
+  const std::vector<SketchNode> &nodes_;
+  Box box_;
+  std::optional<Triple> group_size_;
+  Agreements &agreements_;
+  Arithmetic arithmetic_;
+  Ledger ledger_;
+  std::int64_t private_bytes_ = 0;
+  // Where each object that has been declared starts in PrivateBytes.
+  std::vector<std::optional<std::int64_t>> private_starts_;
+
+  Triple local_id_{};
+  Visitor visitor_;
+  Frame frame_;
+  Mode mode_ = Mode::Real;
+  Trial *trial_ = nullptr; // Unless the mode is Real.
+  Trail trail_;            // Of the current round: its decisions, and all that the ledger follows.
+  double other_work_ = 0;  // That of skipped rounds, less the steps of trials.
+  unsigned depth_ = 0;
+  std::uint64_t open_loops_ = 0; // Runs of loops so far whose work is unknown.
+  unsigned loops_ = 0;           // Around the code being run.
+  bool is_guarded_ = false;      // One of those keeps its guard.
+  std::uint64_t path_ = 0;       // A hash of the calls and rounds that led to it.
+  std::uint64_t barriers_ = 0;   // A hash of those passed.
+};
 
 } // namespace kcheck::proof

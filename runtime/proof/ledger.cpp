@@ -16,12 +16,35 @@ constexpr std::int64_t steps_per_access = 8;
 
 } // namespace
 
-bool Ledger::is_allowed(const SketchAccess &access, const Value &at, const Extent &extent) const {
+bool Ledger::allows(const SketchAccess &access, const Value &at) const {
+  if (!at.object)
+    return false;
+  const Extent &extent = launch_.extents[*at.object];
   const Value range = arithmetic_.flat(at);
-  const std::int64_t offsets = at.low | at.steps[0] | at.steps[1] | at.steps[2];
+  const std::int64_t offsets = at.low | at.steps[0] | at.steps[1] | at.steps[2] | at.per_round;
   return range.low >= 0 && range.high + access.bytes <= extent.size &&
          (access.alignment == 1 || (at.is_exact() && offsets % access.alignment == 0)) &&
          !(extent.forbids_reads && access.reads) && !(extent.forbids_writes && access.writes);
+}
+
+bool Ledger::follows_races_on(const Extent &extent) const {
+  return extent.region && !extent.is_aside && launch_.regions[*extent.region].is_followed;
+}
+
+bool Ledger::follows(unsigned object) const {
+  const Extent &extent = launch_.extents[object];
+  return follows_races_on(extent) ||
+         (extent.tests_local_marks && launch_.proof.proven.written[object]);
+}
+
+void Ledger::note_reach(const SketchAccess &access, const Value &at) {
+  if (!at.object)
+    return;
+  const Value range = arithmetic_.flat(at);
+  Reach &reach = launch_.proof.reaches[*at.object];
+  reach.begin = std::min(reach.begin, std::max<std::int64_t>(range.low, 0));
+  reach.end =
+      std::max(reach.end, std::min(range.high + access.bytes, launch_.extents[*at.object].size));
 }
 
 void Ledger::note(const SketchAccess &access, const Value &at, const Visitor &visitor) {
@@ -44,18 +67,14 @@ void Ledger::note(const SketchAccess &access, const Value &at, const Visitor &vi
   const Manifest &manifest = launch_.manifest;
   proof.passes_gaps_on |=
       access.reads && !manifest.types[manifest.objects[object].element].fields.empty();
-  const Value range = arithmetic_.flat(at);
-  Reach &reach = proof.reaches[object];
-  reach.begin = std::min(reach.begin, std::max<std::int64_t>(range.low, 0));
-  reach.end =
-      std::max(reach.end, std::min(range.high + access.bytes, launch_.extents[object].size));
-  if (!is_allowed(access, at, launch_.extents[object]))
+  note_reach(access, at);
+  if (!allows(access, at))
     launch_.doubt_site(access.site);
-  if (launch_.extents[object].region && proof.proven.unshared[object])
+  const Extent &extent = launch_.extents[object];
+  if (follows_races_on(extent))
     note_race(access, at, object, visitor);
-  if (proof.proven.written[object] &&
-      (launch_.extents[object].tests_local_marks || marks_.contains(object)))
-    note_marks(access, range, object, visitor);
+  if (proof.proven.written[object] && extent.tests_local_marks)
+    note_marks(access, arithmetic_.flat(at), object, visitor);
 }
 
 std::size_t Ledger::footprint_for(std::size_t region, const PerDimension &steps) {
@@ -105,39 +124,31 @@ void Ledger::note_race(const SketchAccess &access, const Value &at, unsigned obj
                           : access.writes  ? cell.writer
                                            : cell.reader;
     if (is_other(cell.writer) || (&mine != &cell.reader && is_other(cell.reader)) ||
-        (&mine != &cell.atomic && is_other(cell.atomic)))
-      return launch_.doubt_region(index);
+        (&mine != &cell.atomic && is_other(cell.atomic))) {
+      if (!region.is_local || &mine == &cell.reader || is_other(cell.reader))
+        return launch_.doubt_region(index);
+      launch_.doubt_writes_in(index);
+    }
     mine = is_other(mine) ? several : visitor.item;
   }
-}
-
-std::vector<Ledger::Mark> &Ledger::renewed_marks(unsigned object) {
-  const std::int64_t count = launch_.extents[object].size / launch_.kernel.mark_granule + 1;
-  launch_.spend(count);
-  return marks_[object] = std::vector<Mark>(count);
-}
-
-void Ledger::declare(unsigned object) {
-  last_scattered_ = {};
-  if (launch_.proof.proven.written.at(object))
-    renewed_marks(object);
 }
 
 void Ledger::note_marks(const SketchAccess &access, const Value &range, unsigned object,
                         const Visitor &visitor) {
   const Extent &extent = launch_.extents[object];
-  std::vector<Mark> &marks = marks_.contains(object) ? marks_[object] : renewed_marks(object);
+  const std::int64_t granule = launch_.kernel.mark_granule;
+  std::vector<Mark> &marks = marks_[object];
+  if (marks.empty()) {
+    launch_.spend(extent.size / granule);
+    marks.resize(extent.size / granule + 1);
+  }
   const auto visit = [&](std::int64_t begin, std::int64_t end, bool sets) {
-    const std::int64_t granule = launch_.kernel.mark_granule;
     begin = std::clamp<std::int64_t>(begin, 0, extent.size) / granule;
     end = (std::clamp<std::int64_t>(end, 0, extent.size) + granule - 1) / granule;
     launch_.spend(end - begin);
     for (Mark &mark : std::span(marks).subspan(begin, end - begin)) {
-      if (access.reads && mark.writer != visitor.item) {
+      if (access.reads && mark.writer != visitor.item)
         mark.needed_in = std::min(mark.needed_in, visitor.local_epoch);
-        if (!extent.tests_local_marks)
-          launch_.proof.proven.written[object] = false;
-      }
       if (sets) {
         mark.writer = visitor.item;
         mark.written_in = std::min(mark.written_in, visitor.local_epoch);

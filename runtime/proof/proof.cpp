@@ -36,7 +36,7 @@ void compare_groups(Case &launch, std::vector<Traffic> traffic) {
   }
 }
 
-void run_all_groups(Case &launch, const std::optional<Triple> &group_size) {
+std::vector<Traffic> run_boxes(Case &launch, const std::optional<Triple> &group_size) {
   Box all;
   for (std::size_t d = 0; d < all.count.size(); ++d)
     all.count[d] =
@@ -46,22 +46,32 @@ void run_all_groups(Case &launch, const std::optional<Triple> &group_size) {
   for (std::vector<Box> pending{all}; !pending.empty();) {
     const Box box = pending.back();
     pending.pop_back();
-    const std::int64_t before = launch.steps;
+    const Covered before = launch.covered;
     try {
       run_box(launch, box, group_size, most_boxes - boxes, traffic);
-      launch.proof.work +=
-          static_cast<double>(launch.steps - before) * static_cast<double>(box.groups());
     } catch (const Split &split) {
+      launch.covered = before;
       boxes += std::ssize(split.parts) - 1;
       pending.insert(pending.end(), split.parts.begin(), split.parts.end());
     }
   }
-  if (launch.proof.work <= launch.limits.unstoppable_work || launch.must_be_stoppable ||
-      !launch.kernel.can_be_stopped)
-    return compare_groups(launch, std::move(traffic));
-  launch.must_be_stoppable = true;
-  launch.proof.work = 0;
-  run_all_groups(launch, group_size);
+  return traffic;
+}
+
+void run_all_groups(Case &launch, const std::optional<Triple> &group_size) {
+  for (;;) {
+    launch.is_outdated = false;
+    launch.covered = {};
+    try {
+      std::vector<Traffic> traffic = run_boxes(launch, group_size);
+      launch.proof.work = launch.covered.work;
+      launch.review_asides();
+      if (!launch.is_outdated)
+        return compare_groups(launch, std::move(traffic));
+    } catch (const StartOver &) {
+      continue;
+    }
+  }
 }
 
 // None where the driver chooses it, or where groups at the edge are smaller.
@@ -89,6 +99,23 @@ bool has_local_memory(const Manifest &manifest, const Kernel &kernel) {
   });
 }
 
+// Each with whether it is proven.
+void for_sites(const Manifest &manifest, const Proven &proven, const auto &visit) {
+  std::size_t number = 0;
+  for (const Function &function : manifest.functions)
+    for (const Site &site : function.sites)
+      visit(site, proven.sites.at(number++));
+}
+
+// A loop's guard does not count: all that a stopped launch could have written is taken for written.
+bool may_stop_a_write(const Proven &proven, const Manifest &manifest) {
+  bool may = false;
+  for_sites(manifest, proven, [&](const Site &site, bool is_proven) {
+    may |= !is_proven && !is_plain_read(site) && site.kind != Site::Kind::Loop;
+  });
+  return may;
+}
+
 } // namespace
 
 ProofAttempt prove_launch(const RewriteResult &program, const Kernel &kernel,
@@ -105,16 +132,17 @@ ProofAttempt prove_launch(const RewriteResult &program, const Kernel &kernel,
     if (!is_within_reach(program, range) || (attempt.proof && doubts_in(*attempt.proof) == 0))
       break;
     ProofLimits share = limits;
-    share.steps = (limits.steps - attempt.steps) / (&group_size == &ways.back() ? 1 : 4);
+    share.steps /= &group_size == &ways.back() ? 1 : 4;
     Case launch(program, kernel, range, arguments, share);
     try {
       run_all_groups(launch, group_size);
+      launch.doubt_shared_reads();
       if (!attempt.proof || doubts_in(launch.proof) < doubts_in(*attempt.proof))
         attempt.proof = std::make_shared<Proof>(std::move(launch.proof));
     } catch (const GiveUp &) {
-      attempt.ran_out |= launch.steps > share.steps;
+      attempt.ran_out |= launch.steps > launch.most_steps;
     }
-    attempt.steps += std::min(launch.steps, share.steps) + std::ssize(launch.sites);
+    attempt.steps += std::min(launch.steps, launch.most_steps) + std::ssize(launch.sites);
   }
   attempt.ran_out &= !attempt.proof;
   return attempt;
@@ -143,7 +171,6 @@ std::string proof_key(const Manifest &manifest, const Kernel &kernel, const Laun
 Proven with_written_buffers(const Proof &proof, const Manifest &manifest, const Kernel &kernel,
                             const std::vector<BufferState> &states) {
   Proven proven = proof.proven;
-  const bool stops_no_write = std::ranges::count(proven.sites, false) == 0;
   const auto settle = [&](bool by_this_launch) {
     for (std::size_t index = 0; index < kernel.bindings.size(); ++index) {
       const Binding &binding = kernel.bindings[index];
@@ -153,7 +180,7 @@ Proven with_written_buffers(const Proof &proof, const Manifest &manifest, const 
         proven.written[binding.object] = states[index] == BufferState::Written || fills;
     }
   };
-  settle(stops_no_write);
+  settle(!may_stop_a_write(proven, manifest));
   // A copy of a struct could carry a gap into an object that the proof takes for written.
   if (proof.passes_gaps_on && std::ranges::count(proven.written, false) > 0) {
     proven.written.assign(proven.written.size(), false);
@@ -163,16 +190,14 @@ Proven with_written_buffers(const Proof &proof, const Manifest &manifest, const 
 }
 
 bool leaves_nothing_to_check(const Proven &proven, const Manifest &manifest, const Checks &checks) {
-  std::size_t number = 0;
-  for (const Function &function : manifest.functions)
-    for (const Site &site : function.sites) {
-      const bool is_checked = site.kind == Site::Kind::Loop
-                                  ? checks.loops
-                                  : site.kind != Site::Kind::Access || checks.bounds;
-      if (!proven.sites.at(number++) && is_checked)
-        return false;
-    }
-  return std::ranges::count(proven.unshared, false) == 0 &&
+  bool leaves_a_site = false;
+  for_sites(manifest, proven, [&](const Site &site, bool is_proven) {
+    const bool is_checked = site.kind == Site::Kind::Loop
+                                ? checks.loops
+                                : site.kind != Site::Kind::Access || checks.bounds;
+    leaves_a_site |= is_checked && !is_proven;
+  });
+  return !leaves_a_site && std::ranges::count(proven.unshared, false) == 0 &&
          (proven.keeps_together || !checks.barriers) &&
          (std::ranges::count(proven.written, false) == 0 || !checks.uninit);
 }

@@ -3,7 +3,8 @@
 // The kernel's sketch is run for every work-item of one group, with the group's id left open: an
 // integer is a known number plus a multiple of that id. Where groups would go different ways, they
 // are split into boxes, and each box is run. What comes out of memory is a range of values, and
-// both sides of a branch on it are followed. docs/performance.md has examples.
+// both sides of a branch on it are followed. Loops have shortcuts; see loops.cpp.
+// docs/performance.md has examples.
 #pragma once
 
 #include "runtime/launch/plan.h"
@@ -14,8 +15,8 @@
 namespace kcheck {
 
 struct ProofLimits {
-  std::int64_t steps = 0;      // That the proof may take.
-  std::uint64_t loop_cap = 0;  // 0 is no cap.
+  std::int64_t steps = 0;     // That the proof may take; more once it sees that the launch is long.
+  std::uint64_t loop_cap = 0; // 0 is no cap.
   double unstoppable_work = 0; // The most steps in all of a launch whose loops do not listen.
 };
 
@@ -31,6 +32,8 @@ struct Proof {
   std::vector<Reach> reaches;  // By object.
   bool passes_gaps_on = false; // It may copy structs, and with them their unwritten parts.
   double work = 0;             // Steps of the sketch, over all work-items.
+  bool is_long = false;        // It has too much work to run without a way to be stopped.
+  bool is_steady = true;       // What is in memory has no say in which loops run, or for how long.
 };
 
 struct ProofAttempt {

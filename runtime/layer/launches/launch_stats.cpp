@@ -38,9 +38,13 @@ std::vector<NumberedSite> accesses_of(const Manifest &manifest, const Kernel &ke
 bool is_proven(const NumberedSite &access, const Proven &proven, const Checks &checks) {
   const Site &site = *access.site;
   const bool tests_marks = checks.uninit && site.access != AccessKind::Write;
-  return !proven.kernel.empty() && (proven.sites.at(access.number) || !checks.bounds) &&
+  if (proven.kernel.empty())
+    return false;
+  const bool is_unwatched = site.access == AccessKind::Read && proven.sites.at(access.number);
+  return (proven.sites.at(access.number) || !checks.bounds) &&
          std::ranges::all_of(site.objects, [&](unsigned object) {
-           return proven.unshared.at(object) && (proven.written.at(object) || !tests_marks);
+           return (is_unwatched || proven.unshared.at(object)) &&
+                  (proven.written.at(object) || !tests_marks);
          });
 }
 

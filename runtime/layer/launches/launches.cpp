@@ -103,6 +103,7 @@ cl_int launch_checked(const LaunchCall &call, ApplicationKernel &kernel, const T
   }
   if (form.variant == nullptr && !is_inside_callback()) // Where a build is not allowed.
     kernel.tune(twin, call.work_items());
+  origin.on_results = form.on_results;
   const auto launch =
       launch_twin(call, kernel, form.variant != nullptr ? *form.variant : twin, origin);
   if (form.variant == nullptr && twin.is_quick)

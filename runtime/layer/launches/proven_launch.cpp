@@ -6,6 +6,8 @@
 #include "runtime/settings/time_limit.h"
 
 #include <algorithm>
+#include <chrono>
+#include <cstring>
 
 namespace kcheck {
 namespace {
@@ -17,6 +19,8 @@ constexpr double steps_per_item = 16;
 // Even a slow device does this many steps in a second, with the floating-point work that they leave
 // out, so a launch of fewer needs no time-out.
 constexpr double work_per_second = 2.5e7;
+// A steady launch that took under this part of the time limit will not reach it the next time.
+constexpr double brief_part = 1.0 / 8;
 // A file is launched once, so a second build pays only for this much.
 constexpr double items_worth_proving_in_file = 0x1p16;
 constexpr double work_worth_building_in_file = 2e8;
@@ -41,6 +45,19 @@ void note_filled(const MarkedBuffer *buffer, const Reach &reach) {
     buffer->marks->set_all_written();
 }
 
+// The time is an upper bound: it includes the wait in a queue, and any compiling.
+ResultsCallback stopwatch(std::shared_ptr<std::atomic<bool>> was_brief, double seconds) {
+  using Clock = std::chrono::steady_clock;
+  return [was_brief = std::move(was_brief),
+          end = Clock::now() + std::chrono::duration<double>(seconds)](
+             const LaunchInFlight &launch, const LaunchResults & /*results*/) {
+    kc_status status;
+    std::memcpy(&status, launch.state.get(), sizeof status);
+    if (status.stopped == 0 && Clock::now() < end)
+      *was_brief = true;
+  };
+}
+
 } // namespace
 
 ProvenForm choose_form(const LaunchCall &call, ApplicationKernel &kernel, const TwinKernel &twin) {
@@ -60,13 +77,14 @@ ProvenForm choose_form(const LaunchCall &call, ApplicationKernel &kernel, const 
       program.tuning->is_heavy(&described - manifest.kernels.data(), call.work_items());
   const bool is_slow =
       program.tuning && program.tuning->is_heavy(&described - manifest.kernels.data(), 0);
-  const double seconds = time_limit(settings, described, is_from_file);
-  const auto proof = program.variants->prove(
+  const double limit = time_limit(settings, described, is_from_file);
+  const double seconds = limit > 0 ? std::min(limit, 60.0) : 60;
+  const auto [proof, was_brief] = program.variants->prove(
       described, range, std::span(kernel.arguments).first(described.parameters.size()),
       {.steps = static_cast<std::int64_t>(
            is_slow ? most_steps : std::clamp(items * steps_per_item, fewest_steps, most_steps)),
        .loop_cap = settings.loop_cap,
-       .unstoppable_work = work_per_second * (seconds > 0 ? std::min(seconds, 60.0) : 60)});
+       .unstoppable_work = work_per_second * seconds});
   if (!proof)
     return {};
 
@@ -88,6 +106,8 @@ ProvenForm choose_form(const LaunchCall &call, ApplicationKernel &kernel, const 
     if (form.variant == nullptr)
       return {};
   }
+  if (was_brief && !is_from_file)
+    form.on_results = stopwatch(was_brief, seconds * brief_part);
   for (std::size_t index = 0; index < states.size(); ++index)
     if (const Binding &binding = described.bindings[index];
         states[index] == BufferState::Unwritten && form.proven.written[binding.object])

@@ -8,7 +8,8 @@ namespace kcheck {
 struct ProvenForm {
   bool is_original = false;            // Nothing is left to check.
   const TwinKernel *variant = nullptr; // With its arguments set.
-  Proven proven; // What that form does not check; no kernel for the plain twin.
+  Proven proven;              // What that form does not check; no kernel for the plain twin.
+  ResultsCallback on_results; // Where the launch's time matters to the next one.
 };
 
 // Takes note of the writes for which that form sets no marks. The caller holds the kernel's mutex.

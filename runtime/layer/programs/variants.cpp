@@ -3,6 +3,7 @@
 #include "runtime/layer/progress.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace kcheck {
 namespace {
@@ -15,16 +16,15 @@ constexpr double work_per_step = 16;
 
 } // namespace
 
-std::shared_ptr<const Proof> Variants::prove(const Kernel &kernel, const LaunchRange &range,
-                                             std::span<const ArgumentMemory> arguments,
-                                             ProofLimits limits) {
+LaunchKind Variants::prove(const Kernel &kernel, const LaunchRange &range,
+                           std::span<const ArgumentMemory> arguments, ProofLimits limits) {
   const std::lock_guard lock(mutex_);
   Proofs &proofs = proofs_[&kernel];
   if (proofs.by_key.size() >= most_proofs_kept)
     proofs.by_key.clear();
   const auto [entry, is_new] =
       proofs.by_key.try_emplace(proof_key(program_.manifest, kernel, range, arguments));
-  auto &[attempt, failures] = entry->second;
+  auto &[attempt, failures, kind] = entry->second;
   // A launch that keeps coming is worth more each time.
   constexpr unsigned most_failures = 4;
   failures = std::min(failures + (attempt.ran_out ? 1 : 0), most_failures);
@@ -33,11 +33,23 @@ std::shared_ptr<const Proof> Variants::prove(const Kernel &kernel, const LaunchR
   if (limits.steps > 0 && (is_new || (attempt.ran_out && limits.steps > 2 * attempt.steps))) {
     attempt = prove_launch(program_, kernel, range, arguments, limits);
     proofs.credit -= attempt.steps;
+    kind.proof = attempt.proof;
+    if (kind.proof && kind.proof->is_long)
+      kind.was_brief = std::make_shared<std::atomic<bool>>();
+  } else if (kind.was_brief && *kind.was_brief) {
+    // If it is steady, it will be as brief again, and need not listen for a signal to stop.
+    kind.was_brief.reset();
+    limits.steps = std::max(limits.steps, attempt.steps);
+    limits.unstoppable_work = std::numeric_limits<double>::infinity();
+    const ProofAttempt unguarded = prove_launch(program_, kernel, range, arguments, limits);
+    proofs.credit -= unguarded.steps;
+    if (unguarded.proof && unguarded.proof->is_steady)
+      kind.proof = unguarded.proof;
   }
   if (attempt.proof)
     proofs.credit = static_cast<std::int64_t>(std::min(
         static_cast<double>(proofs.credit) + attempt.proof->work / work_per_step, most_credit));
-  return attempt.proof;
+  return kind;
 }
 
 std::pair<std::shared_ptr<Twin>, Proven> Variants::variant_for(const Proven &proven) {

@@ -3,6 +3,7 @@
 
 #include "runtime/proof/proof.h"
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -11,6 +12,15 @@
 namespace kcheck {
 
 struct Twin;
+
+// What is known of all launches of a kernel that have the same proof.
+struct LaunchKind {
+  // Null if there is none, or if it would take longer than the launch is worth.
+  std::shared_ptr<const Proof> proof;
+  // For a long one to set if it runs to its end in a small part of the time limit. Null once that
+  // would tell nothing new.
+  std::shared_ptr<std::atomic<bool>> was_brief;
+};
 
 // Thread-safe.
 class Variants {
@@ -21,16 +31,20 @@ public:
   Variants(const RewriteResult &program, Builder build)
       : program_(program), build_(std::move(build)) {}
 
-  // Null if there is none, or if it would take longer than the launch is worth.
-  std::shared_ptr<const Proof> prove(const Kernel &kernel, const LaunchRange &range,
-                                     std::span<const ArgumentMemory> arguments, ProofLimits limits);
+  LaunchKind prove(const Kernel &kernel, const LaunchRange &range,
+                   std::span<const ArgumentMemory> arguments, ProofLimits limits);
 
   // One that is wholly checked wherever `proven` holds, and what it assumes; null if there is none.
   std::pair<std::shared_ptr<Twin>, Proven> variant_for(const Proven &proven);
 
 private:
+  struct Attempts {
+    ProofAttempt last;
+    unsigned failures = 0;
+    LaunchKind kind;
+  };
   struct Proofs {
-    std::map<std::string, std::pair<ProofAttempt, unsigned>> by_key; // With its failures.
+    std::map<std::string, Attempts> by_key;
     std::int64_t credit = 60'000'000; // Steps. Launches that a proof has served earn more.
   };
 
