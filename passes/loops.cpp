@@ -103,7 +103,8 @@ private:
   Code group_guard(const std::vector<const clang::VarDecl *> &shown) {
     return Code(sample(shown), termination_.is_certain ? "" : repeat_watch() + "--" + left_ + ", ",
                 renewal(),
-                fmt::format("kc_group_goes_on(kc, {}, {})", site_number(*loop_.site), left_));
+                fmt::format("kc_group_goes_on(kc, {}, {}) && kc_start_round()",
+                            site_number(*loop_.site), left_));
   }
 
   [[nodiscard]] std::string sample(const std::vector<const clang::VarDecl *> &shown) const {

@@ -118,6 +118,14 @@ KC_SHARED bool kc_group_goes_on(kc_context kc, uint site, ulong left) {
   return !kc->group_stopped;
 }
 
+// Behind the guard, PoCL 3.1 puts a barrier of its own. If the next thing is a branch, all
+// work-items then go the first one's way. So something that cannot be moved comes between.
+KC_INLINE bool kc_start_round(void) {
+  volatile uint step;
+  step = 0;
+  return true;
+}
+
 // A whole group takes long to reach the cap. Where `state` alone decides whether the loop goes on
 // and what `state` is next, meeting the same value twice shows that it never ends.
 KC_INLINE void kc_watch_for_repeat(kc_context kc, uint site, ulong left, __private ulong *earlier,
