@@ -175,7 +175,7 @@ private:
       ++next;
     Site &site =
         add_site(Site::Kind::Watch, tokens[next].location, tokens[next].location, watch.expression);
-    function_.watches.push_back({&site, statement.getThen(), &value, watch.expression.empty()});
+    function_.watches.push_back({&site, &statement, &value, watch.expression.empty()});
   }
 
   void note_goto(const clang::GotoStmt &jump) {

@@ -113,7 +113,7 @@ struct Print {
   const clang::CallExpr *call = nullptr;
 };
 
-// The `(void)(EXPR)` of a watch.
+// The `if (COND) (void)(EXPR)` of a watch.
 struct Shown {
   Site *site = nullptr;
   const clang::Stmt *statement = nullptr;

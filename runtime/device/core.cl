@@ -82,9 +82,19 @@ typedef struct {
 #ifdef KC_MAPS_FAULTS
   uint map_cell, map_words; // See fault_map.h.
 #endif
+#ifdef KC_WATCHES
+  uint is_in_watch, watch_faults; // See watch.cl.
+#endif
 } kc_work_item;
 
 typedef __private kc_work_item *kc_context;
+
+// Neither a check nor a trace is to see what a watch does, in its helpers either.
+#ifdef KC_WATCHES
+#define KC_IS_IN_WATCH(kc) ((kc)->is_in_watch)
+#else
+#define KC_IS_IN_WATCH(kc) false
+#endif
 
 #ifdef KC_TRACES
 #define KC_EVENT(kind, size, number) ((kind) | (size) << 4 | (uint)(number) << 8)
@@ -128,6 +138,9 @@ KC_INLINE void kc_start(kc_context kc, __global const void *launch, __global voi
   kc->signal = (volatile __global struct kc_signal *)signal;
   kc->ticket = ticket;
   kc->shadow = (kc_words)shadow;
+#ifdef KC_WATCHES
+  kc->is_in_watch = kc->watch_faults = 0;
+#endif
   ulong x = get_global_id(0) - get_global_offset(0), y = get_global_id(1) - get_global_offset(1),
         z = get_global_id(2) - get_global_offset(2);
   kc->item = x + get_global_size(0) * (y + get_global_size(1) * z);
@@ -210,7 +223,10 @@ KC_COLD bool kc_write_record(kc_context kc, uint site, uint kind, uint detail, u
 // Once a loop has been cut, values are wrong and so would the findings be.
 KC_COLD void kc_report(kc_context kc, uint site, uint kind, uint detail, ulong a, ulong b, ulong c,
                        ulong d) {
-  if (!kc->status->stopped)
+#ifdef KC_WATCHES
+  kc->watch_faults |= 1u << kind;
+#endif
+  if (!kc->status->stopped && !KC_IS_IN_WATCH(kc))
     kc_write_record(kc, site, kind, detail, a, b, c, d);
 }
 

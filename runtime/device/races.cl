@@ -191,6 +191,8 @@ KC_COLD void kc_report_conflicts(kc_context kc, uint site, uint tag, ulong offse
 // `value` stands for what a KC_WRITE stores.
 KC_INLINE void kc_visit_cell(kc_context kc, kc_visit visit, uint access, kc_words cell, uint tag,
                              ulong offset, uint value) {
+  if (KC_IS_IN_WATCH(kc))
+    return;
   if (access == KC_READ || access == KC_ATOMIC)
     kc_witness(visit, cell + (access == KC_READ ? KC_READERS : KC_ATOMICS));
   else if (access != KC_BESIDE)

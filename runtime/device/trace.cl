@@ -86,6 +86,8 @@ KC_INLINE void kc_take_chunk(kc_context kc) {
 }
 
 KC_SHARED void kc_trace(kc_context kc, uint head, uint object, ulong offset, ulong bits) {
+  if (KC_IS_IN_WATCH(kc))
+    return;
 #ifndef KC_EVEN_SHARES
   if (kc->is_traced && kc->events_left == 0)
     kc_take_chunk(kc);
@@ -99,10 +101,10 @@ KC_SHARED void kc_count_one(kc_words counter) {
     atomic_inc(counter + 1);
 }
 
-// A point's first counter leaves out the times that its branch held.
 KC_INLINE void kc_count_point(kc_context kc, uint point, bool holds) {
 #ifdef KC_COUNTS_POINTS
-  kc_count_one(kc->counters + point * KC_WORDS_PER_POINT + (holds ? 2 : 0));
+  if (!KC_IS_IN_WATCH(kc))
+    kc_count_one(kc->counters + point * KC_WORDS_PER_POINT + (holds ? 2 : 0));
 #endif
 }
 

@@ -1,4 +1,28 @@
-// Watches. Each is a print: see records.h.
+// Watches. Each is a print: see records.h. One that has no value is a single word, with a bit for
+// each kind of record that it would have caused, and bit 0 if that was in its condition.
+
+enum {
+  KC_SPOILS_WATCH = 1 << KC_OUT_OF_BOUNDS | 1 << KC_BAD_SUBSCRIPT | 1 << KC_OUTSIDE_IMAGE |
+                    1 << KC_NULL_POINTER | 1 << KC_MISALIGNED | 1 << KC_DIVISION_BY_ZERO
+};
+
+KC_INLINE void kc_begin_watch(kc_context kc) {
+  kc->is_in_watch = 1;
+  kc->watch_faults = 0;
+}
+
+KC_INLINE bool kc_end_watch(kc_context kc, bool holds) {
+  kc->is_in_watch = 0;
+  return holds && !(kc->watch_faults & KC_SPOILS_WATCH);
+}
+
+KC_INLINE bool kc_end_shown_watch(kc_context kc, uint site, bool is_condition, bool holds) {
+  uint faults = kc->watch_faults & KC_SPOILS_WATCH;
+  kc_words at = KC_LIKELY(!faults) ? 0 : kc_begin_print(kc, site, 1);
+  if (at)
+    *at = faults | is_condition;
+  return kc_end_watch(kc, holds);
+}
 
 KC_SHARED void kc_show_pointer(kc_context kc, uint site, uint object, ulong offset) {
   kc_words at = kc_begin_print(kc, site, 4);

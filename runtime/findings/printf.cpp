@@ -85,6 +85,8 @@ class WordReader {
 public:
   explicit WordReader(std::span<const kc_u32> words) : words_(words) {}
 
+  [[nodiscard]] std::span<const kc_u32> rest() const { return words_; }
+
   kc_u32 word() {
     const std::span<const kc_u32> taken = take(1);
     return taken.empty() ? 0 : taken.front();
@@ -163,7 +165,21 @@ std::string render_print(const Manifest &manifest, const Site &site, const Forma
   return text;
 }
 
+// See watch.cl.
+std::string why_unshown(kc_u32 faults) {
+  const auto has = [&](unsigned kind) { return (faults >> kind & 1) != 0; };
+  return fmt::format("<{}{}>",
+                     has(KC_NULL_POINTER) ? "null pointer"
+                     : has(KC_OUT_OF_BOUNDS) || has(KC_BAD_SUBSCRIPT) || has(KC_OUTSIDE_IMAGE)
+                         ? "out of bounds"
+                     : has(KC_MISALIGNED) ? "misaligned"
+                                          : "division by zero",
+                     has(0) ? " in the condition" : "");
+}
+
 std::string watched_value(const Manifest &manifest, unsigned index, WordReader &reader) {
+  if (reader.rest().size() == 1 && reader.rest().front() != 0)
+    return why_unshown(reader.word());
   const Type &type = manifest.types.at(index);
   if (type.pointee) {
     const auto object = static_cast<unsigned>(reader.number());

@@ -197,6 +197,60 @@ def test_a_watch_makes_no_race_and_hides_none(kcheck):
     assert races[0] and races[0] == races[1]
 
 
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_a_faulty_watch_says_so_and_causes_no_finding(kcheck, driver):
+    shown = {
+        "in[i + 11]": ["5.5", "<out of bounds>"],
+        "norm(in + 8 + i)": [f"{sum((n / 2) ** 2 for n in range(8, 12)):g}", "<out of bounds>"],
+        "&in[(int)in[i - 1] + 1]": ["<out of bounds>", "in+1"],
+        "7 / i": ["<division by zero>", "7"],
+        "*(i ? in + 2 : 0)": ["<null pointer>", "1"],
+        "*(global int *)((global char *)in + i)": ["0", "<misaligned>"],
+        "i if in[i - 1] == 0": ["<out of bounds in the condition>", "1"],
+    }
+    source = kcheck.write(HELPERS.replace("global=3", "global=2"))
+    # The one in `norm` is for the kernel's own calls, none of which has this row.
+    watches = watching(*(f"16:{each}" for each in shown), "12:sum if *row >= 4")
+    assert on(driver, kcheck, "--strict", *watches, source) == [
+        f"kernel.cl:16: ({i},0,0): {watch.split(' if ')[0]} = {values[i]}"
+        for i in range(2)
+        for watch, values in shown.items()
+    ]
+
+
+def test_a_helper_that_a_watch_calls_is_neither_checked_nor_counted(kcheck):
+    source = """
+        // kcheck-launch: k global=4 local=4 out=[4]:uninit
+        int peek(global int *at) {
+          return *at;
+        }
+        kernel void k(global int *out) {
+          out[get_global_id(0)] = 1;
+        }
+    """
+    watch = watching("6:peek(out + 3) * 0")
+    outcome = kcheck.check(source, *watch)
+    assert (outcome.kinds, outcome.stdout.count(" = 0\n")) == ([], 4)
+    profiled = kcheck("profile", "--json", "report.json", *watch, "kernel.cl")
+    (lines,) = (each["lines"] for each in profiled.report["profile"]["sources"])
+    assert {line["line"]: line["count"] for line in lines} == {2: 0, 3: 0, 5: 4, 6: 4}
+
+
+def test_an_item_that_no_launch_has(kcheck):
+    source = HELPERS.replace("global=3", "global=2 global-offset=1")
+    outcome = kcheck.check(source, "--item", "0", "--watch", "16:i")
+    assert (outcome.status, outcome.stdout) == (0, "")
+    assert "--item: no launch has work-item (0,0,0)" in outcome.stderr
+    assert "--item" not in kcheck.check(source, "--item", "2", "--watch", "16:i").stderr
+
+
+def test_among_several_files_a_wrong_watch_names_its_file(kcheck):
+    files = kcheck.write(HELPERS, "helpers.cl"), kcheck.write(REDUCTION, "reduction.cl")
+    outcome = kcheck("--watch", "12:sum", "--item", "0", *files)
+    assert (outcome.status, outcome.stdout) == (2, "helpers.cl:12: (0,0,0): sum = 3.5\n")
+    assert "cannot watch `sum` at line 12 of 'reduction.cl'" in outcome.stderr
+
+
 @pytest.mark.parametrize(
     ("watch", "message"),
     [

@@ -73,11 +73,31 @@ void check_dumps(const std::vector<Launch> &launches, const std::string &path,
 }
 
 // Among several files, a watch is for those that have its line.
-void check_watches(const Manifest &manifest, const Invocation &invocation) {
+void check_watches(const Manifest &manifest, const std::string &path,
+                   const Invocation &invocation) {
   for (std::size_t index = 0; index < manifest.watches.size(); ++index)
     if (const WatchOutcome &outcome = manifest.watches[index];
-        !outcome.is_placed && (!outcome.problem.empty() || !invocation.is_batch()))
-      throw watch_failure(invocation.settings.insight.watches.at(index), outcome);
+        !outcome.is_placed && (!outcome.problem.empty() || !invocation.is_batch())) {
+      Watch watch = invocation.settings.insight.watches.at(index);
+      if (watch.file.empty() && invocation.is_batch())
+        watch.file = path;
+      throw watch_failure(watch, outcome);
+    }
+}
+
+void check_item(const std::vector<Launch> &launches, const Invocation &invocation,
+                const Channel &channel) {
+  const std::optional<Triple> &item = invocation.settings.item;
+  const auto has_item = [&](const Launch &launch) {
+    for (std::size_t d = 0; d < item->size(); ++d)
+      if ((*item)[d] - launch.range.offset[d] >= launch.range.global[d])
+        return false;
+    return true;
+  };
+  if (item && !invocation.is_batch() && invocation.command != Command::Debug &&
+      std::ranges::none_of(launches, has_item))
+    channel.say(Level::Note, fmt::format("--item: no launch has work-item ({}), so nothing prints",
+                                         fmt::join(*item, ",")));
 }
 
 void check_file(const std::string &path, const Invocation &invocation, const Channel &channel) {
@@ -90,7 +110,7 @@ void check_file(const std::string &path, const Invocation &invocation, const Cha
   const std::vector<LaunchLine> lines = read_launch_lines(file, invocation);
   const Program built = build(file.unit, invocation, channel);
   const Manifest &manifest = built.rewrite.manifest;
-  check_watches(manifest, invocation);
+  check_watches(manifest, path, invocation);
 
   channel.announce(fmt::format("reading the launch lines of '{}'", path));
   const std::vector<Launch> launches =
@@ -99,6 +119,7 @@ void check_file(const std::string &path, const Invocation &invocation, const Cha
           : schedule_launches(lines, path, manifest, built.device, invocation, channel);
   check_limits(built.device, manifest, launches);
   check_dumps(launches, path, invocation, channel);
+  check_item(launches, invocation, channel);
 
   Launcher launcher(built.device, built.context.get(), built.program.get(), channel);
   for (const Launch &launch : launches) {
