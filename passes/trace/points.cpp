@@ -106,7 +106,8 @@ private:
     std::vector<std::pair<const clang::Expr *, unsigned>> header;
     if (const clang::Expr *condition = condition_of(node)) {
       header.emplace_back(condition, add_point(Kind::Test, condition->getSourceRange()));
-      trace_branch(*condition, keyword);
+      if (debugs_ || !condition->isIntegerConstantExpr(source_.ast))
+        trace_branch(*condition, keyword);
     }
     if (const auto *counted = dyn_cast<clang::ForStmt>(&node); counted && counted->getInc())
       header.emplace_back(counted->getInc(),

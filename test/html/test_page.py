@@ -296,6 +296,45 @@ def test_a_profile_is_heat_on_the_lines_and_survives_saving(kcheck, browser):
     )
 
 
+def test_waste_is_ranked_over_all_groups_and_needs_a_sample(kcheck, browser):
+    source = """
+        // kcheck-launch: once global=32 local=32 out=[1024]
+        // kcheck-launch: often global=2048 local=32 out=[4096]
+        kernel void once(global int *out) { out[32 * get_global_id(0)] = 1; }
+        kernel void often(global int *out) { out[2 * get_global_id(0)] = 1; }
+    """
+    command = ["profile", "--html", "page.html", kcheck.write(source), "--sampled-groups"]
+    for groups, words in [
+        ("1", ["Waste in the model", "kernel.cl:4", "kernel.cl:3"]),
+        ("0", ["No work-group was modelled"]),
+    ]:
+        assert kcheck(*command, groups).status == 0
+        browser.open(kcheck.folder / "page.html", "profile")
+        assert browser.texts(".side-bar :is(.bar, .place)") == words
+        browser.driver.get("about:blank")
+
+
+NAMESAKES = """
+    import numpy as np, pyopencl as cl
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
+    buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.zeros(4, np.int32))
+    for n in 1, 2:
+        source = f"kernel void k(global int *v) {{ v[get_global_id(0) + {n}] = {n}; }}"
+        cl.Program(context, source).build().k(queue, (4,), None, buffer)
+    queue.finish()
+"""
+
+
+def test_kernels_of_one_name_in_two_programs_are_kept_apart(kcheck, browser):
+    script = kcheck.write(NAMESAKES, "app.py")
+    outcome = kcheck("profile", "--html", "page.html", "--", sys.executable, script)
+    for n in 1, 2:
+        assert f"`k` of <program {n}> lacks the time" in outcome.stderr
+        browser.open(kcheck.folder / "page.html", f"findings/{n}")
+        assert browser.readouts(browser.one(".picture"), ["End"]) == [f"v[3] = {n}"]
+
+
 def saved_report(lines):
     """A finding on every tenth line of many.cl."""
     findings = [

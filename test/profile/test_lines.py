@@ -209,7 +209,7 @@ def test_strides_cost_segments_and_turns(kcheck, driver):
     assert lines["continued"]["accesses"] == [found["t[i * 2]"]]
     assert lines["bins"]["accesses"][0]["worst"] == 32 // 4
     assert re.findall(r"`(.*)` is uncoalesced", outcome.stderr) == ["a[i * 2]", "a[i * 32]"]
-    assert re.findall(r"`(.*)` has a \d+-way", outcome.stderr) == [
+    assert re.findall(r"`(.*)` has an? \d+-way", outcome.stderr) == [
         lines["bins"]["accesses"][0]["text"],
         "t[i * 2]",
         "t[i * 4]",
@@ -294,6 +294,26 @@ def test_counts_cover_the_groups_and_steps_that_the_sample_leaves_out(kcheck):
     (update,) = lines["body"]["accesses"]
     assert update["cost"] == update["ideal"] == 4 * update["requests"] > 0
     assert lines["loop"]["branches"][0]["divergent"] == 0
+
+
+def test_a_constant_condition_of_a_loop_is_no_branch(kcheck):
+    source = """
+        // kcheck-launch: k global=32 local=32 out=[32]
+        kernel void k(global int *out) {
+          local int tile[256];
+          int i = get_local_id(0), n = 0;
+          while (1)                            // loop
+            if (++n > i % 3)                   // leave
+              break;
+          out[i] = tile[8 * i] = n;
+        }
+    """
+    outcome = profile(kcheck, "--lcov", "k.info", kcheck.write(source))
+    lines, trips = marked(outcome), sum(i % 3 + 1 for i in range(32))
+    assert pick(*lines["loop"]["loops"], "runs", "trips") == (32, trips)
+    assert pick(*lines["leave"]["branches"], "reached", "sampled", "divergent") == (trips, 3, 2)
+    assert "BRF:2\nBRH:2\n" in (kcheck.folder / "k.info").read_text()
+    assert "has an 8-way bank conflict" in outcome.stderr
 
 
 def test_a_file_as_windows_saves_it_with_a_header(kcheck):

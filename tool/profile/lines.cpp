@@ -41,13 +41,17 @@ std::string remark_on(const Spot &spot, const BranchProfile &branch) {
                      branch.divergent == 0 ? "" : ", and " + divergence);
 }
 
+const char *article_for(std::uint64_t number) {
+  return number == 11 || number == 18 || std::to_string(number).starts_with('8') ? "an" : "a";
+}
+
 std::string remark_on(const AccessSpot &spot, const AccessCost &cost) {
   const std::string subject = fmt::format("{} of `{}`", spot.access, spot.text);
   if (!spot.is_local)
     return fmt::format("{} is uncoalesced: {} segments for each request, where {} would do",
                        subject, mean(cost.cost, cost.requests), mean(cost.ideal, cost.requests));
   return fmt::format(
-      "{} has a {}-way bank conflict{}", subject, cost.worst,
+      "{} has {} {}-way bank conflict{}", subject, article_for(cost.worst), cost.worst,
       cost.cost == cost.worst * cost.ideal
           ? ""
           : fmt::format(" at worst, {} ways on average", mean(cost.cost, cost.ideal)));

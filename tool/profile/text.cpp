@@ -59,11 +59,20 @@ std::string render_table(const Kernels &kernels, const Profile &profile) {
   return text;
 }
 
-std::string render_gaps(const Kernels &kernels) {
+// With its source, if another has that name too.
+std::string name_among(const Kernels &kernels, const KernelId &id, const Profile &profile) {
+  const bool is_shared =
+      std::ranges::count(kernels, id.name, [](const auto &each) { return each.first.name; }) > 1;
+  return fmt::format("`{}`{}", printable(id.name),
+                     is_shared && id.source ? " of " + printable(profile.sources[*id.source].file)
+                                            : "");
+}
+
+std::string render_gaps(const Kernels &kernels, const Profile &profile) {
   std::string text;
   for (const auto &[id, kernel] : kernels)
     for (const auto &[why, launches] : kernel.gaps)
-      text += fmt::format("  note: `{}` lacks {} of {}: {}\n", printable(id.name),
+      text += fmt::format("  note: {} lacks {} of {}: {}\n", name_among(kernels, id, profile),
                           why.first == Lack::Time ? "the time" : "counts",
                           counted(launches, "launch", "launches"), printable(why.second));
   return text;
@@ -129,7 +138,7 @@ std::string render_profile(const Profile &profile) {
   std::ranges::stable_sort(kernels, std::greater(),
                            [](const auto &entry) { return entry.second.totals.nanoseconds.total; });
   std::string text =
-      render_table(kernels, profile) + render_gaps(kernels) + render_unlaunched(profile);
+      render_table(kernels, profile) + render_gaps(kernels, profile) + render_unlaunched(profile);
   const std::vector<const SourceProfile *> sources = busy_sources(profile);
   if (!sources.empty())
     text += render_method(kernels, *profile.model);

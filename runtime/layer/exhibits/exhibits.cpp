@@ -39,7 +39,7 @@ struct Ledger {
   std::set<std::weak_ptr<Twin>, std::owner_less<>> programs;
   std::set<std::string> sources; // Digests.
   std::set<std::string> omissions;
-  std::map<std::string, KernelHistory> kernels;
+  std::map<std::string, KernelHistory> kernels; // By full_name().
   std::size_t source_bytes = 0;
   std::size_t print_bytes = 0;
   unsigned first_launches = 0;
@@ -53,6 +53,9 @@ Ledger &ledger() { return immortal<Ledger>(); }
 bool wants_exhibits() {
   return session().settings.keeps_buffers && !session().settings.journal_dir.empty();
 }
+
+// Programs that a library generates give their kernels the same few names.
+std::string full_name(const Kernel &kernel) { return kernel.declared.file + ':' + kernel.name; }
 
 void leave(const Exhibit &exhibit) {
   try {
@@ -119,10 +122,12 @@ struct Sitting {
   PicturedLaunch launch;
   std::shared_ptr<LaunchInFlight> checked;
   Wish wish = Wish::None;
-  std::string name; // See Exhibit::name.
+  std::string kernel_name;
+  bool is_from_file;
 
   Sitting(const LaunchCall &call, const ApplicationKernel &kernel, const TwinKernel &twin)
-      : copies(call, kernel, twin) {}
+      : copies(call, kernel, twin), kernel_name(full_name(*twin.kernel)),
+        is_from_file(kernel.program->is_own_twin) {}
   Sitting(const Sitting &) = delete;
   Sitting &operator=(const Sitting &) = delete;
   ~Sitting() { ledger().bytes_in_flight -= wish != Wish::None ? copies.bytes() : 0; }
@@ -131,7 +136,7 @@ struct Sitting {
     const std::lock_guard lock(ledger().mutex);
     const bool is_first_fault =
         !launch.findings.empty() &&
-        !std::exchange(ledger().kernels[launch.kernel].is_pictured_with_finding, true);
+        !std::exchange(ledger().kernels[kernel_name].is_pictured_with_finding, true);
     if (wish == Wish::Always || !is_first_fault)
       return wish == Wish::Always;
     if (ledger().faulty_launches++ < most_launches)
@@ -150,7 +155,7 @@ struct Sitting {
       return;
     launch.pictures = copies.develop();
     if (!launch.pictures.empty())
-      leave(exhibit_of(launch, name));
+      leave(exhibit_of(launch, is_from_file ? "" : kernel_name));
   }
 };
 
@@ -205,11 +210,9 @@ void exhibit_launch(const LaunchCall &call, const ApplicationKernel &kernel, con
                     std::uint64_t number, const std::shared_ptr<LaunchInFlight> &checked) try {
   if (!wants_exhibits() || (checked && !checked->selected))
     return;
-  const bool is_from_file = kernel.program->is_own_twin;
   const auto sitting = std::make_shared<Sitting>(call, kernel, twin);
   sitting->launch = {twin.kernel->name, twin.kernel->declared.file, number, call.range()};
   sitting->checked = checked;
-  sitting->name = is_from_file ? "" : twin.kernel->name;
   {
     const std::lock_guard lock(ledger().mutex);
     leave_sources(twin.twin);
@@ -218,8 +221,8 @@ void exhibit_launch(const LaunchCall &call, const ApplicationKernel &kernel, con
     // The launch may yet be cancelled, and PoCL can crash when several commands then fail with it.
     if (any_open_user_event())
       return omit("launches", "Launches made while a user event was open are not pictured.");
-    sitting->wish =
-        wish_for(twin.kernel->name, sitting->copies.bytes(), checked != nullptr, is_from_file);
+    sitting->wish = wish_for(sitting->kernel_name, sitting->copies.bytes(), checked != nullptr,
+                             sitting->is_from_file);
     if (sitting->wish == Wish::None)
       return;
     ledger().bytes_in_flight += sitting->copies.bytes();
@@ -235,7 +238,7 @@ void exhibit_results(const LaunchInFlight &launch, const LaunchResults &results)
     return;
   const std::lock_guard lock(ledger().mutex);
   if (!results.findings.empty())
-    ledger().kernels[launch.kernel->name].has_finding = true;
+    ledger().kernels[full_name(*launch.kernel)].has_finding = true;
   if (results.printed.empty())
     return;
   std::string_view text = results.printed;

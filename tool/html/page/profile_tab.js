@@ -13,7 +13,8 @@ function duration(nanoseconds) {
 
 const percent = (part, whole) => `${grouped((100 * part) / whole)}%`;
 
-// Each of these gives a remark's words. Where the model finds a `problem`, `waste` is its size.
+// Each of these gives a remark's words. Where the model finds a `problem`, `waste` is how many runs
+// of the line it is worth in all launches, and not just in the sample.
 function judgeLoop({ keyword, runs, trips, sampled_runs, least, most }) {
   const varies = sampled_runs > 0 && least !== most;
   const spread = varies ? `, from ${grouped(least)} to ${grouped(most)} in the sample` : "";
@@ -28,10 +29,10 @@ function judgeBranch({ keyword, reached, taken, sampled, divergent }) {
       `diverges in ${grouped(divergent)} of ${counted(sampled, "sampled evaluation")}`,
   ].filter(Boolean);
   const words = facts.length > 0 && `\`${keyword}\` ${facts.join(", and ")}`;
-  return { words, problem: divergent > 0 && "divergence", waste: divergent };
+  return { words, problem: divergent > 0 && "divergence", waste: (divergent / sampled) * reached };
 }
 
-function judgeAccess({ text, access, space, requests, cost, ideal, worst }) {
+function judgeAccess({ text, access, space, requests, cost, ideal, worst }, count) {
   if (cost <= ideal) return false;
   const mean = cost === worst * ideal ? "" : ` at worst, ${grouped(cost / ideal)} ways on average`;
   const [used, needed] = [cost, ideal].map((segments) => grouped(segments / requests));
@@ -39,14 +40,14 @@ function judgeAccess({ text, access, space, requests, cost, ideal, worst }) {
     space === "local"
       ? ["bank conflict", `is ${worst}-way${mean}`]
       : ["uncoalesced", `takes ${used} segments for each request, where ${needed} would do`];
-  return { words: `${access} of \`${text}\` ${fact}`, problem, waste: cost - ideal };
+  return { words: `${access} of \`${text}\` ${fact}`, problem, waste: (cost / ideal - 1) * count };
 }
 
 // An access is marked where the line has its text, which one from a macro does not.
-function profileRemarks(source, { line, loops = [], branches = [], accesses = [] }) {
+function profileRemarks(source, { line, count, loops = [], branches = [], accesses = [] }) {
   const code = source.lines[line - 1] ?? "";
   const remark = (judge) => (entry) => {
-    const { words, problem, waste } = judge(entry);
+    const { words, problem, waste } = judge(entry, count);
     const isThere = entry.text && code.startsWith(entry.text, indexOfByte(code, entry.column - 1));
     const stretch = isThere ? { column: entry.column, length: entry.text.length } : {};
     return {
@@ -147,10 +148,9 @@ function openProfile(panel) {
   );
   const { lanes, banks, bank_bytes, segment_bytes } = profile.model;
   const model = `Divergence, conflicts and coalescing come from a sample of work-groups, and from a model of a device: ${lanes} lanes, ${banks} banks of ${bank_bytes} bytes, segments of ${segment_bytes} bytes.`;
-  const heading = make(
-    "div.bar",
-    make("b", problems.length > 0 ? "Waste in the model" : "No waste in the model"),
-  );
+  const isSampled = profile.kernels.some(({ sampled_groups }) => sampled_groups > 0);
+  const verdict = problems.length > 0 ? "Waste in the model" : "No waste in the model";
+  const heading = make("div.bar", make("b", isSampled ? verdict : "No work-group was modelled"));
   const kernels = make(
     "div.kernels",
     drawKernels(({ source, line }) => view.show(profiled[source], line)),
