@@ -30,13 +30,13 @@ enum {
   KC_CHUNK_EVENTS = 32, // The first says whose chunk it is.
   // Groups take turns over these, so that they seldom count in one cache line.
   KC_COUNTER_STRIPES = 8,
-  // For each point: how often it was reached, and how often a branch held, as low and high words.
+  // Two counts in low and high words: the times that no branch held there, and those that one did.
   KC_WORDS_PER_POINT = 4,
 };
 
 // Kinds of event. runtime/trace/trace.h says what their fields mean.
 enum {
-  KC_EVENT_CHUNK = 1, // offset: the work-item, as in a record.
+  KC_EVENT_CHUNK = 1, // offset: the work-item, as in a record. bits: how many more chunks follow.
   KC_EVENT_STEP,
   KC_EVENT_BRANCH,
   KC_EVENT_BARRIER,

@@ -8,7 +8,7 @@ namespace kcheck {
 // Memory of every kind, variables included, is named by an index into Manifest::objects and an
 // offset in bytes. Each work-item has its own private objects. A `site` is the device's number, for
 // Manifest::resolve, and a `point` is an index into Outline::points. An access that kcheck
-// neutralised has a Finding and no other event.
+// neutralised has a Finding and no other event. A profile has only Branch, Access and some Steps.
 struct TraceEvent {
   // Saved recordings hold these values.
   enum class Kind : std::uint8_t {

@@ -103,4 +103,6 @@ def test_help_shows_each_commands_own_options(kcheck):
     assert (files.status, run.status) == (0, 0)
     assert "[KCHECK_DUMP]" in files.stdout and "--trap" not in files.stdout
     assert "[KCHECK_TRAP]" in run.stdout and "--dump" not in run.stdout
+    profile = kcheck("profile", "--help").stdout
+    assert "--jobs" in files.stdout and "--jobs" not in profile and "--dump" in profile
     assert kcheck("--version").stdout.startswith("kcheck 0.")

@@ -83,6 +83,10 @@ std::string row(std::string_view option, std::string_view help) {
   return text + line + '\n';
 }
 
+bool is_for_several_files(std::string_view option) {
+  return option == "hook" || option == "jobs" || option == "rerun";
+}
+
 } // namespace
 
 std::string_view usage_of(Command command) {
@@ -103,7 +107,8 @@ std::string help_text(Command command) {
   if (of_file.form() == Command::Check || command == Command::Instrument)
     text += row("-D, -U, -I, -cl-*", "As for clBuildProgram");
   for (const CommandOption &option : command_options())
-    if (option.applies_to(of_file) || option.applies_to(of_application))
+    if ((option.applies_to(of_file) || option.applies_to(of_application)) &&
+        (of_file.form() == command || !is_for_several_files(option.name)))
       text += row(fmt::format("--{} {}", option.name, option.value_name),
                   fmt::format("{} [{}]", option.help, option.variable));
   return text + row("-h, --help", "Show this") + row("--version", "Show the version");
