@@ -11,6 +11,17 @@
 #define KC_TRACED(call) (KC_LIKELY(!kc->is_traced) ? (void)0 : (call))
 #endif
 
+// LLVM would join the call before a loop with the one at its end. That gives the loop two entries,
+// and PoCL 3.1 crashes on such a loop if it has a barrier.
+#ifdef __has_attribute
+#if __has_attribute(nomerge)
+#define KC_UNMERGED __attribute__((nomerge))
+#endif
+#endif
+#ifndef KC_UNMERGED
+#define KC_UNMERGED
+#endif
+
 KC_INLINE volatile __global struct kc_trace_status *kc_trace_status(kc_context kc) {
   return (volatile __global struct kc_trace_status *)kc_state_words(kc, kc->trace_plan->status_at);
 }
@@ -85,7 +96,8 @@ KC_INLINE void kc_take_chunk(kc_context kc) {
   kc_open_chunks(kc, chunk, 1);
 }
 
-KC_SHARED void kc_trace(kc_context kc, uint head, uint object, ulong offset, ulong bits) {
+KC_UNMERGED KC_SHARED void kc_trace(kc_context kc, uint head, uint object, ulong offset,
+                                    ulong bits) {
   if (KC_IS_IN_WATCH(kc))
     return;
 #ifndef KC_EVEN_SHARES
@@ -153,8 +165,8 @@ KC_INLINE void kc_trace_pointer(kc_context kc, uint variable, kc_object origin, 
 
 // `head` is without a size.
 #define KC_TRACE_BYTES(name, space)                                                                \
-  KC_SHARED void name(kc_context kc, uint head, uint object, ulong offset,                         \
-                      const volatile space void *value, uint count) {                              \
+  KC_UNMERGED KC_SHARED void name(kc_context kc, uint head, uint object, ulong offset,             \
+                                  const volatile space void *value, uint count) {                  \
     const volatile space uchar *bytes = (const volatile space uchar *)value;                       \
     for (uint i = 0; i < count && kc->is_traced; i += 8)                                           \
       kc_trace(                                                                                    \

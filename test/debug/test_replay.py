@@ -135,6 +135,23 @@ def test_every_kind_of_value_and_of_write(kcheck):
     expect(kcheck, ["--item=1,1", kcheck.write(source)], script)
 
 
+def test_a_barrier_in_nested_loops(kcheck):
+    source = """
+        // kcheck-launch: k global=2 local=2 out=[2] rounds=2
+        kernel void k(global uint *out, uint rounds) {
+          uint number = get_global_id(0);
+          for (uint i = 0; i < rounds; i++)
+            for (uint j = 0; j < 3; j++) {
+              number = number * 10 + j;
+              barrier(CLK_LOCAL_MEM_FENCE);
+            }
+          out[get_global_id(0)] = number;
+        }
+    """
+    script = ["break 6 if i == 1 && j == 2", "continue", ("across number", "(1,0,0)  101201")]
+    expect(kcheck, ["--checks=none", kcheck.write(source)], script)
+
+
 def test_findings_are_stops(kcheck):
     source = """
         // kcheck-launch: k global=12 local=4 out=[10]

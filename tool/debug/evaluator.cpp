@@ -246,6 +246,9 @@ Value Evaluator::choice(const Expression &expression) {
 
 Value Evaluator::subscript(const Expression &expression) {
   const Value base = evaluate(expression.operands[0]);
+  if (is_integer(type_of(base))) // `2[p]`
+    return element(operand(expression.operands[1]),
+                   integer(operand(expression.operands[0]), expression.operands[0]));
   const std::int64_t index = integer(operand(expression.operands[1]), expression.operands[1]);
   const Type &type = type_of(base);
   const bool is_vector = type.kind == Type::Kind::Vector;
