@@ -4,10 +4,10 @@ import tempfile
 from pathlib import Path
 
 from growth import saved
-from measure import bare
+from measure import Command, bare
 
 ITEMS = 1 << 22
-ROUNDS = 3
+ROUNDS = 5
 
 SCALE = f"""
 // kcheck-launch: k global={ITEMS} local=256 in=[{ITEMS}]:rand out=[#]
@@ -44,29 +44,37 @@ kernel void k(global const float *in, global float *out) {{
 }}
 """
 
-# The last runs twice: once to find the group, and once to record it.
-SOURCES = {
-    "scale": SCALE.replace("#", str(ITEMS)),
-    "reduction": REDUCTION,
-    "filter": FILTER,
-    "late finding": SCALE.replace("#", str(ITEMS - 1)),
+# The last two run twice: once to find the group, and once to record it.
+CASES: dict[str, tuple[str, list[str]]] = {
+    "scale": (SCALE.replace("#", str(ITEMS)), []),
+    "reduction": (REDUCTION, []),
+    "filter": (FILTER, []),
+    "late finding": (SCALE.replace("#", str(ITEMS - 1)), []),
+    "late --when": (REDUCTION, ["--when=13:get_group_id(0) == 9000"]),
 }
 
 
-def seconds(command: list[str | Path]) -> tuple[float, float]:
-    """With empty caches, and then the fastest with full ones."""
-    with tempfile.TemporaryDirectory() as cache:
-        runs = [bare(command, {"XDG_CACHE_HOME": cache}, (0, 1)) for _ in range(1 + ROUNDS)]
-    return runs[0].seconds, min(run.seconds for run in runs[1:])
+def seconds(commands: list[Command]) -> list[tuple[float, ...]]:
+    """Each command's times, taken in turns. The first is with empty caches."""
+    with tempfile.TemporaryDirectory() as folder:
+        rounds = [
+            [
+                bare(command, {"XDG_CACHE_HOME": f"{folder}/{index}"}, (0, 1)).seconds
+                for index, command in enumerate(commands)
+            ]
+            for _ in range(1 + ROUNDS)
+        ]
+    return list(zip(*rounds, strict=True))
+
+
+def ratio(prompt: float, check: float) -> str:
+    return f"{prompt:5.2f} s / {check:5.2f} s = {prompt / check:4.1f}x"
 
 
 def time_prompt(kcheck: Path) -> None:
-    for name, source in SOURCES.items():
+    for name, (source, options) in CASES.items():
         with saved(source) as kernel:
-            checks = seconds([kcheck, kernel])
-            prompts = seconds([kcheck, "debug", "-batch", "-ex", "info locals", kernel])
-        first, again = (
-            f"{prompt:5.2f} s / {check:5.2f} s = {prompt / check:4.1f}x"
-            for prompt, check in zip(prompts, checks, strict=True)
-        )
+            debug: Command = [kcheck, "debug", "-batch", "-ex", "info locals", *options, kernel]
+            prompts, checks = seconds([debug, [kcheck, kernel]])
+        first, again = ratio(prompts[0], checks[0]), ratio(min(prompts[1:]), min(checks[1:]))
         print(f"{name:14} first run {first}   again {again}")

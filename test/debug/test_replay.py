@@ -152,6 +152,21 @@ def test_a_barrier_in_nested_loops(kcheck):
     expect(kcheck, ["--checks=none", kcheck.write(source)], script)
 
 
+def test_a_late_group_of_a_launch_so_large_that_proofs_replace_its_checks(kcheck):
+    source = """
+        // kcheck-launch: k global=65536 local=4 in=[69536]:iota out=[65536]
+        kernel void k(global const int *in, global int *out) {
+          int i = get_global_id(0), sum = 0;
+          for (int j = 0; j < 4000; j++)
+            sum += in[i + j];
+          out[i] = sum;
+        }
+    """
+    total = sum(range(60001, 64001))
+    script = [("p i", 60001), ("p out[i]", 0), "continue", ("p out[i]", total), ("p in[i]", 60001)]
+    expect(kcheck, [f"--when=6:sum == {total}", kcheck.write(source)], script)
+
+
 def test_findings_are_stops(kcheck):
     source = """
         // kcheck-launch: k global=12 local=4 out=[10]

@@ -98,7 +98,7 @@ cl_int launch_checked(const LaunchCall &call, ApplicationKernel &kernel, const T
   if (origin.selected && is_profiling())
     return launch_profiled(call, kernel, twin, std::move(origin), lock);
   if (origin.selected && wants_recording(call.range())) {
-    launch_recorded(call, kernel, twin, origin);
+    launch_recorded(call, kernel, form.variant != nullptr ? *form.variant : twin, origin);
     return CL_SUCCESS;
   }
   if (form.variant == nullptr && !is_inside_callback()) // Where a build is not allowed.

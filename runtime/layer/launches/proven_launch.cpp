@@ -1,5 +1,6 @@
 #include "runtime/layer/launches/proven_launch.h"
 
+#include "runtime/layer/debug/recorder.h"
 #include "runtime/layer/launches/events.h"
 #include "runtime/layer/launches/launch_marks.h"
 #include "runtime/layer/session.h"
@@ -93,7 +94,7 @@ ProvenForm choose_form(const LaunchCall &call, ApplicationKernel &kernel, const 
   for (const Binding &binding : described.bindings)
     states.push_back(state_of(unwritten_buffer(kernel, binding), proof->reaches[binding.object]));
   ProvenForm form{.proven = with_written_buffers(*proof, manifest, described, states)};
-  form.is_original = !is_from_file && !described.prints &&
+  form.is_original = !is_from_file && !described.prints && !wants_recording(range) &&
                      leaves_nothing_to_check(form.proven, manifest, settings.checks);
   if (!form.is_original) {
     // No build is allowed inside a callback.

@@ -233,7 +233,13 @@ PendingTwin start_twin(cl_context context, cl_device_id device, const Recipe &re
     twin->has_variables = has_variables(manifest);
     twin->exhaustions =
         std::make_shared<std::vector<std::atomic<unsigned>>>(manifest.objects.size());
-    if (twin->program && !twin->has_variables && !session().settings.insight.needs_every_launch())
+    // A variant records its steps as well as the twin does.
+    const Insight &insight = session().settings.insight;
+    const bool only_records = insight.purpose == Purpose::Debug &&
+                              std::ranges::all_of(insight.watches, [](const Watch &watch) {
+                                return watch.expression.empty();
+                              });
+    if (twin->program && !twin->has_variables && (only_records || !insight.needs_every_launch()))
       twin->variants = std::make_unique<Variants>(
           twin->rewrite, [rewriting, &plain = *twin](const Proven &proven) {
             return rewriting->variant(plain, proven);
