@@ -5,7 +5,7 @@ import os
 import select
 import subprocess
 import sys
-from pathlib import Path
+import zipfile
 
 import pytest
 from conftest import BUILD
@@ -15,7 +15,7 @@ sys.path.insert(0, str(BUILD / "test/dap-client"))
 import dap  # noqa: E402
 from dap.handler import Handler  # noqa: E402
 
-EXTENSION = json.loads((Path(__file__).parents[2] / "docs/vscode/package.json").read_text())
+EXTENSION = json.loads(zipfile.Path(BUILD / "kcheck.vsix", "extension/package.json").read_text())
 DEBUGGER = EXTENSION["contributes"]["debuggers"][0]
 
 

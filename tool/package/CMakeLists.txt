@@ -4,6 +4,11 @@ include(CMakePackageConfigHelpers)
 
 add_custom_command(OUTPUT kcheck.1 COMMAND kcheck --internal-manual > kcheck.1 DEPENDS kcheck)
 add_custom_target(kcheck_manual ALL DEPENDS kcheck.1)
+set(vsix ${PROJECT_BINARY_DIR}/kcheck.vsix)
+add_custom_command(OUTPUT ${vsix} COMMAND ${CMAKE_COMMAND} -E tar cf ${vsix} --format=zip extension
+                   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/vscode
+                   DEPENDS vscode/extension/package.json)
+add_custom_target(kcheck_vscode ALL DEPENDS ${vsix})
 configure_file(kcheck.pc.in kcheck.pc @ONLY)
 write_basic_package_version_file(kcheck-config-version.cmake COMPATIBILITY AnyNewerVersion)
 
@@ -23,6 +28,7 @@ install(FILES ${built}/kcheck.pc DESTINATION lib/pkgconfig)
 install(FILES ${built}/kcheck.1 DESTINATION share/man/man1)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME kcheck)
 install(PROGRAMS pre-commit DESTINATION share/kcheck)
+install(FILES ${vsix} DESTINATION share/kcheck)
 install(FILES ${PROJECT_SOURCE_DIR}/docs/report.schema.json DESTINATION share/kcheck)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/kcheck)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE
