@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace kcheck::debug {
 namespace {
 
@@ -136,6 +138,11 @@ Value Evaluator::named(const std::string &name) {
   if (const Variable *variable = recall.find(name, scope_.point, true))
     throw CommandError(fmt::format("`{}`, of line {}, is not in scope here", name,
                                    recall.object_of(*variable).declared.line));
+  const std::vector<Parameter> &parameters = recall.replay.kernel.parameters;
+  if (const auto opaque = std::ranges::find(parameters, name, &Parameter::name);
+      opaque != parameters.end() && opaque->kind != Parameter::Kind::Value &&
+      opaque->kind != Parameter::Kind::Pointer)
+    throw CommandError(fmt::format("`{}` has no value that can be recorded", name));
   throw CommandError(fmt::format("there is no `{}` here", name));
 }
 

@@ -9,6 +9,7 @@ namespace kcheck::debug {
 namespace {
 
 constexpr std::size_t most_named_writers = 4;
+constexpr std::uint64_t largest_quoted_write = 128; // Bytes.
 constexpr const char *more_room = "--trace-buffer gives more room";
 
 std::string sizes_text(const Triple &sizes, unsigned dimensions) {
@@ -37,7 +38,9 @@ std::string write_lines(Session &session, Moment after, const Value &value) {
   const Position &at =
       site != nullptr ? site->place.at : replay.point(replay.step_of_write(after)).place.at;
   const std::string item = item_text(session, after.item);
-  const std::string written = View(session.recall, after).text({value.type, value.place});
+  const std::string written = session.recall.types[value.type].size > largest_quoted_write
+                                  ? "data"
+                                  : View(session.recall, after).text({value.type, value.place});
   if (replay.is_passed(after) && after.event <= replay.steps(after.item)[0].event)
     return fmt::format("The launch passed {}.\n", written);
   return fmt::format("Work-item {} {} {} at {}:{}\n{}\n", item,
