@@ -58,7 +58,9 @@ def test_stepping_through_calls(kcheck):
 
 
 def test_breakpoints_go_round_the_group_and_back(kcheck):
-    hits = [(lid, step) for lid in range(16) for step in (8, 4, 2, 1) if lid % 3 == 1 and lid < step]
+    hits = [
+        (lid, step) for lid in range(16) for step in (8, 4, 2, 1) if lid % 3 == 1 and lid < step
+    ]
 
     def visits(command, hits):
         for lid, step in hits:
@@ -101,7 +103,9 @@ def test_a_random_walk_finds_each_state_as_it_was(kcheck, name, memory):
 
     def states(moves):
         answers = converse(kcheck, [name], ["item 1", *(c for m in moves for c in (m, *look))])[2:]
-        return [answers[at + 1 : at + 1 + len(look)] for at in range(0, len(answers), len(look) + 1)]
+        return [
+            answers[at + 1 : at + 1 + len(look)] for at in range(0, len(answers), len(look) + 1)
+        ]
 
     forwards = states(["start", *["step"] * 40])
     last = forwards.index(forwards[-1])

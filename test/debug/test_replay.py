@@ -231,7 +231,6 @@ def test_work_items_stay_in_step_after_a_divergent_barrier(kcheck):
         ("info items", "(0,0,0) to (1,0,0)  in k at kernel.cl:6"),
         "until 9",
         ("p *tile@4", "{1, 2, 3, 4}"),
-        
         ("across tile[0]", "(0,0,0) to (3,0,0)  1"),
     ]
     assert "[barrier-divergence]" in expect(kcheck, [kcheck.write(source)], script)

@@ -7,7 +7,16 @@ HERE = Path(__file__).parent
 
 def test_format_1(kcheck):
     kcheck.environment["OCL_ICD_VENDORS"] = "/no/drivers"
-    commands = ["bt", "up", "info locals", "p in[AT(1, 1)]", "who tile[0]", "c", "p *out@3", "l 1,2"]
+    commands = [
+        "bt",
+        "up",
+        "info locals",
+        "p in[AT(1, 1)]",
+        "who tile[0]",
+        "c",
+        "p *out@3",
+        "l 1,2",
+    ]
     script = [f"--ex={command}" for command in commands]
     outcome = kcheck("debug", *script, HERE / "recording-1.bin")
     assert (outcome.status, outcome.stderr) == (0, "")

@@ -132,9 +132,11 @@ std::optional<std::byte> Memory::before_launch(const Store &store, std::uint64_t
       return static_cast<std::byte>(object.constant[offset]);
     if (object.recorded == nullptr)
       continue;
-    auto part = object.recorded->contents.upper_bound(offset);
-    if (part != object.recorded->contents.begin() && offset - (--part)->first < part->second.size())
-      return static_cast<std::byte>(part->second[offset - part->first]);
+    const auto after = object.recorded->contents.upper_bound(offset);
+    if (after == object.recorded->contents.begin())
+      continue;
+    if (const auto &[start, bytes] = *std::prev(after); offset - start < bytes.size())
+      return static_cast<std::byte>(bytes[offset - start]);
   }
   return std::nullopt;
 }

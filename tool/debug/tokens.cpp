@@ -160,7 +160,8 @@ private:
   };
 
   void count(std::size_t tokens) {
-    if ((taken_ += tokens) > most_tokens)
+    taken_ += tokens;
+    if (taken_ > most_tokens)
       throw CommandError("the expression is too long");
   }
 
