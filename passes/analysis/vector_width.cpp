@@ -14,7 +14,7 @@ bool rounds_one_way(llvm::StringRef builtin) {
 
 bool may_depend(const clang::Stmt &node) {
   if (const auto *binary = dyn_cast<clang::BinaryOperator>(&node);
-      binary != nullptr && binary->getType()->hasFloatingRepresentation() &&
+      binary != nullptr && binary->getRHS()->getType()->hasFloatingRepresentation() &&
       (binary->getOpcode() == clang::BO_Div || binary->getOpcode() == clang::BO_DivAssign))
     return true;
   const auto *call = dyn_cast<clang::CallExpr>(&node);

@@ -33,6 +33,16 @@ bool is_known_at_the_top(clang::QualType type, const clang::LangOptions &languag
          (type->isBuiltinType() && type->isIntegerType());
 }
 
+// A pragma such as FP_CONTRACT says how `a += b * c` rounds, but only below where it stands.
+bool may_heed_a_pragma(const Source &source, const Access &access,
+                       llvm::ArrayRef<Operand> operands) {
+  return access.site->access == AccessKind::Update &&
+         llvm::any_of(operands,
+                      [](const Operand &each) { return each.type->hasFloatingRepresentation(); }) &&
+         llvm::any_of(llvm::make_second_range(source.tokens.pragmas),
+                      [](llvm::StringRef text) { return !text.contains("EXTENSION"); });
+}
+
 bool is_name_character(char character) { return clang::isAsciiIdentifierContinue(character); }
 
 // Nothing if the code names a generated variable that has no new name.
@@ -96,7 +106,7 @@ std::optional<std::string> Outlines::call_for(Function &function, const Access &
   // A private array whose address is passed on can no longer be kept in registers.
   if (!are_wanted_in(function) || access.space == Space::Private ||
       access.space == Space::Generic || !clang::isValidAsciiIdentifier(access.origin) ||
-      !can_name(result) ||
+      may_heed_a_pragma(source, access, operands) || !can_name(result) ||
       !llvm::all_of(llvm::map_range(operands, std::mem_fn(&Operand::type)), can_name))
     return std::nullopt;
 
