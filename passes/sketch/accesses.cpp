@@ -110,8 +110,10 @@ Node Drawing::access(const Access &access, Node at) {
 Node Drawing::load(const clang::Expr &lvalue) {
   const Node effect = touch(*lvalue.IgnoreParens(), lvalue);
   const std::optional<std::int64_t> index = index_of(variable_named(lvalue));
+  const Space space = space_of(lvalue.getType());
   return then(effect, index ? add(Op::Variable, lvalue.getType(), nothing, nothing, nothing, *index)
-                            : unknown(lvalue.getType()));
+                            : unknown(lvalue.getType(),
+                                      space != Space::Private && space != Space::Generic));
 }
 
 Node Drawing::store(const clang::Expr &change, const clang::Expr &lvalue) {
@@ -168,7 +170,7 @@ Node Drawing::memory_builtin(const clang::CallExpr &node, const Operation &opera
                      number(use.offset_step, ast_.LongTy)));
     accesses.push_back(access(each, at));
   }
-  return then(in_turn(arguments), then(in_turn(accesses), unknown(node.getType())));
+  return then(in_turn(arguments), then(in_turn(accesses), unknown(node.getType(), true)));
 }
 
 } // namespace kcheck::passes

@@ -25,7 +25,8 @@ private:
   Node add(Op op, clang::QualType type, Node a = nothing, Node b = nothing, Node c = nothing,
            std::int64_t number = 0);
   Node number(std::int64_t value, clang::QualType type);
-  Node unknown(clang::QualType type);
+  // Unless it is an input, a compiler may see how it was computed, and that may have overflowed.
+  Node unknown(clang::QualType type, bool is_input = false);
   Node then(Node first, Node second);
   Node in_turn(llvm::ArrayRef<Node> steps);
   Node negation(Node value, clang::QualType type);
@@ -40,6 +41,7 @@ private:
   // statements.cpp
   Node statement(const clang::Stmt *node);
   Node declarations(const clang::DeclStmt &node);
+  Node unwritten(const clang::VarDecl &variable);
   Node loop(const clang::Stmt &node);
   Node selection(const clang::SwitchStmt &node);
 

@@ -72,9 +72,13 @@ Node Drawing::opaque(const clang::Expr &node) {
   if (isa<clang::StmtExpr, clang::BinaryConditionalOperator>(node))
     throw CannotDraw();
   std::vector<Node> steps;
-  for (const clang::Stmt *child : evaluated_children(node))
+  bool comes_of_floats = false;
+  for (const clang::Stmt *child : evaluated_children(node)) {
     steps.push_back(statement(child));
-  return then(in_turn(steps), unknown(node.getType()));
+    const auto *operand = dyn_cast_or_null<clang::Expr>(child);
+    comes_of_floats |= operand != nullptr && operand->getType()->hasFloatingRepresentation();
+  }
+  return then(in_turn(steps), unknown(node.getType(), comes_of_floats));
 }
 
 Node Drawing::choice(clang::QualType type, Node condition, Node if_so, Node otherwise) {

@@ -69,8 +69,11 @@ Drawing::Node Drawing::number(std::int64_t value, clang::QualType type) {
   return add(Op::Number, type, nothing, nothing, nothing, value);
 }
 
-Drawing::Node Drawing::unknown(clang::QualType type) {
-  return bits_of(type) != 0 ? add(Op::Unknown, type) : nothing;
+Drawing::Node Drawing::unknown(clang::QualType type, bool is_input) {
+  const bool may_have_overflowed = !is_input && bits_of(type) >= ast_.getIntWidth(ast_.IntTy);
+  return bits_of(type) != 0
+             ? add(Op::Unknown, type, nothing, nothing, nothing, may_have_overflowed ? 1 : 0)
+             : nothing;
 }
 
 Drawing::Node Drawing::then(Node first, Node second) {

@@ -51,10 +51,14 @@ Node Drawing::declarations(const clang::DeclStmt &node) {
     const std::optional<std::int64_t> index = index_of(variable);
     steps.push_back(index ? add(Op::Assign, type, initial, nothing, nothing, *index) : initial);
     if (program_.unset.contains(variable) && !variable->hasInit())
-      steps.push_back(add(Op::Declare, {}, nothing, nothing, nothing,
-                          program_.object_of(function_.source, *variable)));
+      steps.push_back(unwritten(*variable));
   }
   return in_turn(steps);
+}
+
+Node Drawing::unwritten(const clang::VarDecl &variable) {
+  return add(Op::Declare, {}, nothing, nothing, nothing,
+             program_.object_of(function_.source, variable));
 }
 
 Node Drawing::loop(const clang::Stmt &node) {
@@ -79,7 +83,7 @@ Node Drawing::selection(const clang::SwitchStmt &node) {
   const auto *body = dyn_cast<clang::CompoundStmt>(node.getBody());
   if (body == nullptr)
     throw CannotDraw();
-  const Node chosen = value(*node.getCond());
+  std::vector<Node> start{value(*node.getCond())};
   std::vector<Node> parts;
   std::vector<Node> steps;
   const auto end_part = [&] {
@@ -89,9 +93,15 @@ Node Drawing::selection(const clang::SwitchStmt &node) {
     for (; isa<clang::SwitchCase>(child); child = cast<clang::SwitchCase>(child)->getSubStmt())
       end_part();
     steps.push_back(statement(child));
+    // A later label sees these variables, with no declaration on its way.
+    if (const auto *declared = dyn_cast<clang::DeclStmt>(child))
+      for (const clang::Decl *declaration : declared->decls())
+        if (const auto *variable = dyn_cast<clang::VarDecl>(declaration);
+            program_.unset.contains(variable))
+          start.push_back(unwritten(*variable));
   }
   end_part();
-  return then(chosen, add(Op::Switch, {}, nothing, in_turn(parts)));
+  return then(in_turn(start), add(Op::Switch, {}, nothing, in_turn(parts)));
 }
 
 } // namespace kcheck::passes

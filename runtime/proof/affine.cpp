@@ -11,6 +11,8 @@ namespace {
 using Op = SketchNode::Op;
 __extension__ using Wide = __int128;
 
+constexpr int int_bits = 32;
+
 Value between(Wide low, Wide high) {
   if (low <= -Value::limit || high >= Value::limit)
     return {};
@@ -39,6 +41,18 @@ std::int64_t first_change(std::int64_t count, const auto &verdict_at) {
 
 std::int64_t ones_covering(std::int64_t number) {
   return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(number) + 1) - 1);
+}
+
+// Narrower types are worked on as int, and cut down afterwards.
+bool may_overflow(const SketchNode &node) {
+  return node.is_signed != 0 && node.bits >= int_bits && node.op >= Op::Add &&
+         node.op <= Op::Multiply24;
+}
+
+// The low bits of an overflow are as good as any others.
+bool keeps_low_bits(const SketchNode &node, const Value &mask) {
+  return node.op == Op::And && mask.is_constant() && mask.low >= 0 &&
+         mask.low < std::int64_t{1} << (int_bits - 2);
 }
 
 Split cut_at(const Box &box, std::size_t d, std::int64_t h) {
@@ -79,7 +93,7 @@ Value Arithmetic::flat(const Value &value) const {
   (value.per_round < 0 ? low : high) += Wide{value.per_round} * (rounds_ - 1);
   Value result = between(low, high);
   result.object = value.object;
-  return result;
+  return result.overflowed_if(value.has_overflowed);
 }
 
 Value Arithmetic::in_any_round(const Value &value) const {
@@ -91,14 +105,19 @@ Value Arithmetic::in_any_round(const Value &value) const {
 }
 
 Value Arithmetic::either(const Value &one, const Value &other) const {
+  const bool has_overflowed = one.has_overflowed || other.has_overflowed;
   if (one.object != other.object)
-    return {};
+    return {.has_overflowed = has_overflowed};
   if (one.steps != other.steps)
     return either(flat(one), flat(other));
   if (one.per_round != other.per_round)
     return either(in_any_round(one), in_any_round(other));
-  return {std::min(one.low, other.low), std::max(one.high, other.high), one.steps, one.object,
-          one.per_round};
+  return {std::min(one.low, other.low),
+          std::max(one.high, other.high),
+          one.steps,
+          one.object,
+          one.per_round,
+          has_overflowed};
 }
 
 Value Arithmetic::sum(const Value &left, const Value &right, std::int64_t sign) const {
@@ -197,8 +216,9 @@ Truth Arithmetic::less(const Value &left, const Value &right, const SketchNode &
 // An unsigned value wraps round. A signed one that overflows may become anything.
 Value Arithmetic::fitted(const Value &value, const SketchNode &type) const {
   if (type.bits == 64)
-    return value;
-  const Value all = Value::any(type);
+    return value.overflowed_if(value.is_wild() && may_overflow(type));
+  const Value all = Value::any(type).overflowed_if(may_overflow(type) ||
+                                                   (value.has_overflowed && type.bits >= int_bits));
   if (value.per_round != 0) // Rounds in which it starts to overflow are dropped.
     std::ignore =
         is_negative(sum(value, Value::of(value.per_round < 0 ? all.low : all.high + 1), -1));
@@ -206,7 +226,7 @@ Value Arithmetic::fitted(const Value &value, const SketchNode &type) const {
   if (all.low <= range.low && range.high <= all.high && !all.is_wild())
     return value;
   const std::int64_t span = all.high - all.low + 1;
-  if (all.is_wild() || range.is_wild() || range.high - range.low >= span ||
+  if (all.is_wild() || all.has_overflowed || range.is_wild() || range.high - range.low >= span ||
       (type.is_signed != 0 && type.op != Op::Convert))
     return all;
   const Value wrapped = sum(value, Value::of((range.low - all.low) & -span), -1);
@@ -352,7 +372,10 @@ Value Arithmetic::unfitted(const SketchNode &node, const Value &left, const Valu
 Value Arithmetic::apply(const SketchNode &node, const Value &left, const Value &right) const {
   if (node.op == Op::Less || node.op == Op::Equal)
     return compared(node, left, right);
-  Value result = fitted(unfitted(node, left, right), node);
+  const bool has_overflowed = (left.has_overflowed && !keeps_low_bits(node, right)) ||
+                              (right.has_overflowed && !keeps_low_bits(node, left));
+  Value result = has_overflowed ? Value::any(node).overflowed_if(true)
+                                : fitted(unfitted(node, left, right), node);
   result.object = left.object;
   return result;
 }

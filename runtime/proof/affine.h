@@ -34,6 +34,9 @@ struct Value {
   PerDimension steps{};
   std::optional<std::uint32_t> object; // That a pointer points into.
   std::int64_t per_round = 0;
+  // It may come of a signed overflow. A compiler takes it that there is none, and drops the tests,
+  // clamps and masks that only such a value would need.
+  bool has_overflowed = false;
 
   static Value of(std::int64_t number) {
     return -limit < number && number < limit ? Value{number, number} : Value();
@@ -44,7 +47,10 @@ struct Value {
   [[nodiscard]] bool is_exact() const { return low == high; }
   [[nodiscard]] bool is_constant() const { return is_exact() && !has_steps(); }
   [[nodiscard]] Value in_round(std::int64_t round) const {
-    return {low + per_round * round, high + per_round * round, steps, object};
+    return {low + per_round * round, high + per_round * round, steps, object, 0, has_overflowed};
+  }
+  [[nodiscard]] Value overflowed_if(bool may_have) const {
+    return {low, high, steps, object, per_round, has_overflowed || may_have};
   }
   friend bool operator==(const Value &, const Value &) = default;
 };

@@ -99,6 +99,9 @@ void Case::find_regions(std::span<const ArgumentMemory> arguments) {
       continue;
     Region region{.granule = members.front()->granule,
                   .is_local = manifest.objects[members.front()->object].space == Space::Local};
+    for (const Binding &binding : kernel.bindings)
+      region.tests_marks |=
+          binding.marks.tests && binding.argument && overlaps[*binding.argument].first == first;
     for (const Binding *binding : members) {
       Extent &extent = extents[binding->object];
       extent.region = regions.size();

@@ -28,7 +28,8 @@ struct Region {
   std::vector<unsigned> objects;
   std::int64_t granule = 1;
   bool is_local = false;
-  bool is_followed = true; // No read of it is in a race so far, even if writes are.
+  bool tests_marks = false; // Through any argument, even one in constant memory.
+  bool is_followed = true;  // No read of it is in a race so far, even if writes are.
 };
 
 // Of the work-items that have been run, and of those that they stand for.

@@ -109,12 +109,13 @@ Value Interpreter::evaluate(Node index) {
   const SketchNode &node = nodes_[index];
   switch (node.op) {
   case Op::Unknown:
-    return Value::any(node);
+    return Value::any(node).overflowed_if(node.number != 0);
   case Op::Number:
     return Value::of(node.number);
   case Op::Variable: {
     const Value &value = frame_.state.variables[node.number];
-    return value.is_wild() && node.bits < 64 ? Value::any(node) : value;
+    return value.is_wild() && node.bits < 64 ? Value::any(node).overflowed_if(value.has_overflowed)
+                                             : value;
   }
   case Op::Assign: {
     const Value value = run(node.a);
@@ -199,7 +200,8 @@ Value Interpreter::require(const SketchNode &node) {
   if (node.op == Op::Below ? range.low < 0 || range.high >= node.number
                            : arithmetic_.is_zero(value) != Truth::No) {
     doubt_site(node.b);
-    return node.op == Op::Below ? value : Value(); // A divisor of 0 becomes 1.
+    // A divisor of 0 becomes 1.
+    return node.op == Op::Below ? value : Value().overflowed_if(value.has_overflowed);
   }
   return value;
 }

@@ -178,7 +178,8 @@ void Interpreter::go_round_any_number_of_times(const Rounds &rounds) {
   visitor_.is_certain = false;
   std::vector<Value> &variables = frame_.state.variables;
   std::vector<Value> unknown = variables;
-  for (const SketchNode *assignment : assignments_in({node.a, node.b, node.c}))
+  const std::vector<const SketchNode *> assignments = assignments_in({node.a, node.b, node.c});
+  for (const SketchNode *assignment : assignments)
     unknown[assignment->number] = Value::any(*assignment);
   // A variable that only grows keeps its lower end, if another round bears that out.
   bool is_settled = false;
@@ -189,14 +190,18 @@ void Interpreter::go_round_any_number_of_times(const Rounds &rounds) {
     for (std::size_t index = 0; const Value &next : trial.frame.state.variables) {
       if (Value &value = variables[index]; !arithmetic_.contains(value, next)) {
         value = guess < 2 ? opened(arithmetic_.flat(value), arithmetic_.flat(next), unknown[index])
-                          : unknown[index];
+                          : unknown[index].overflowed_if(value.has_overflowed);
+        value.has_overflowed |= next.has_overflowed;
         is_settled = false;
       }
       ++index;
     }
   }
-  if (!is_settled)
+  if (!is_settled) {
     variables = std::move(unknown);
+    for (const SketchNode *assignment : assignments)
+      variables[assignment->number].has_overflowed = true;
+  }
   go_round(rounds);
   frame_.state = {};
 }
@@ -267,7 +272,8 @@ bool Interpreter::loosen(State &guess, const State &after, bool wholly) {
     next.per_round = value.per_round;
     if (arithmetic_.contains(next, after.variables[index]))
       continue;
-    value = wholly ? Value()
+    value = wholly ? Value().overflowed_if(value.has_overflowed ||
+                                           after.variables[index].has_overflowed)
                    : arithmetic_.either(value.in_round(0),
                                         arithmetic_.in_any_round(after.variables[index]));
     was_wrong = true;

@@ -128,8 +128,8 @@ void Interpreter::narrow(Node index, const Value &range) {
   Value &value = frame_.state.variables[nodes_[index].number];
   const Value common{
       std::max(value.low, range.low), std::min(value.high, range.high), {}, value.object};
-  if (!value.has_steps() && common.low <= common.high && common.low < Value::limit &&
-      common.high > -Value::limit)
+  if (!value.has_steps() && !value.has_overflowed && common.low <= common.high &&
+      common.low < Value::limit && common.high > -Value::limit)
     value = common;
 }
 

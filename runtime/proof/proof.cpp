@@ -30,9 +30,9 @@ void compare_groups(Case &launch, std::vector<Traffic> traffic) {
       continue;
     }
     Reach &reach = launch.proof.reaches[object];
-    reach.is_filled = region.objects.size() == 1 && !traffic[index].has_doubtful_write &&
-                      written->size() == 1 && written->front().begin == reach.begin &&
-                      written->front().end == reach.end;
+    reach.is_filled = region.objects.size() == 1 && !region.tests_marks &&
+                      !traffic[index].has_doubtful_write && written->size() == 1 &&
+                      written->front().begin == reach.begin && written->front().end == reach.end;
   }
 }
 
@@ -175,7 +175,7 @@ Proven with_written_buffers(const Proof &proof, const Manifest &manifest, const 
     for (std::size_t index = 0; index < kernel.bindings.size(); ++index) {
       const Binding &binding = kernel.bindings[index];
       const bool fills = by_this_launch && proof.reaches[binding.object].is_filled &&
-                         !binding.marks.tests && states[index] == BufferState::Unwritten;
+                         states[index] == BufferState::Unwritten;
       if (binding.argument && manifest.objects[binding.object].space != Space::Local)
         proven.written[binding.object] = states[index] == BufferState::Written || fills;
     }

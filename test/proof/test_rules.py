@@ -39,7 +39,7 @@ KERNELS = f"""
     // kcheck-launch: guarded {RANGE} out=[8] in=[8]:iota table=[4] low=0 high=5 moved=0
     // kcheck-launch: guarded {RANGE} out=[8] in=[8]:iota table=[4] low=-1 high=4 moved=0
     // kcheck-launch: guarded {RANGE} out=[8] in=[8]:iota table=[4] low=0 high=4 moved=1
-    kernel void guarded(global int *out, global const int *in, global const int *table, int low,
+    kernel void guarded(global int *out, global const short *in, global const int *table, int low,
                         int high, int moved) {{
       int i = get_global_id(0), x = in[i] - 1;
       if (x >= 0 && x < high)
@@ -49,6 +49,45 @@ KERNELS = f"""
       out[i] = table[x]; // out-of-bounds
       x += moved;
       out[i] = table[max(x, 0)]; // out-of-bounds
+    }}
+
+    // kcheck-launch: squared {RANGE} out=[8] in=[8]:fill(46341) table=[4] mask=32767 n=4
+    // kcheck-launch: squared {RANGE} out=[8] in=[8]:fill(46341) table=[4] mask=65535 n=4
+    kernel void squared(global int *out, global const ushort *in, global const int *table,
+                        ushort mask, int n) {{
+      int i = get_global_id(0), root = in[i] & mask, x = root * root;
+      out[i] = table[in[i] * in[i] & 3];
+      if (x >= 0 && x < n) // A compiler knows that no square is negative.
+        out[i] = table[x];
+    }}
+
+    // kcheck-launch: unfollowed {RANGE} out=[8] in=[8]:fill(46341) table=[4] n=4 way=0
+    // kcheck-launch: unfollowed {RANGE} out=[8] in=[8]:fill(46341) table=[4] n=4 way=1
+    // kcheck-launch: unfollowed {RANGE} out=[8] in=[8]:fill(46341) table=[4] n=4 way=2
+    // kcheck-launch: unfollowed {RANGE} out=[8] in=[8]:fill(-2147483648) table=[4] n=4 way=3
+    kernel void unfollowed(global int *out, global const int *in, global const int *table, int n,
+                           int way) {{
+      int i = get_global_id(0), x = in[i] * 0.5f, squares[1] = {{in[i] * in[i]}};
+      if (way > 0)
+        x = way == 1 ? squares[0] : way == 2 ? (int2)(in[i] * in[i], 0).x : abs(in[i]);
+      if (x >= 0 && x < n)
+        out[i] = table[x];
+    }}
+
+    // kcheck-launch: labels {RANGE} out=[8] in=[8]:iota careless=0
+    // kcheck-launch: labels {RANGE} out=[8] in=[8]:iota careless=1
+    kernel void labels(global int *out, global const int *in, int careless) {{
+      int i = get_global_id(0);
+      switch (in[i] & 1) {{
+        int skipped;
+      case 0:
+        skipped = i;
+        out[i] = skipped;
+        break;
+      case 1:
+        if (careless)
+          out[i] = skipped; // uninitialized-read
+      }}
     }}
 
     // kcheck-launch: kept {RANGE} out=[8] in=[8]:iota anyway=0 lazy=-1
@@ -124,6 +163,13 @@ OVERLAPPING_WRITES = """
     }
 """
 
+CONSTANT_ALIAS = """
+    // kcheck-launch: bump global=65536 out=[65536]:uninit in=&out
+    kernel void bump(global int *out, constant int *in) {
+      out[get_global_id(0)] = in[get_global_id(0)] + 1;
+    }
+"""
+
 
 def test_right_launches_are_proven_and_no_fault_is(kcheck):
     outcome = kcheck.run([HOST, kcheck.write(KERNELS)], "--stats", "--loop-cap=1000000")
@@ -141,7 +187,7 @@ def test_right_launches_are_proven_and_no_fault_is(kcheck):
         if (mark := re.search(r"\S // ([a-z-]+)$", line))
     ]
     found = {(f["kind"], at["line"]) for f in outcome.findings for at in f["locations"]}
-    assert found >= set(planted) and len(planted) == 13
+    assert found >= set(planted) and len(planted) == 14
 
 
 def test_reads_go_unwatched_where_only_writes_meet(kcheck):
@@ -149,6 +195,11 @@ def test_reads_go_unwatched_where_only_writes_meet(kcheck):
     launches = {finding["kind"]: finding["launch"] for finding in outcome.findings}
     assert launches == {"same-value-write": 1, "data-race": 2}
     assert sorted(row["accesses"]["checked"] for row in outcome.report["stats"]) == [1, 3]
+
+
+def test_a_buffer_that_is_read_as_constant_does_not_count_as_filled(kcheck):
+    outcome = kcheck.run([HOST, kcheck.write(CONSTANT_ALIAS)])
+    assert [finding["kind"] for finding in outcome.findings] == ["uninitialized-read"]
 
 
 def test_a_long_launch_loses_its_guards_only_if_it_was_brief_and_is_steady(kcheck):
