@@ -13,7 +13,7 @@ namespace kcheck {
 // manifest, function by function. A pointer is an object and an offset in bytes.
 struct SketchNode {
   enum class Op : std::uint8_t {
-    Unknown,
+    Unknown,  // `number` is 1 if it may come of a signed overflow.
     Number,   // `number`
     Variable, // `number`. A function's result is 0, and its parameters follow.
     Assign,   // Variable `number` becomes a.
@@ -95,7 +95,9 @@ struct Sketch {
 // The checks that one kernel can do without, in some launches.
 struct Proven {
   std::string kernel;
-  std::vector<bool> sites;     // Accesses inside their objects, divisors, and loops that end soon.
+  // Accesses inside their objects, divisors, and loops that end soon. For a plain read, true also
+  // means that it is in no race.
+  std::vector<bool> sites;
   std::vector<bool> unshared;  // Objects without a race.
   std::vector<bool> written;   // Objects that need no marks.
   bool keeps_together = false; // No barrier is missed.
