@@ -105,6 +105,20 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system(Unit &unit, const So
   return all;
 }
 
+NamedText describe_macro(std::string head, const clang::MacroInfo &macro,
+                         const clang::Preprocessor &preprocessor) {
+  if (macro.isFunctionLike()) {
+    head += '(';
+    for (const clang::IdentifierInfo *parameter : macro.params())
+      head += (head.ends_with('(') ? "" : ",") + parameter->getName().str();
+    head += ')';
+  }
+  std::string text;
+  for (const clang::Token &token : macro.tokens())
+    text += (text.empty() ? "" : " ") + preprocessor.getSpelling(token);
+  return {std::move(head), std::move(text)};
+}
+
 } // namespace
 
 struct Unit::Compiler {
@@ -167,23 +181,18 @@ std::optional<unsigned> Unit::watch_at(clang::SourceLocation token) const {
 std::vector<NamedText> Unit::macros() const {
   clang::Preprocessor &preprocessor = compiler_->instance.getPreprocessor();
   std::vector<NamedText> macros;
-  for (const auto &[name, state] : preprocessor.macros()) {
-    const clang::MacroInfo *macro = preprocessor.getMacroInfo(name);
-    if (macro == nullptr || macro->isVariadic() ||
-        is_builtin_definition(ast().getSourceManager(), macro->getDefinitionLoc()))
-      continue;
-    std::string head = name->getName().str();
-    if (macro->isFunctionLike()) {
-      head += '(';
-      for (const clang::IdentifierInfo *parameter : macro->params())
-        head += (head.ends_with('(') ? "" : ",") + parameter->getName().str();
-      head += ')';
+  for (const auto &[name, state] : preprocessor.macros())
+    for (const clang::MacroDirective *directive = preprocessor.getLocalMacroDirectiveHistory(name);
+         directive != nullptr; directive = directive->getPrevious()) {
+      const auto *definition = dyn_cast<clang::DefMacroDirective>(directive);
+      const clang::MacroInfo *macro = definition == nullptr ? nullptr : definition->getInfo();
+      // Definitions that were replaced count too, if the code uses them.
+      if (macro != nullptr && !macro->isVariadic() &&
+          (macro->isUsed() || macro == preprocessor.getMacroInfo(name)) &&
+          !is_builtin_definition(ast().getSourceManager(), macro->getDefinitionLoc()))
+        macros.push_back(describe_macro(name->getName().str(), *macro, preprocessor));
     }
-    std::string &text = macros.emplace_back(NamedText{head}).text;
-    for (const clang::Token &token : macro->tokens())
-      text += (text.empty() ? "" : " ") + preprocessor.getSpelling(token);
-  }
-  std::ranges::sort(macros, {}, &NamedText::name);
+  std::ranges::stable_sort(macros, {}, &NamedText::name);
   return macros;
 }
 

@@ -3,6 +3,8 @@
 #include "passes/lower/lower.h"
 #include "passes/trace/parts.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 namespace kcheck::passes {
 namespace {
 
@@ -41,6 +43,47 @@ private:
     if (const clang::Expr *changed = changed_by(node);
         changed != nullptr && !accesses_.contains(&node))
       trace_change(cast<clang::Expr>(node), describe_lvalue(*changed, source_.ast));
+    if (const auto *call = dyn_cast<clang::CallExpr>(&node);
+        call != nullptr && !accesses_.contains(call) && is_compiler_builtin(*call))
+      trace_outputs(*call);
+  }
+
+  static bool is_compiler_builtin(const clang::CallExpr &call) {
+    const clang::FunctionDecl *callee = call.getDirectCallee();
+    return callee != nullptr && callee->getIdentifier() != nullptr &&
+           callee->getName().starts_with("__builtin_");
+  }
+
+  // No check knows what such as `__builtin_memcpy` write, so any variable that they get may change.
+  void trace_outputs(const clang::CallExpr &call) {
+    std::vector<std::string> calls;
+    for (const clang::Expr *argument : call.arguments()) {
+      const clang::Expr *given = argument->IgnoreParenCasts();
+      const auto *address = dyn_cast<clang::UnaryOperator>(given);
+      if (address != nullptr && address->getOpcode() == clang::UO_AddrOf)
+        given = address->getSubExpr();
+      else if (!given->getType()->isArrayType())
+        continue;
+      if (const clang::VarDecl *variable = describe_lvalue(*given, source_.ast).variable;
+          is_traced(variable) && !argument->getType()->getPointeeType().isNull() &&
+          !argument->getType()->getPointeeType().isConstQualified())
+        calls.push_back(whole(*variable));
+    }
+    if (!calls.empty() && !call.getType()->isVoidType())
+      follow(call, llvm::join(calls, ", "));
+  }
+
+  void follow(const clang::Expr &expression, const std::string &calls) {
+    const std::string result = function_.fresh_name("changed");
+    // A builtin's `void *` is in no address space. It is the destination, which is private here.
+    const bool is_destination =
+        isa<clang::CallExpr>(expression) && expression.getType()->isPointerType();
+    function_.declare(is_destination ? source_.ast.UnsignedLongTy : expression.getType(), result);
+    const TokenRange range = tokens_.range_of(expression);
+    source_.edits.replace(range, Layer::Outside,
+                          Code("(", result, is_destination ? " = (size_t)(" : " = (", range, "), ",
+                               calls, is_destination ? ", (__private void *)(size_t)" : ", ",
+                               result, ")"));
   }
 
   std::string birth(const clang::VarDecl &variable) {
@@ -80,13 +123,8 @@ private:
   void trace_change(const clang::Expr &change, const Lvalue &target) {
     if (!is_traced(target.variable) || target.whole == nullptr || is_opaque(target.type))
       return;
-    const std::string calls =
-        variable_named(*target.whole) != nullptr ? whole(*target.variable) : part(target);
-    const std::string result = function_.fresh_name("changed");
-    function_.declare(change.getType(), result);
-    const TokenRange range = tokens_.range_of(change);
-    source_.edits.replace(range, Layer::Outside,
-                          Code("(", result, " = (", range, "), ", calls, ", ", result, ")"));
+    follow(change,
+           variable_named(*target.whole) != nullptr ? whole(*target.variable) : part(target));
   }
 
   std::string part(const Lvalue &target) {

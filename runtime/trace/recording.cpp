@@ -159,8 +159,11 @@ Recording decode_recording(std::string_view bytes) {
   if (!is_recording(bytes))
     throw std::runtime_error("it is not a recording");
   const std::string first_line = fmt::format("{}{}\n", title, recording_version);
-  if (!bytes.starts_with(first_line))
-    throw std::runtime_error("a later version of kcheck made it");
+  if (!bytes.starts_with(first_line)) {
+    const std::size_t end = bytes.find_first_not_of("0123456789", std::string_view(title).size());
+    const bool has_version = end != std::string_view::npos && bytes[end] == '\n';
+    throw std::runtime_error(has_version ? "a later version of kcheck made it" : "it is damaged");
+  }
   try {
     return read_fields(bytes.substr(first_line.size()));
   } catch (const std::exception &) {

@@ -57,6 +57,50 @@ def test_stepping_through_calls(kcheck):
     expect(kcheck, ["helpers"], script)
 
 
+def test_habits_from_gdb(kcheck):
+    script = [
+        "set pagination off",
+        ("set var i = 3", "a recording cannot be changed"),
+        ("b +1", "Breakpoint 1 at my helpers.cl:14"),
+        ("b 'my helpers.cl':9", "Breakpoint 2 at my helpers.cl:9"),
+        ("clear 14", "Deleted breakpoint 1."),
+        ("clear 14", "no breakpoint at my helpers.cl:14"),
+        ("c", "Breakpoint 2"),
+        ("bt full", "sum = 0\nj = 0\n#1  k (in=in+0, out=out+0) at my helpers.cl:14\ni = 0"),
+        "clear",
+        ("until", "10\t  return sum;"),
+        ("p sum", 3.5),
+        ("p/d -sum", -3),
+        ("p $$", 3.5),
+        ("p/f $$2", 3.5),
+        ("p/t (int2)(5, 2)", "(101, 10)"),
+        ("p/o 8", "010"),
+        ("p/u -1", 2**32 - 1),
+        ("p/d (uchar)200", -56),
+        ("p/c 65", "65 'A'"),
+        ("p/z 1", "there is no format /z"),
+        ("x/2fw row + 1", "in+1:\t0.5\t1"),
+        ("x/1dw row + 2", f"\t{0x3F800000}"),
+        ("x/4xb row + 2", "\t0x0\t0x0\t0x80\t0x3f"),
+        ("whatis float4", "type = float4"),
+        "display/x 17",
+        ("info display", "1: /x 17"),
+    ]
+    expect(kcheck, ["helpers"], script)
+    answers = converse(kcheck, ["helpers"], ["list 12,13", "list -", "list ,2", "b 9", "c", "bt 1"])
+    numbers = [[int(line.split("\t")[0]) for line in text.splitlines()] for text in answers[2:4]]
+    assert numbers == [list(range(2, 12)), [1, 2]]
+    assert answers[-1] == "#0  norm (row=in+0) at my helpers.cl:9"
+
+
+def test_options_apply_to_a_recording_or_are_refused(kcheck):
+    expect(kcheck, ["--item=5", "--save=copy", "reduction"], [("p get_global_id(0)", 5)])
+    assert (kcheck.folder / "copy").read_bytes() == (kcheck.folder / "reduction").read_bytes()
+    for option, why in ("--item=16", "(0,0,0) to (15,0,0)"), ("--when=5:lid > 2", "need a run"):
+        outcome = kcheck("debug", "-batch", option, "reduction")
+        assert outcome.status == 2 and why in outcome.stderr
+
+
 def test_breakpoints_go_round_the_group_and_back(kcheck):
     hits = [
         (lid, step) for lid in range(16) for step in (8, 4, 2, 1) if lid % 3 == 1 and lid < step
@@ -127,7 +171,8 @@ def test_scripts_and_statuses(kcheck):
     assert (outcome.status, outcome.stderr) == (2, "error: there is no `nothing` here\n")
     assert "$1" not in outcome.stdout
     whole = (kcheck.folder / "reduction").read_bytes()
-    for text, why in (whole[:-9], "damaged"), (whole.replace(b" 1\n", b" 2\n", 1), "later version"):
+    later = whole.replace(b" 1\n", b" 2\n", 1)
+    for text, why in (whole[:-9], "damaged"), (whole[:18], "damaged"), (later, "later version"):
         outcome = kcheck("debug", kcheck.write(text, "broken"))
         assert outcome.status == 2 and why in outcome.stderr
 

@@ -229,8 +229,41 @@ def test_work_items_stay_in_step_after_a_divergent_barrier(kcheck):
     """
     script = [
         ("info items", "(0,0,0) to (1,0,0)  in k at kernel.cl:6"),
+        ("item 3", "Work-item (3,0,0) misses kernel.cl:6, and was last at kernel.cl:4"),
         "until 9",
         ("p *tile@4", "{1, 2, 3, 4}"),
         ("across tile[0]", "(0,0,0) to (3,0,0)  1"),
     ]
     assert "[barrier-divergence]" in expect(kcheck, [kcheck.write(source)], script)
+
+
+def test_an_error_after_a_warning_with_builtins_and_redefined_macros(kcheck):
+    source = """
+        // kcheck-launch: k global=2 local=2 a=[4] b=&a
+        #define N 3
+        #define ONCE 1
+        #undef ONCE
+        #define ONCE 2
+        typedef struct { char tag; int2 at; } Mark;
+        kernel void k(global int *a, global int *b) {
+          int n = N, copy = 1, sum = 0, zeros[2] = {7, 7};
+        #undef N
+        #define N 5
+          Mark mark = {ONCE};
+          a[0] = 4;
+          __builtin_memcpy(&copy, &n, sizeof n);
+          __builtin_memset(zeros, 0, 4);
+          int overflows = __builtin_add_overflow(n, N, &sum);
+          b[sum] = overflows;
+        }
+        #undef ONCE
+    """
+    script = [
+        ("p (int4)(copy, sum, overflows, ONCE)", "(3, 8, 0, 2)"),
+        ("p zeros", "{0, 7}"),
+        ("p N", "defines `N` both as `5` and as `3`"),
+        ("p &b[3] - a", 3),
+        ("ptype &mark", "Mark has 16 bytes:\n  at 0    char tag\n  at 8    int2 at"),
+    ]
+    opening = expect(kcheck, [kcheck.write(source)], script)
+    assert opening.endswith("b[sum] = overflows;")

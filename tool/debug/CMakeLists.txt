@@ -13,6 +13,7 @@ target_sources(kcheck PRIVATE
   evaluator.cpp
   evaluator_calls.cpp
   expression.cpp
+  formats.cpp
   interpreter.cpp
   interpreter_breakpoints.cpp
   interpreter_motion.cpp

@@ -12,6 +12,13 @@ constexpr Scalar long_scalar{Scalar::Kind::Signed, 8};
 
 Number as_long(std::int64_t number) { return {long_scalar, {static_cast<long double>(number)}}; }
 
+// `$3` is the third result, `$` the last, `$$` the one before, and `$$2` the one before that.
+std::size_t history_number(const std::string &name, std::size_t last) {
+  if (!name.starts_with("$$"))
+    return name == "$" ? last : std::strtoul(name.c_str() + 1, nullptr, 10);
+  return last - (name == "$$" ? 1 : std::strtoul(name.c_str() + 2, nullptr, 10));
+}
+
 } // namespace
 
 Expression Evaluator::parse(std::string_view text) {
@@ -129,8 +136,7 @@ Value Evaluator::named(const std::string &name) {
   if (const Variable *variable = recall.find(name, scope_.point, scope_.looks_ahead))
     return {variable->type, Address{variable->object, 0}};
   if (name[0] == '$') {
-    const std::size_t number =
-        name == "$" ? recall.history.size() : std::strtoul(name.c_str() + 1, nullptr, 10);
+    const std::size_t number = history_number(name, recall.history.size());
     if (number == 0 || number > recall.history.size())
       throw CommandError(fmt::format("no value has been printed as {}", name));
     return recall.history[number - 1];
@@ -203,7 +209,10 @@ Value Evaluator::with_pointer(const Expression &expression, const Value &left, c
     const bool has_null = one.object == KC_OBJECT_NULL || other.object == KC_OBJECT_NULL;
     if (sign == "==" || sign == "!=")
       return of_number(truth((!has_null && start && start == end) == (sign == "==")));
-    throw CommandError(fmt::format("the pointers of `{}` lie in two objects", expression.text));
+    if (std::max(one.object, other.object) >= recall.recording.manifest.objects.size() || !start ||
+        !end || !recall.memory.share_memory(one.object, other.object))
+      throw CommandError(fmt::format("the pointers of `{}` lie in two objects", expression.text));
+    one.offset = other.offset + static_cast<std::int64_t>(*start - *end);
   }
   const Number result = apply_binary(sign, as_long(one.offset), as_long(other.offset));
   if (sign != "-")

@@ -44,7 +44,8 @@ std::span<const Interpreter::Command> Interpreter::commands() {
       {"reverse-stepi rsi", "[N]", &I::go<Statement, true>, "stepi, backwards", true},
       {"reverse-finish rf", "", &I::go<Finish, true>, "Back to the function's call", true},
       {"reverse-continue rc", "[N]", &I::go<Continue, true>, "continue, backwards", true},
-      {"until u advance", "PLACE", &I::until, "continue, with a breakpoint there for once"},
+      {"until u advance", "[PLACE]", &I::until,
+       "continue as far as there, or next until a later line", true},
       {"start", "", &I::start, "To the start of this work-item"},
       {"run r", "", &I::run, "start, then continue"},
       {"item thread t", "[X[,Y[,Z]]]", &I::item, "Switch to the work-item with this global id"},
@@ -54,23 +55,27 @@ std::span<const Interpreter::Command> Interpreter::commands() {
       {"watch", "EXPR [if COND]", &I::watch, "Stop when the value changes"},
       {"condition", "N [COND]", &I::condition, "Change a breakpoint's condition"},
       {"delete d", "[N...]", &I::remove, "Remove these breakpoints, or all"},
+      {"clear", "[PLACE]", &I::clear, "Remove the breakpoints there"},
       {"disable dis", "[N...]", &I::disable, "Pass these breakpoints, or all"},
       {"enable", "[N...]", &I::enable, "Stop at them again"},
-      {"print p", "[/x] EXPR", &I::print, "Show a value; a[2]@8 is eight elements from a[2]"},
-      {"x", "[/COUNT] POINTER", &I::examine, "Show elements of memory, in rows"},
-      {"across", "[/x] EXPR", &I::across, "Show a value in every work-item of the group"},
+      {"print p", "[/F] EXPR", &I::print,
+       "Show a value; F is of xduotcf; a[2]@8 is eight elements"},
+      {"x", "[/NFU] POINTER", &I::examine, "Show N elements of memory; their size U is of bhwg"},
+      {"across", "[/F] EXPR", &I::across, "Show a value in every work-item of the group"},
       {"who", "EXPR", &I::who, "Show who last wrote a variable or an element"},
       {"goto-write", "EXPR", &I::goto_write, "Go to that write"},
-      {"whatis ptype", "EXPR", &I::whatis, "Show a type"},
-      {"display", "[/x] [EXPR]", &I::display, "Show a value at every stop"},
+      {"whatis", "EXPR", &I::whatis, "Show a type"},
+      {"ptype", "EXPR", &I::ptype, "Show a type, and its members with their offsets"},
+      {"display", "[/F] [EXPR]", &I::display, "Show a value at every stop"},
       {"undisplay", "[N]", &I::undisplay, "Show it, or all, no longer"},
-      {"backtrace bt where", "", &I::backtrace, "Show the calls that led here"},
+      {"backtrace bt where", "[full] [N]", &I::backtrace, "Show the calls that led here"},
       {"frame f", "[N]", &I::frame, "Select one of them"},
       {"up", "[N]", &I::up, "Select the caller", true},
       {"down", "[N]", &I::down, "Select the callee", true},
-      {"list l", "[PLACE[,LINE]]", &I::list, "Show the source"},
+      {"list l", "[PLACE[,LINE]]", &I::list, "Show the source; `list -` goes back"},
       {"info i", "SUBJECT", &I::info, "Show one of the subjects below"},
       {"echo", "[TEXT]", &I::echo, "Show a line of text"},
+      {"set", "SETTING off", &I::set, "For gdb's scripts: pagination and confirm are always off"},
       {"help h", "[COMMAND]", &I::help, "Show this"},
       {"quit q exit", "", &I::quit, "Leave"},
   };
@@ -83,6 +88,7 @@ std::span<const Interpreter::Command> Interpreter::subjects() {
       {"locals", "", &I::info_locals, "The selected function's variables"},
       {"args", "", &I::info_args, "Its parameters"},
       {"breakpoints watchpoints", "", &I::info_breakpoints, "Breakpoints and watchpoints"},
+      {"display", "", &I::info_display, "What is shown at every stop"},
       {"items threads", "", &I::info_items, "Where each work-item is"},
       {"memory", "", &I::info_memory, "Buffers and local memory"},
       {"findings", "", &I::info_findings, "The launch's findings"},
@@ -151,6 +157,13 @@ void Interpreter::info(Text rest) {
   if (rest.empty())
     return help("info");
   (this->*find(subjects(), rest).perform)({});
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): the table holds members.
+void Interpreter::set(Text rest) {
+  const std::vector<Text> words = split(rest, " \t");
+  if (words.size() != 2 || (words[0] != "pagination" && words[0] != "confirm") || words[1] != "off")
+    throw CommandError("there are no settings, and a recording cannot be changed");
 }
 
 void Interpreter::help(Text rest) {

@@ -31,6 +31,7 @@ private:
   void say(const std::string &line) { output_ += line + '\n'; }
   void info(Text rest);
   void help(Text rest);
+  void set(Text rest);
   void echo(Text rest) { say(std::string(rest)); }
   void quit(Text /*rest*/) { has_quit_ = true; }
 
@@ -45,6 +46,7 @@ private:
   void start(Text rest);
   void run(Text rest);
   void until(Text rest);
+  void leave_line();
   void item(Text rest);
   void finding(Text rest);
   void goto_write(Text rest);
@@ -54,6 +56,7 @@ private:
   void down(Text rest);
   void backtrace(Text rest);
   void list(Text rest);
+  void list_lines(Spot first, unsigned last);
 
   // interpreter_breakpoints.cpp
   Breakpoint breakpoint_from(Text rest);
@@ -64,6 +67,7 @@ private:
   void watch(Text rest);
   void condition(Text rest);
   void remove(Text rest);
+  void clear(Text rest);
   void enable(Text rest);
   void disable(Text rest);
   void info_breakpoints(Text rest);
@@ -71,16 +75,19 @@ private:
   // interpreter_values.cpp
   Value in_memory(Text expression);
   void print(Text rest);
+  unsigned type_named_by(Text text);
   void whatis(Text rest);
+  void ptype(Text rest);
   void examine(Text rest);
   void across(Text rest);
   void who(Text rest);
   void display(Text rest);
   void undisplay(Text rest);
   void show_display(unsigned number, const std::string &text);
-  void show_variables(bool parameters);
-  void info_locals(Text /*rest*/) { show_variables(false); }
-  void info_args(Text /*rest*/) { show_variables(true); }
+  void show_variables(const Scope &scope, bool parameters);
+  void info_locals(Text /*rest*/) { show_variables(session_.scope(), false); }
+  void info_args(Text /*rest*/) { show_variables(session_.scope(), true); }
+  void info_display(Text rest);
   void info_memory(Text rest);
   void info_items(Text rest);
   void info_findings(Text rest);
@@ -92,6 +99,7 @@ private:
   std::string repetition_;
   bool has_quit_ = false;
   std::optional<Spot> listed_; // The line after those that `list` last showed.
+  unsigned first_listed_ = 0;
   std::map<unsigned, std::string> displays_;
   unsigned last_display_ = 0;
 };

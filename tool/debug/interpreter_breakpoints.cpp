@@ -38,6 +38,10 @@ Breakpoint Interpreter::breakpoint_from(Text rest) {
   auto [location, condition] = split_at_if(rest);
   const Position &here = replay_.position(session_.selected());
   const Listing &listing = session_.listing;
+  if (location.starts_with('+'))
+    location = std::to_string(here.line + number(location.substr(1)));
+  else if (location.starts_with('-'))
+    location = std::to_string(here.line - std::min(here.line, number(location.substr(1))));
   return {.spot = listing.find_code(location.empty() ? Spot{here.file, here.line}
                                                      : listing.parse(location, here.file)),
           .condition = std::move(condition)};
@@ -81,6 +85,22 @@ std::vector<unsigned> Interpreter::breakpoint_numbers(Text rest) {
 void Interpreter::remove(Text rest) {
   for (const unsigned which : breakpoint_numbers(rest))
     session_.breakpoints.remove(which);
+}
+
+void Interpreter::clear(Text rest) {
+  const Spot spot = breakpoint_from(rest).spot;
+  bool has_any = false;
+  for (const unsigned which : session_.breakpoints.numbers()) {
+    const Breakpoint &breakpoint = session_.breakpoints.at(which);
+    if (!breakpoint.watched.empty() || breakpoint.spot.file != spot.file ||
+        breakpoint.spot.line != spot.line)
+      continue;
+    session_.breakpoints.remove(which);
+    say(fmt::format("Deleted breakpoint {}.", which));
+    has_any = true;
+  }
+  if (!has_any)
+    throw CommandError(fmt::format("there is no breakpoint at {}:{}", spot.file, spot.line));
 }
 
 void Interpreter::enable(Text rest) {

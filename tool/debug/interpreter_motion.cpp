@@ -86,8 +86,27 @@ void Interpreter::run(Text /*rest*/) {
   repeat(Motion::Continue, false, 1);
 }
 
+// As `next`, but never back to an earlier line: so out of a loop, from its last line.
+void Interpreter::leave_line() {
+  const Cursor from = session_.cursor();
+  const Cursor frame = session_.selected();
+  const auto is_no_later = [&](Cursor at) {
+    return replay_.step(at).kind == Step::Kind::Point &&
+           replay_.step(at).entry == replay_.step(frame).entry &&
+           replay_.position(at).line <= replay_.position(frame).line;
+  };
+  Stop stop;
+  do
+    stop = session_.move(Motion::Next, false);
+  while (!stop.hit && is_no_later(session_.cursor()));
+  stop.from = from;
+  show_stop(stop);
+}
+
 void Interpreter::until(Text rest) {
-  const unsigned number = session_.add(breakpoint_from(required(rest, "a line or a function")));
+  if (rest.empty())
+    return leave_line();
+  const unsigned number = session_.add(breakpoint_from(rest));
   Stop stop = session_.move(Motion::Continue, false);
   if (stop.hit && stop.hit->number == number && stop.hit->problem.empty())
     stop.hit.reset();
@@ -158,25 +177,54 @@ void Interpreter::down(Text rest) {
   select_frame(static_cast<std::int64_t>(session_.frame) - number(rest, 1));
 }
 
-void Interpreter::backtrace(Text /*rest*/) {
-  const std::size_t count = replay_.frames(session_.cursor()).size();
-  for (std::size_t depth = 0; depth < count; ++depth)
-    say(fmt::format("#{}  {}", depth, frame_text(session_, session_.cursor(), depth)));
+void Interpreter::backtrace(Text rest) {
+  const Cursor at = session_.cursor();
+  std::size_t count = replay_.frames(at).size();
+  bool is_full = false;
+  for (const Text word : split(rest, " \t")) {
+    if (word == "full" || word == "-full")
+      is_full = true;
+    else
+      count = std::min<std::size_t>(count, number(word));
+  }
+  for (std::size_t depth = 0; depth < count; ++depth) {
+    say(fmt::format("#{}  {}", depth, frame_text(session_, at, depth)));
+    if (is_full)
+      show_variables(session_.scope_at(at, depth), false);
+  }
 }
 
 void Interpreter::list(Text rest) {
   const Position &here = replay_.position(session_.selected());
+  const auto before = [](unsigned line, unsigned count) {
+    return std::max(line, count + 1) - count;
+  };
+  if (rest == "-") {
+    const unsigned end = listed_ ? first_listed_ : here.line;
+    if (end <= 1)
+      throw CommandError("the first line has been shown");
+    list_lines({listed_ ? listed_->file : here.file, before(end, listed_lines)}, end - 1);
+    repetition_ = "list -";
+    return;
+  }
+  if (rest.starts_with(',')) {
+    const unsigned last = number(trim(rest.substr(1)));
+    return list_lines({here.file, before(last, listed_lines - 1)}, last);
+  }
   const std::size_t comma = rest.rfind(',');
   const bool is_range = comma != Text::npos;
   Spot first = rest.empty() ? listed_.value_or(Spot{here.file, here.line})
                             : session_.listing.parse(rest.substr(0, comma), here.file);
-  if (!is_range && (!rest.empty() || !listed_))
-    first.line -= std::min(first.line, listed_lines / 2);
-  first.line = std::max(first.line, 1U);
+  first.line = before(first.line, !is_range && (!rest.empty() || !listed_) ? listed_lines / 2 : 0);
   const unsigned usual_last = first.line + listed_lines - 1;
-  const unsigned last = is_range ? number(trim(rest.substr(comma + 1)), usual_last) : usual_last;
+  list_lines(std::move(first),
+             is_range ? number(trim(rest.substr(comma + 1)), usual_last) : usual_last);
+}
+
+void Interpreter::list_lines(Spot first, unsigned last) {
   if (!session_.listing.line(first.file, first.line))
     throw CommandError(fmt::format("'{}' ends before line {}", first.file, first.line));
+  first_listed_ = first.line;
   for (; first.line <= last && session_.listing.line(first.file, first.line); ++first.line)
     say(source_text(session_, first.file, first.line));
   listed_ = first;

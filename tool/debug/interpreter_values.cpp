@@ -1,7 +1,7 @@
 // The commands that show values, and the subjects of `info`.
 #include "runtime/report/excerpt.h"
 #include "runtime/report/words.h"
-#include "runtime/support/strings.h"
+#include "tool/debug/formats.h"
 #include "tool/debug/interpreter.h"
 #include "tool/debug/narration.h"
 
@@ -14,21 +14,6 @@ namespace {
 
 constexpr unsigned usual_elements = 64;
 constexpr std::uint64_t row_bytes = 32;
-
-// Takes `/x` or the like off the front, and gives what follows the stroke.
-std::string_view take_format(std::string_view &text) {
-  if (!text.starts_with('/'))
-    return {};
-  const std::string_view format = text.substr(0, text.find_first_of(" \t"));
-  text = trim(text.substr(format.size()));
-  return format.substr(1);
-}
-
-bool is_hexadecimal(std::string_view format) {
-  if (!format.empty() && format != "x")
-    throw CommandError(fmt::format("there is no format /{}, only /x", format));
-  return !format.empty();
-}
 
 // One line for each run of work-items that have the same text.
 std::string by_item(const Session &session,
@@ -52,62 +37,76 @@ std::string by_item(const Session &session,
   return lines;
 }
 
-std::string whereabouts(const Session &session, Cursor at) {
-  if (session.replay.step(at).kind != Step::Kind::End)
-    return fmt::format("in {} at {}", function_name(session, at), position_text(session, at));
-  return session.replay.is_cut(at.item) ? "cut short" : "ended";
-}
-
 } // namespace
 
 void Interpreter::print(Text rest) {
-  const bool in_hexadecimal = is_hexadecimal(take_format(rest));
+  const char format = take_format(rest);
   Evaluator evaluator(session_.recall, session_.scope());
   const Value value = evaluator.load(evaluator.evaluate(rest.empty() ? "$" : rest));
-  const std::string text = evaluator.text(value, in_hexadecimal);
+  const std::string text = formatted_text(evaluator, value, format);
   session_.recall.history.push_back(value);
   say(fmt::format("${} = {}", session_.recall.history.size(), text));
   output_ += caveat_lines(session_, evaluator);
 }
 
+unsigned Interpreter::type_named_by(Text text) {
+  const Scope scope = session_.scope();
+  if (session_.recall.find(std::string(text), scope.point, false) == nullptr)
+    if (const std::optional<unsigned> type = session_.recall.types.named(text))
+      return *type;
+  Evaluator evaluator(session_.recall, scope);
+  return evaluator.check(evaluator.parse(required(text, "an expression or a type")));
+}
+
 void Interpreter::whatis(Text rest) {
-  Evaluator evaluator(session_.recall, session_.scope());
-  say("type = " +
-      session_.recall.types[evaluator.check(evaluator.parse(required(rest, "an expression")))]
-          .name);
+  say("type = " + session_.recall.types[type_named_by(rest)].name);
+}
+
+void Interpreter::ptype(Text rest) {
+  const Types &types = session_.recall.types;
+  const Type *type = &types[type_named_by(rest)];
+  say("type = " + type->name);
+  if (type->pointee)
+    type = &types[*type->pointee];
+  while (type->kind == Type::Kind::Array)
+    type = &types[type->fields.at(0).type];
+  if (!is_record(*type))
+    return;
+  say(fmt::format("{} has {}:", type->name, counted(type->size, "byte")));
+  for (const Field &field : type->fields)
+    say(fmt::format("  at {:<4} {} {}", field.offset, types[field.type].name, field.name));
 }
 
 void Interpreter::examine(Text rest) {
-  const Text format = take_format(rest);
-  const Text digits = format.substr(0, format.find_first_not_of("0123456789"));
-  const bool in_hexadecimal = is_hexadecimal(format.substr(digits.size()));
+  const Format format = take_memory_format(rest);
   Evaluator evaluator(session_.recall, session_.scope());
   Value pointer = evaluator.operand(evaluator.parse(required(rest, "a pointer or an array")));
   Value first = evaluator.element(pointer, 0);
   while (evaluator.type_of(first).kind == Type::Kind::Array)
     first.type = evaluator.type_of(first).fields.at(0).type;
+  first.type = examined_type(session_.recall.types, first.type, format);
   evaluator.require_inside(first);
   pointer.type = session_.recall.types.pointer_to(first.type, Space::Generic);
   const std::uint64_t available = evaluator.elements_at(pointer);
-  const auto count =
-      static_cast<std::int64_t>(std::min<std::uint64_t>(number(digits, usual_elements), available));
+  const auto count = static_cast<std::int64_t>(
+      std::min<std::uint64_t>(format.count.value_or(usual_elements), available));
   const auto per_row = static_cast<std::int64_t>(
       std::clamp<std::uint64_t>(row_bytes / evaluator.type_of(first).size, 1, 16));
   for (std::int64_t index = 0; index < count; ++index) {
     const Value element = evaluator.element(pointer, index);
     if (index % per_row == 0)
       output_ += evaluator.place_text(element) + ':';
-    output_ += '\t' + evaluator.text(element, in_hexadecimal);
+    output_ += '\t' + formatted_text(evaluator, element, format.letter);
     if ((index + 1) % per_row == 0 || index + 1 == count)
       output_ += '\n';
   }
-  if (digits.empty() && available > usual_elements)
+  if (!format.count && available > usual_elements)
     say(fmt::format("And {} more; x/COUNT shows them.", grouped(available - usual_elements)));
   output_ += caveat_lines(session_, evaluator);
 }
 
 void Interpreter::across(Text rest) {
-  const bool in_hexadecimal = is_hexadecimal(take_format(rest));
+  const char format = take_format(rest);
   Evaluator own(session_.recall, session_.scope());
   const Expression expression = own.parse(required(rest, "an expression"));
   own.check(expression);
@@ -126,7 +125,7 @@ void Interpreter::across(Text rest) {
       return '-' + elsewhere;
     try {
       Evaluator evaluator(session_.recall, session_.scope_at(match.at, frame - frames.begin()));
-      return evaluator.text(evaluator.evaluate(expression), in_hexadecimal) + elsewhere;
+      return formatted_text(evaluator, evaluator.evaluate(expression), format) + elsewhere;
     } catch (const CommandError &error) {
       return match.is_same ? fmt::format("<{}>", error.what()) : '-' + elsewhere;
     }
@@ -148,7 +147,7 @@ void Interpreter::who(Text rest) {
 // As in gdb, one that is out of scope is passed over.
 void Interpreter::show_display(unsigned number, const std::string &text) {
   Text rest = text;
-  const bool in_hexadecimal = is_hexadecimal(take_format(rest));
+  const char format = take_format(rest);
   Evaluator evaluator(session_.recall, session_.scope());
   bool is_in_scope = false;
   try {
@@ -156,7 +155,7 @@ void Interpreter::show_display(unsigned number, const std::string &text) {
     evaluator.check(expression);
     is_in_scope = true;
     say(fmt::format("{}: {} = {}", number, rest,
-                    evaluator.text(evaluator.evaluate(expression), in_hexadecimal)));
+                    formatted_text(evaluator, evaluator.evaluate(expression), format)));
   } catch (const CommandError &error) {
     if (is_in_scope)
       say(fmt::format("{}: {} = <{}>", number, rest, error.what()));
@@ -170,7 +169,7 @@ void Interpreter::display(Text rest) {
     return;
   }
   const std::string text(rest);
-  is_hexadecimal(take_format(rest));
+  take_format(rest);
   Scope scope = session_.scope();
   scope.looks_ahead = true;
   Evaluator evaluator(session_.recall, scope);
@@ -186,8 +185,7 @@ void Interpreter::undisplay(Text rest) {
     throw CommandError(fmt::format("there is no display {}", rest));
 }
 
-void Interpreter::show_variables(bool parameters) {
-  const Scope scope = session_.scope();
+void Interpreter::show_variables(const Scope &scope, bool parameters) {
   View view(session_.recall, scope.now);
   const std::size_t before = output_.size();
   for (const Variable *variable : session_.recall.variables_at(scope.point))
@@ -195,6 +193,13 @@ void Interpreter::show_variables(bool parameters) {
       say(session_.recall.object_of(*variable).name + " = " + variable_text(view, *variable));
   if (output_.size() == before)
     say(parameters ? "No arguments." : "No locals.");
+}
+
+void Interpreter::info_display(Text /*rest*/) {
+  if (displays_.empty())
+    say("No displays.");
+  for (const auto &[number, text] : displays_)
+    say(fmt::format("{}: {}", number, text));
 }
 
 void Interpreter::info_memory(Text /*rest*/) {

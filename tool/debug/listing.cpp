@@ -80,6 +80,8 @@ bool Listing::matches(const std::string &file, std::string_view text) const {
 }
 
 std::string Listing::file_named(std::string_view name) const {
+  if (name.size() > 1 && name.front() == name.back() && (name[0] == '"' || name[0] == '\''))
+    name = name.substr(1, name.size() - 2);
   name.remove_prefix(name.starts_with("./") ? 2 : 0);
   std::vector<std::string> found;
   for (const auto &[file, anchors] : anchors_) {

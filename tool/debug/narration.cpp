@@ -48,6 +48,18 @@ std::string write_lines(Session &session, Moment after, const Value &value) {
                      at.line, source_text(session, at.file, at.line));
 }
 
+// The stop of a work-item at a barrier that only others reach.
+bool is_absent(const Replay &replay, Cursor at) {
+  return replay.step(at).kind == Step::Kind::Finding &&
+         replay.event(at.item, replay.step(at).event).bits == KC_ABSENT;
+}
+
+std::string absence_text(const Session &session, Cursor at) {
+  const Position &last = session.replay.point({at.item, std::max(at.step, 1U) - 1}).place.at;
+  return fmt::format("misses {}, and was last at {}:{}", position_text(session, at),
+                     printable(last.file), last.line);
+}
+
 } // namespace
 
 std::string item_text(const Session &session, std::uint32_t item) {
@@ -61,6 +73,14 @@ const std::string &function_name(const Session &session, Cursor at) {
 std::string position_text(const Session &session, Cursor at) {
   const Position &position = session.replay.position(at);
   return fmt::format("{}:{}", printable(position.file), position.line);
+}
+
+std::string whereabouts(const Session &session, Cursor at) {
+  if (is_absent(session.replay, at))
+    return absence_text(session, at);
+  if (session.replay.step(at).kind != Step::Kind::End)
+    return fmt::format("in {} at {}", function_name(session, at), position_text(session, at));
+  return session.replay.is_cut(at.item) ? "cut short" : "ended";
 }
 
 std::string variable_text(View &view, const Variable &variable) {
@@ -136,7 +156,11 @@ std::string event_lines(const Session &session) {
                        : session.is_named_by(finding, at.item)
                            ? ""
                            : ", as reported for another work-item";
-  return fmt::format("Finding {}{}: {}\n", finding + 1, remark, finding_text(session, finding));
+  std::string text =
+      fmt::format("Finding {}{}: {}\n", finding + 1, remark, finding_text(session, finding));
+  if (is_absent(session.replay, at))
+    text += fmt::format("Work-item {} {}.\n", item, absence_text(session, at));
+  return text;
 }
 
 std::string hit_lines(Session &session, const Stop &stop) {

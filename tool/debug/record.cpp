@@ -3,6 +3,7 @@
 #include "runtime/support/files.h"
 #include "tool/cli/configuration.h"
 #include "tool/commands.h"
+#include "tool/debug/replay.h"
 #include "tool/files.h"
 #include "tool/supervise/monitor.h"
 
@@ -54,21 +55,49 @@ std::optional<std::string> best_recording_in(const std::filesystem::path &folder
   return read_file(std::ranges::min(paths));
 }
 
-} // namespace
-
-Recorded obtain_recording(const Invocation &given) {
-  const std::string &operand = given.operands.at(0);
-  if (names_recording(given))
-    return {open_recording(read_file(operand), operand)};
-
-  const Configured configured(given, given.has_application ? "" : operand);
-  const Invocation &invocation = configured.invocation();
-  const std::string &saved = invocation.saved_recording;
+void check_saved_path(const std::string &saved, const std::string &operand) {
   if (is_named_like_a_kernel_file(saved))
     throw Failure(fmt::format(
         "--save: will not write a recording to '{}', which is named like a kernel file", saved));
   if (!saved.empty())
     check_output_path(saved, {&operand, 1});
+}
+
+void start_at(const Triple &id, Recording &recording) {
+  const debug::Replay replay(recording);
+  const std::optional<std::uint32_t> item = replay.item_with(id);
+  if (!item)
+    throw Failure(fmt::format("--item: the recording has only work-items ({}) to ({})",
+                              fmt::join(replay.global_id(0), ","),
+                              fmt::join(replay.global_id(replay.items() - 1), ",")));
+  recording.item = *item;
+  recording.choice = Recording::Choice::Item;
+}
+
+Recording open_saved(const Invocation &invocation, const std::string &path) {
+  if (!invocation.settings.insight.watches.empty())
+    throw Failure("--when and --watch need a run; in a recording, use `break LINE if COND`");
+  check_saved_path(invocation.saved_recording, path);
+  const std::string bytes = read_file(path);
+  Recording recording = open_recording(bytes, path);
+  if (invocation.settings.item)
+    start_at(*invocation.settings.item, recording);
+  if (!invocation.saved_recording.empty())
+    write_output(invocation.saved_recording, bytes);
+  return recording;
+}
+
+} // namespace
+
+Recorded obtain_recording(const Invocation &given) {
+  const std::string &operand = given.operands.at(0);
+  if (names_recording(given))
+    return {open_saved(given, operand)};
+
+  const Configured configured(given, given.has_application ? "" : operand);
+  const Invocation &invocation = configured.invocation();
+  const std::string &saved = invocation.saved_recording;
+  check_saved_path(saved, operand);
   Monitor monitor(invocation);
   const int status = run_kernels(invocation, monitor);
   const std::optional<std::string> bytes = best_recording_in(monitor.folder());

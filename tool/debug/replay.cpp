@@ -222,8 +222,14 @@ Cursor Replay::start() const {
   auto reason = events.end();
   if (recording.choice == Recording::Choice::Condition)
     reason = std::ranges::find(events, TraceEvent::Kind::Chosen, &TraceEvent::kind);
-  else if (recording.choice == Recording::Choice::Finding)
-    reason = std::ranges::find(events, TraceEvent::Kind::Finding, &TraceEvent::kind);
+  if (recording.choice == Recording::Choice::Finding) {
+    reason = std::ranges::find_if(events, [&](const TraceEvent &event) {
+      return event.kind == TraceEvent::Kind::Finding &&
+             recording.findings.at(event.object).severity == Severity::Error;
+    });
+    if (reason == events.end())
+      reason = std::ranges::find(events, TraceEvent::Kind::Finding, &TraceEvent::kind);
+  }
   if (reason == events.end())
     return {item, 0};
   // A condition is tested just ahead of its line's step.

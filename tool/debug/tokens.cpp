@@ -168,9 +168,17 @@ private:
   [[nodiscard]] std::optional<Macro> macro_named(const std::string &name, bool is_called) const {
     if ((!is_called && is_variable_(name)) || std::ranges::find(open_, name) != open_.end())
       return std::nullopt;
-    for (const NamedText &constant : outline_.constants)
-      if (constant.name == name || (is_called && constant.name.starts_with(name + '(')))
-        return Macro{constant.name, constant.text};
+    std::optional<Macro> found;
+    for (const NamedText &constant : outline_.constants) {
+      if (constant.name != name && (!is_called || !constant.name.starts_with(name + '(')))
+        continue;
+      if (found && (found->head != constant.name || found->body != constant.text))
+        throw CommandError(fmt::format("the source defines `{}` both as `{}` and as `{}`", name,
+                                       found->body, constant.text));
+      found = Macro{constant.name, constant.text};
+    }
+    if (found)
+      return found;
     for (const auto &[known, body] : predefined)
       if (known == name)
         return Macro{known, body};

@@ -11,7 +11,6 @@ namespace kcheck::debug {
 namespace {
 
 constexpr std::uint64_t most_value_bytes = 1 << 20;
-constexpr std::size_t most_shown_numbers = 200;
 
 std::optional<std::uint64_t> bits_in(const Bytes &bytes, std::uint64_t offset, unsigned size) {
   std::uint64_t bits = 0;
@@ -175,42 +174,13 @@ std::string View::place_text(const Value &value) const {
                       type->size);
 }
 
-std::string View::hexadecimal_text(const Value &value, std::size_t &room) {
-  const Type &type = type_of(value);
-  if (type.kind == Type::Kind::Scalar) {
-    room -= room > 0 ? 1 : 0;
-    const auto bits = bits_in(value.bytes, 0, type.scalar.size);
-    return bits ? fmt::format("{:#x}", *bits) : "<unknown>";
-  }
-  const bool is_vector = type.kind == Type::Kind::Vector;
-  if (!is_vector && type.fields.empty())
-    return text(value);
-  std::string list;
-  for (std::uint64_t at = 0; at < (is_record(type) ? type.fields.size() : type.count); ++at) {
-    list += at == 0 ? "" : ", ";
-    if (room == 0) {
-      list += "...";
-      break;
-    }
-    Field field = is_vector ? Field{.type = recall.types.number(type.scalar)}
-                            : type.fields[is_record(type) ? at : 0];
-    field.offset += is_record(type) ? 0 : at * recall.types[field.type].size;
-    list += field.name.empty() ? "" : field.name + " = ";
-    list += hexadecimal_text(load(part(value, field.type, static_cast<std::int64_t>(field.offset))),
-                             room);
-  }
-  return is_vector ? '(' + list + ')' : '{' + list + '}';
-}
-
-std::string View::text(const Value &value, bool is_hexadecimal) {
+std::string View::text(const Value &value) {
   const Manifest &manifest = recall.recording.manifest;
   const auto name = [&](const Type &pointer, Address target) {
     return pointer_text(manifest, target.object, target.offset,
                         pointer.pointee ? recall.types[*pointer.pointee].size : 0);
   };
   const Value shown = load(value);
-  if (std::size_t room = most_shown_numbers; is_hexadecimal)
-    return hexadecimal_text(shown, room);
   if (is_pointer(type_of(shown)))
     return shown.target ? name(type_of(shown), *shown.target) : "<unknown>";
   const auto name_address = [&](const Type &pointer, std::uint64_t address) {

@@ -59,12 +59,9 @@ public:
   // How many whole elements lie between a loaded pointer and the end of its object.
   [[nodiscard]] std::uint64_t elements_at(const Value &pointer) const;
 
-  std::string text(const Value &value, bool is_hexadecimal = false);
+  std::string text(const Value &value);
   // `tile+3`
   [[nodiscard]] std::string place_text(const Value &value) const;
-
-private:
-  std::string hexadecimal_text(const Value &value, std::size_t &room);
 };
 
 } // namespace kcheck::debug
