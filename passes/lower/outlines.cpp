@@ -33,9 +33,12 @@ bool is_known_at_the_top(clang::QualType type, const clang::LangOptions &languag
          (type->isBuiltinType() && type->isIntegerType());
 }
 
-// A pragma such as FP_CONTRACT says how `a += b * c` rounds, but only below where it stands.
+// A pragma holds only below where it stands. Older compilers want one for `atom_add` and its kin,
+// and one such as FP_CONTRACT says how `a += b * c` rounds.
 bool may_heed_a_pragma(const Source &source, const Access &access,
                        llvm::ArrayRef<Operand> operands) {
+  if (access.site->builtin.starts_with("atom_"))
+    return true;
   return access.site->access == AccessKind::Update &&
          llvm::any_of(operands,
                       [](const Operand &each) { return each.type->hasFloatingRepresentation(); }) &&

@@ -22,13 +22,16 @@ kernel void middling(global float *out, global const float *in, float x) {
   FOUR(FOUR(out[1] += x * in[2];))
 }
 
-// A private array stays where the compiler can see all its uses.
+// A private array stays where the compiler can see all its uses, and a call below its pragma.
 // CHECK-LABEL: void kc_body_large(
 // CHECK: kc_access2(
 // CHECK: kc_inside(kc, kc_at + 1,
-kernel void large(global const float *in, int i) {
+// CHECK: ? atom_inc(
+kernel void large(global const float *in, int i, global int *count) {
   float4 own[2];
   FOUR(FOUR(FOUR(own[i] = vload4(2, in);)))
+#pragma OPENCL EXTENSION cl_khr_global_int32_base_atomics : enable
+  atom_inc(count);
 }
 
 // CHECK-LABEL: void kc_body_small(
