@@ -61,11 +61,14 @@ Language opencl_language(const RewriteRequest &request, const SourceUnit &unit, 
       version = macro.value.value_or(version);
     if (macro.defined && (macro.name.starts_with("cl_") || macro.name.starts_with("__opencl_c_")))
       extensions += ",+" + macro.name;
+    language.lacks_generic_space |= macro.defined && macro.name == "__KCHECK_NO_GENERIC_SPACE__";
     if (!is_set_by(options, macro.name))
       language.prelude += directives_for(macro);
   }
   if (request.device_macros.empty())
     language.prelude += "#define __OPENCL_VERSION__ __OPENCL_C_VERSION__\n";
+  if (language.lacks_generic_space) // Clang then declares built-ins for each of the other spaces.
+    language.prelude += "#define __opencl_c_named_address_space_builtins 1\n";
   language.prelude += assert_declaration;
 
   language.arguments = {"-triple",

@@ -8,6 +8,7 @@ namespace kcheck::passes {
 struct Language {
   std::vector<std::string> arguments; // For `clang -cc1`.
   std::string prelude;                // Read as a system header, ahead of the source.
+  bool lacks_generic_space = false;   // In OpenCL C 2.0, where no option turns it off.
 };
 
 // Vendors' own built-ins are only in a header that takes ten times as long to read.

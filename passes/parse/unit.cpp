@@ -149,6 +149,8 @@ Unit::Unit(const SourceUnit &source, const Language &language, std::vector<Inser
     return;
   instance.getPreprocessorOpts().Includes.emplace_back(prelude_path); // After Clang's own header.
   instance.getDiagnosticOpts().ShowPresumedLoc = true;
+  if (language.lacks_generic_space)
+    instance.getLangOpts().OpenCLGenericAddressSpace = false;
   report_errors();
   instance.createFileManager(file_system(*this, source, language));
 

@@ -31,7 +31,16 @@ constexpr std::string_view without_values =
     "__opencl_c_atomic_scope_all_devices __opencl_c_atomic_scope_device __opencl_c_device_enqueue "
     "__opencl_c_fp64 __opencl_c_generic_address_space __opencl_c_images __opencl_c_int64 "
     "__opencl_c_pipes __opencl_c_program_scope_global_variables __opencl_c_read_write_images "
-    "__opencl_c_subgroups __opencl_c_work_group_collective_functions";
+    "__opencl_c_subgroups __opencl_c_work_group_collective_functions __KCHECK_NO_GENERIC_SPACE__";
+
+// PoCL 3.1 takes -cl-std=CL2.0, but has no generic address space whatever its macros say.
+constexpr std::string_view test_of_generic_space = R"(
+#if __OPENCL_C_VERSION__ == 200 && __clang_major__ >= 15
+#if !__has_builtin(to_global)
+#define __KCHECK_NO_GENERIC_SPACE__
+#endif
+#endif
+)";
 
 bool is_identifier(std::string_view name) {
   return std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) || c == '_'; });
@@ -60,7 +69,7 @@ std::string probe_source(std::span<const DeviceMacro> questions) {
   const auto kernel = [](const std::string &name) {
     return fmt::format("__kernel void {}(__global int *p) {{}}\n", name);
   };
-  std::string source = kernel("always");
+  std::string source = kernel("always").append(test_of_generic_space);
   for (std::size_t index = 0; index < questions.size(); ++index) {
     const DeviceMacro &question = questions[index];
     source += fmt::format("#ifdef {}\n{}", question.name, kernel(defined_kernel(index)));

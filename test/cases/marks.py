@@ -45,7 +45,7 @@ class Case:
         found: dict[str, set[int]] = {}
         for finding in outcome.findings:
             kind, lines = finding["kind"], {at["line"] for at in finding["locations"]}
-            if kind in self.allowed or (errors and kind in WARNINGS):
+            if kind in self.allowed or (errors and kind in WARNINGS - self.expected.keys()):
                 continue
             assert lines <= self.expected.get(kind, set()), outcome.stderr
             assert kind != "data-race" or len(finding["locations"]) >= 2

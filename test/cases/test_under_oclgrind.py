@@ -4,12 +4,12 @@ import pytest
 from conftest import HOST
 from marks import FAULTY
 
-TOO_LARGE_TO_INTERPRET = {"oob-million-and-one.bug"}
+# One is too large to interpret; the other casts a variable's address to the generic space.
+BEYOND_OCLGRIND = {"oob-million-and-one.bug", "version-2-named-spaces.bug"}
 STRAYING = [
     case
     for case in FAULTY
-    if case.expected.keys() & {"out-of-bounds", "null-pointer"}
-    and case.name not in TOO_LARGE_TO_INTERPRET
+    if case.expected.keys() & {"out-of-bounds", "null-pointer"} and case.name not in BEYOND_OCLGRIND
 ]
 
 
