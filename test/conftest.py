@@ -12,6 +12,7 @@ import pytest
 
 BUILD = Path(os.environ.get("TEST_BUILD_DIR", Path(__file__).parent.parent / "build")).resolve()
 HOST = Path(__file__).resolve().with_name("host.py")
+ON_DRIVER = HOST.with_name("on-driver")
 
 
 @dataclass

@@ -4,25 +4,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from conftest import Kcheck
-
-ON_DRIVER = Path(__file__).resolve().parents[1] / "on-driver"
-
-REDUCTION = """
-    // kcheck-launch: reduce global=32 local=16 in=[32]:iota(3) sums=[2]
-    kernel void reduce(global const int *in, global int *sums) {
-      local int tile[16];
-      int lid = get_local_id(0);
-      tile[lid] = in[get_global_id(0)];
-      for (int step = 8; step > 0; step /= 2) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (lid < step)
-          tile[lid] += tile[lid + step];
-      }
-      if (lid == 0)
-        sums[get_group_id(0)] = tile[0];
-    }
-"""
+from conftest import ON_DRIVER, Kcheck
 
 HELPERS = """
     // kcheck-launch: k global=4 local=4 in=[16]:iota(0.5) out=[4]

@@ -8,7 +8,8 @@ import subprocess
 
 import pytest
 from conftest import Kcheck
-from debugging import HELPERS, REDUCTION, converse, expect
+from debugging import HELPERS, converse, expect
+from sample_kernels import REDUCTION
 
 
 @pytest.fixture(scope="module")

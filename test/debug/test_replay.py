@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from debugging import HELPERS, REDUCTION, converse, expect
+from debugging import HELPERS, converse, expect
+from sample_kernels import REDUCTION
 
 DRIVERS = ["pocl", "intel", "rusticl"]
 

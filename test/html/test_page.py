@@ -1,13 +1,12 @@
 import json
 import re
 import sys
-from pathlib import Path
 
 import pytest
 from browser import Browser
+from conftest import ON_DRIVER
 from selenium.webdriver.common.keys import Keys
 
-ON_DRIVER = Path(__file__).resolve().parents[1] / "on-driver"
 MARKUP = "</script><!--<script><img src=x onerror=console.log(1)>&amp;"
 
 # The range starts at (2,1). Those on a diagonal stray, and one cell is left out.

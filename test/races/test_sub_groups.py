@@ -1,10 +1,7 @@
 """Drivers divide a group into sub-groups in their own ways."""
 
-from pathlib import Path
-
 import pytest
-
-ON_DRIVER = Path(__file__).resolve().parents[1] / "on-driver"
+from conftest import ON_DRIVER
 
 
 @pytest.mark.parametrize("driver", ["intel", "pocl7"])
