@@ -59,6 +59,14 @@ std::string start_clocks(const Program &program, const Entry &entry, bool has_co
                      bits_for(Site::Kind::Barrier) + 1);
 }
 
+bool orders_global_memory(const Program &program, const Entry &entry) {
+  return program.reaches(*entry.body, [](const Function &function) {
+    return has_sub_group_barriers(function) ||
+           llvm::any_of(function.barriers,
+                        [](const Barrier &barrier) { return barrier.site->fences.global; });
+  });
+}
+
 void advance_clocks(Program &program) {
   for (Function &function : program.functions) {
     for (Barrier &barrier : function.barriers)

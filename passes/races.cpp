@@ -3,6 +3,7 @@
 #include "passes/lower/lower.h"
 #include "passes/lower/operands.h"
 #include "passes/race_clocks.h"
+#include "runtime/device/records.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -166,6 +167,22 @@ std::optional<Shortcut> shortcut_past_cells(const Program &program, const Entry 
   return tags.empty() ? std::nullopt : std::optional(shortcut);
 }
 
+// Not on llvmpipe, which would inline both kinds of cell at every access.
+void allow_small_cells(Program &program, Entry &entry) {
+  const bool writes_global_memory =
+      llvm::any_of(entry.description.bindings, [&](const Binding &binding) {
+        return binding.written && !binding.atomic &&
+               program.manifest.objects[binding.object].space == Space::Global;
+      });
+  if (!writes_global_memory || program.driver_cuts_loops || orders_global_memory(program, entry))
+    return;
+  const bool has_barriers = program.reaches_barrier(*entry.body);
+  entry.description.small_cell_id_bits = KC_SMALL_CELL_BITS - llvm::bit_width(entry.body->span) -
+                                         (has_barriers ? KC_BARRIER_COUNT_BITS : 0);
+  entry.setup.push_back(fmt::format("kc->has_barriers = {:d};", has_barriers));
+  program.library.insert("race_small_cells.cl");
+}
+
 void prepare_entry(Program &program, Entry &entry) {
   llvm::DenseMap<unsigned, Binding *> bindings;
   bool has_local_memory = false;
@@ -193,6 +210,8 @@ void prepare_entry(Program &program, Entry &entry) {
                                     stored_bytes,
                                     std::min(llvm::PowerOf2Ceil(stored_bytes), largest_granule)));
   entry.setup.emplace_back("kc->stored = kc_stored;");
+  if (!copies)
+    allow_small_cells(program, entry);
   find_owned_elements(program, entry);
   entry.shortcut = shortcut_past_cells(program, entry);
   const std::string start = start_clocks(program, entry, copies) +
@@ -212,27 +231,39 @@ void prepare_entry(Program &program, Entry &entry) {
   }
 }
 
-llvm::BitVector shadowed_objects(const Program &program) {
-  llvm::BitVector shadowed(program.objects.size());
+enum class Cells : std::uint8_t { None, Small, Wide };
+
+// For each object, the largest that it has in an ordinary launch of any kernel.
+std::vector<Cells> usual_cells(const Program &program) {
+  std::vector<Cells> cells(program.objects.size());
   for (const Entry &entry : program.entries)
-    for (const Binding &binding : entry.description.bindings)
+    for (const Binding &binding : entry.description.bindings) {
+      const bool are_small = entry.description.small_cell_id_bits && !binding.atomic &&
+                             program.manifest.objects[binding.object].space == Space::Global;
       if (has_cells_as_a_rule(binding))
-        shadowed.set(binding.object);
-  return shadowed;
+        cells[binding.object] =
+            std::max(cells[binding.object], are_small ? Cells::Small : Cells::Wide);
+    }
+  return cells;
 }
 
 void watch_accesses(Program &program) {
-  const llvm::BitVector shadowed = shadowed_objects(program);
+  const std::vector<Cells> cells_of = usual_cells(program);
   llvm::BitVector in_large_kernel(program.functions.size());
   for (const Entry &entry : program.entries)
     if (!is_small(program, entry))
       in_large_kernel |= entry.body->reachable;
   for (Function &function : program.functions)
     for_shared_accesses(program, function, [&](AccessWatcher watcher, const Access &access) {
-      if (llvm::none_of(access.site->objects, [&](unsigned object) { return shadowed[object]; }))
+      Cells cells = Cells::None;
+      for (const unsigned object : access.site->objects)
+        cells = std::max(cells, cells_of[object]);
+      if (cells == Cells::None)
         watcher.watch("kc_watch_seldom");
+      else if (in_large_kernel[function.index])
+        watcher.watch("kc_watch");
       else
-        watcher.watch(in_large_kernel[function.index] ? "kc_watch" : "kc_watch_here");
+        watcher.watch(cells == Cells::Small ? "kc_watch_small" : "kc_watch_here");
     });
 }
 

@@ -53,6 +53,7 @@ typedef struct {
   uint global_actor, local_actor;
   uint item_mask, group_mask;
   uint barriers, last_barrier;
+  uint has_barriers;                                 // Set only where cells can be small.
   __private uchar *stored;                           // The value being written.
   uint lane_mask, global_step_mask, local_step_mask; // Set only where sub-groups have barriers.
   uint sub_group_size, sub_groups_in_row, row_size;

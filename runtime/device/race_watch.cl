@@ -53,6 +53,11 @@ KC_INLINE uint kc_value_of(__private const uchar *bytes, uint count) {
   return hash;
 }
 
+#ifndef KC_SMALL_CELLS
+#define kc_has_small_cells(tag) false
+#define kc_visit_small_cell(kc, site, access, cell, tag, offset, value) (void)0
+#endif
+
 // `stored_at` is where the bytes of a write start in kc->stored.
 KC_SHARED void kc_visit_cells(kc_context kc, uint site, kc_words cells, uint tag, ulong offset,
                               uint bytes, uint stored_at, uint access, bool as_group) {
@@ -67,9 +72,11 @@ KC_SHARED void kc_visit_cells(kc_context kc, uint site, kc_words cells, uint tag
   uint granule = 1u << kc_granule_shift(tag), done = 0;
   do {
     kc_words cell = kc_cell_at(kc, cells, tag, offset + done);
-    if (cell)
-      kc_visit_cell(kc, visit, access, cell, tag, offset + done,
-                    access == KC_WRITE ? kc_value_of(kc->stored + stored_at + done, granule) : 0);
+    uint value = access == KC_WRITE ? kc_value_of(kc->stored + stored_at + done, granule) : 0;
+    if (cell && kc_has_small_cells(tag))
+      kc_visit_small_cell(kc, site, access, cell, tag, offset + done, value);
+    else if (cell)
+      kc_visit_cell(kc, visit, access, cell, tag, offset + done, value);
   } while ((done += granule) < bytes);
 }
 
@@ -95,7 +102,12 @@ KC_INLINE void kc_watch_seldom(kc_context kc, uint site, kc_object origin, ulong
 
 #if KC_SUB_GROUPS || defined KC_BUILD_QUICKLY
 #define kc_watch_here kc_watch
+#define kc_watch_small kc_watch
 #else
+KC_INLINE bool kc_is_one_cell(uint tag, uint bytes) {
+  return bytes == 1u << kc_granule_shift(tag) && !(kc_flags(tag) & KC_CELLS_SPILL);
+}
+
 // Most reads of local memory find two readers in this epoch already, and no writer.
 KC_INLINE bool kc_is_old_news(kc_context kc, kc_object origin, ulong address, uint bytes,
                               uint access) {
@@ -117,14 +129,28 @@ KC_INLINE void kc_watch_here(kc_context kc, uint site, kc_object origin, ulong a
       !kc_cell_words(tag))
     return;
   ulong offset = address - origin.base;
-  if (KC_LIKELY(bytes == 1u << kc_granule_shift(tag) && !(kc_flags(tag) & KC_CELLS_SPILL) &&
-                kc_has_epoch(kc, tag)))
+  if (KC_LIKELY(kc_is_one_cell(tag, bytes) && !kc_has_small_cells(tag) && kc_has_epoch(kc, tag)))
     kc_visit_cell(kc, kc_visit_to(kc, site, tag, false, true), access,
                   origin.cells + offset / bytes * kc_cell_words(tag), tag, offset,
                   access == KC_WRITE ? kc_value_of(kc->stored + stored_at, bytes) : 0);
   else
     kc_watch(kc, site, origin, address, bytes, access, stored_at);
 }
+
+#ifdef KC_SMALL_CELLS
+// The same for memory whose cells are small as a rule.
+KC_INLINE void kc_watch_small(kc_context kc, uint site, kc_object origin, ulong address, uint bytes,
+                              uint access, uint stored_at) {
+  uint tag = origin.tag;
+  if (!kc_holds(origin, address, bytes) || !kc_cell_words(tag) || KC_IS_IN_WATCH(kc))
+    return;
+  kc_words cell = origin.cells + (address - origin.base) / bytes * KC_SMALL_CELL_WORDS;
+  uint value = access == KC_WRITE ? kc_value_of(kc->stored + stored_at, bytes) : 0;
+  if (!KC_LIKELY(kc_is_one_cell(tag, bytes) && kc_has_small_cells(tag) &&
+                 kc_passes_small_cell(kc, site, access, cell, value)))
+    kc_watch(kc, site, origin, address, bytes, access, stored_at);
+}
+#endif
 #endif
 
 KC_SHARED void kc_visit_other_lanes(kc_context kc, uint site, kc_words cells, uint tag,

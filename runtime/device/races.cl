@@ -150,13 +150,19 @@ KC_INLINE ulong kc_name_of(kc_context kc, uint tag, uint witness) {
   return group << 32 | (!is_local && (kc->group_mask & kc->item_mask) ? 0xffffffffu : id);
 }
 
+// How often to look for what a witness has yet to write. Another group's thread may be asleep for
+// long. One's own group may be in lock step, and then no wait helps.
+KC_INLINE uint kc_patience(bool is_other_group) { return is_other_group ? 1u << 24 : 1u << 10; }
+
+KC_INLINE uint kc_kind_of_conflict(uint access, bool is_same_value) {
+  return access == KC_BESIDE ? KC_NEIGHBOURING_LANE : (is_same_value ? KC_SAME_VALUE : KC_RACE);
+}
+
 KC_INLINE void kc_report_conflict(kc_context kc, kc_visit visit, uint tag, ulong offset,
                                   kc_words cell, uint witnesses, uint access, uint value) {
   kc_words pair = cell + witnesses;
   kc_words slot = pair + (kc_conflicts(visit, pair[KC_FIRST]) ? KC_FIRST : KC_SECOND);
-  // Another group's thread may be asleep for long. One's own group may be in lock step, and then
-  // no wait helps.
-  uint tries = (*slot ^ visit.actor) & visit.fields.group ? 1u << 24 : 1u << 10;
+  uint tries = kc_patience((*slot ^ visit.actor) & visit.fields.group);
   uint witness, note, first_note;
   do {
     witness = *slot;
@@ -171,8 +177,7 @@ KC_INLINE void kc_report_conflict(kc_context kc, kc_visit visit, uint tag, ulong
                        (first_note >> KC_MIXED_SHIFT) + distance <= KC_TWO_GROUPS;
   bool passed_barrier =
       distance != KC_TWO_GROUPS && kc_note_barriers(note) != kc_note_barriers(visit.note);
-  kc_report(kc, visit.site,
-            access == KC_BESIDE ? KC_NEIGHBOURING_LANE : (is_same_value ? KC_SAME_VALUE : KC_RACE),
+  kc_report(kc, visit.site, kc_kind_of_conflict(access, is_same_value),
             note ? kc_note_site(note) : visit.site, offset, kc_id(tag),
             kc_name_of(kc, tag, witness),
             (ulong)(distance == KC_TWO_LANES) << 32 | (passed_barrier ? kc->last_barrier : 0));

@@ -72,6 +72,10 @@ enum {
   KC_CELL_WORDS_FOR_READS = 9,
   KC_CELL_WORDS_FOR_ATOMICS = 13,
   KC_SITE_BITS = 18,
+  // See race_small_cells.cl. The bits hold a site, a work-item's ids, and any count of barriers.
+  KC_SMALL_CELL_WORDS = 3,
+  KC_SMALL_CELL_BITS = 30,
+  KC_BARRIER_COUNT_BITS = 4,
 };
 
 // Bits of kc_status.gaps: why a check missed part of the launch.

@@ -26,6 +26,7 @@ struct Region {
   bool written = false;
   bool atomic = false;
   bool is_owned = false; // No two work-items touch the same element.
+  bool may_have_small_cells = false;
   std::uint64_t granule = 1;
   std::vector<std::pair<std::size_t, std::uint64_t>> members; // A binding, and where it starts.
 
@@ -34,6 +35,8 @@ struct Region {
       return 0;
     if (atomic)
       return KC_CELL_WORDS_FOR_ATOMICS;
+    if (may_have_small_cells)
+      return KC_SMALL_CELL_WORDS;
     return read ? KC_CELL_WORDS_FOR_READS : KC_CELL_WORDS_FOR_WRITES;
   }
 
@@ -177,6 +180,17 @@ std::uint64_t most_groups(const Kernel &kernel, const LaunchRange &range) {
   return std::max<std::uint64_t>(groups, 1);
 }
 
+// What a group's id and a local id take on the device; an upper bound if the driver chooses groups.
+unsigned id_bits(const Kernel &kernel, const LaunchRange &range) {
+  const auto bits_for = [](const Triple &sizes) -> unsigned {
+    return std::bit_width(sizes[0] * sizes[1] * sizes[2] - 1);
+  };
+  // Two fields round up by one bit more than one does, and short groups by one in each dimension.
+  if (!range.local)
+    return bits_for(range.global) + 1 + range.dimensions;
+  return bits_for({most_groups(kernel, range), 1, 1}) + bits_for(*range.local);
+}
+
 std::uint64_t printing_item(const LaunchRange &range, const std::optional<Triple> &item) {
   if (!item)
     return all_ones;
@@ -235,6 +249,7 @@ LaunchPlan plan_launch(const Manifest &manifest, const Kernel &kernel, const Lau
   if (!manifest.outline.points.empty())
     add_trace(manifest.outline, limits, plan);
 
+  const bool ids_fit = kernel.small_cell_id_bits >= id_bits(kernel, range);
   std::vector<Region> global;
   std::vector<Region> local;
   for (const Binding &binding : kernel.bindings) {
@@ -250,6 +265,7 @@ LaunchPlan plan_launch(const Manifest &manifest, const Kernel &kernel, const Lau
                       .written = binding.written,
                       .atomic = binding.atomic,
                       .is_owned = binding.strides && keep_apart(*binding.strides, range, arguments),
+                      .may_have_small_cells = ids_fit && object.space != Space::Local,
                       .granule = binding.granule,
                       .members = {{plan.bindings.size(), memory.start}}});
     plan.bindings.push_back({.size = memory.size,

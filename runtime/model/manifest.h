@@ -231,6 +231,8 @@ struct Kernel {
   unsigned mark_slots = 0;   // See MarkUse::slot.
   unsigned mark_granule = 1; // The bytes of local memory that one mark stands for.
   bool maps_faults = false;  // Its records tell which parts of the range failed.
+  // Global memory can have small race cells in a launch whose group and local ids fit these bits.
+  std::optional<unsigned> small_cell_id_bits;
 };
 
 // A place at which a work-item can be seen to pass.

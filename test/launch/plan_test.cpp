@@ -45,6 +45,29 @@ TEST_F(Plan, OverlappingArgumentsShareCellsOfAGranuleThatFitsBoth) {
   EXPECT_EQ(shared.shadow_bytes, 203 * 36);
 }
 
+TEST_F(Plan, CellsAreSmallOnlyWhereTheIdsFit) {
+  kernel.small_cell_id_bits = 20;
+  range.global = {1 << 20, 1, 1};
+  range.local = {64, 1, 1};
+  EXPECT_EQ(plan().shadow_bytes, 100 * 12);
+  range.global[0] += 64;
+  EXPECT_EQ(plan().shadow_bytes, 100 * 20);
+  range.global[0] = 1 << 20;
+  range.local.reset();
+  EXPECT_EQ(plan().shadow_bytes, 100 * 20);
+  range.global[0] = 1 << 18;
+  EXPECT_EQ(plan().shadow_bytes, 100 * 12);
+}
+
+TEST_F(Plan, AtomicsAndLocalMemoryHaveNoSmallCells) {
+  kernel.small_cell_id_bits = 20;
+  kernel.bindings[0].atomic = true;
+  arguments[0].allocation = arguments[1].allocation;
+  EXPECT_EQ(plan().bindings[1].cell_words, KC_CELL_WORDS_FOR_ATOMICS);
+  manifest.objects[1].space = Space::Local;
+  EXPECT_EQ(plan().bindings[1].cell_words, KC_CELL_WORDS_FOR_WRITES);
+}
+
 TEST_F(Plan, WhatDoesNotFitIsNamed) {
   limits.shadow_bytes = 1999;
   EXPECT_EQ(plan().partly_shadowed, std::vector<unsigned>{1});

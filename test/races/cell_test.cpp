@@ -48,7 +48,7 @@ private:
       if (is_wrong_ || (steps_left == 1 && !step.is_access()))
         continue;
       const auto items = step.is_access() ? decltype(device_.items){} : device_.items;
-      device_.take(step, last_site - trace_.size());
+      device_.take(step, shape_.last_site - trace_.size());
       trace_.push_back(step);
       const bool races = step.is_access() && check_last_step(has_raced);
       if (steps_left > 1)
@@ -88,7 +88,7 @@ private:
   }
 
   [[nodiscard]] bool names_a_rival(const kc_record &record) const {
-    const std::size_t earlier = last_site - record.detail;
+    const std::size_t earlier = shape_.last_site - record.detail;
     if (earlier >= trace_.size() || judge(trace_, earlier, shape_.sub_group_size) == Verdict::Clean)
       return false;
     const Member &rival = trace_[earlier].by;
@@ -129,6 +129,26 @@ TEST(EveryTrace, InGlobalMemory) {
       0);
   const Shape three{.groups = 3, .group_size = 2, .members = {{0, 0}, {1, 0}, {1, 1}, {2, 1}}};
   EXPECT_EQ(Plain(three, {WriteZero, WriteOne, Barrier}).check_traces_up_to(6), 0);
+}
+
+// The sites and the ids take every bit that they may.
+TEST(EveryTrace, InSmallCells) {
+  for (const bool checks_in_place : {false, true}) {
+    Shape shape{.groups = 4096,
+                .group_size = 1024,
+                .cell_words = KC_SMALL_CELL_WORDS,
+                .has_barriers = false,
+                .checks_in_place = checks_in_place,
+                .last_site = 254,
+                .members = {{0, 0}, {0, 1023}, {4095, 1023}}};
+    EXPECT_EQ(Plain(shape, {Read, WriteZero, WriteOne, Update}).check_traces_up_to(6), 0);
+    shape.has_barriers = true;
+    shape.last_site = 14;
+    shape.members.push_back({4095, 0});
+    EXPECT_EQ(Plain(shape, {Read, WriteZero, WriteOne, Update, BarrierWithOtherFence})
+                  .check_traces_up_to(5),
+              0);
+  }
 }
 
 TEST(EveryTrace, InLocalMemory) {

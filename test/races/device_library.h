@@ -84,6 +84,7 @@ namespace plain {
 #include "runtime/device/pool.cl"
 #include "runtime/device/race_clocks.cl"
 #include "runtime/device/races.cl"
+#include "runtime/device/race_small_cells.cl"
 #include "runtime/device/race_watch.cl"
 } // namespace plain
 
@@ -95,11 +96,13 @@ namespace with_sub_groups {
 #include "runtime/device/race_clocks.cl"
 #include "runtime/device/race_sub_groups.cl"
 #include "runtime/device/races.cl"
+#include "runtime/device/race_small_cells.cl"
 #include "runtime/device/race_watch.cl"
 } // namespace with_sub_groups
 // clang-format on
 
 #undef kc_watch_here
+#undef kc_watch_small
 #undef __global
 #undef __local
 #undef __private

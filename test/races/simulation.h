@@ -16,6 +16,9 @@ struct Shape {
   unsigned step_bits = 8;
   bool is_local = false;
   unsigned cell_words = KC_CELL_WORDS_FOR_ATOMICS;
+  bool has_barriers = true;
+  bool checks_in_place = true; // As small kernels do.
+  unsigned last_site = (1U << KC_SITE_BITS) - 1;
   std::vector<Member> members;
 };
 
@@ -71,6 +74,7 @@ private:
     kc_start(&item, &launch_, &state_, nullptr, 1, shadow.data());
     item.pool_slot = shadow.data();
     item.stored = stored_.data();
+    item.has_barriers = shape_.has_barriers;
     if constexpr (HasSubGroups)
       kc_start_sub_group_races(&item, 0, shape_.step_bits, 32);
     else
@@ -97,6 +101,10 @@ private:
     const unsigned kind = kinds.at(static_cast<std::size_t>(act));
     if constexpr (HasSubGroups)
       kc_watch(&item, site, object_, 0, 4, kind, 0);
+    else if (!shape_.checks_in_place)
+      kc_watch(&item, site, object_, 0, 4, kind, 0);
+    else if (shape_.cell_words == KC_SMALL_CELL_WORDS)
+      kc_watch_small(&item, site, object_, 0, 4, kind, 0);
     else
       kc_watch_here(&item, site, object_, 0, 4, kind, 0);
   }

@@ -6,15 +6,15 @@ def lines_of(finding):
 
 
 def test_cells_spread_over_several_allocations(kcheck):
-    # 400 MB of cells, where one allocation holds 256 MiB.
+    # 360 MB of cells, where one allocation holds 256 MiB.
     kcheck.environment["POCL_MEMORY_LIMIT"] = "1"
     outcome = kcheck.check("""
-        // kcheck-launch: k global=2 big=[20000000]
+        // kcheck-launch: k global=2 big=[30000000]
         kernel void k(global char *big) {
           char id = get_global_id(0);
           big[0] = id;
-          big[19999999] = id;
-          for (int i = 13420000 + id; i < 13423000; i += 2)
+          big[29999999] = id;
+          for (int i = 22368000 + id; i < 22371000; i += 2)
             big[i] = id;
         }
     """)

@@ -20,5 +20,13 @@ kernel void share(global float4 *v, global int *n, global int *table, int i) {
   // CHECK: kc_p5 + 12, 4, KC_WRITE, 0), {{.*}}kc_p5, 8, KC_WRITE, 4), kc_write_beside({{.*}}, 4, 0x4)
   v[i & 3].wxy = 1;
 }
+
+// With no fence for global memory and no atomic on the object, its cells can be small.
+// CHECK-LABEL: void kc_body_scatter(
+kernel void scatter(global int *out, global const int *to) {
+  // CHECK: kc_watch_small(kc, kc_at + 1, kc_of_out, {{.*}}KC_WRITE
+  out[to[get_global_id(0)]] = 1;
+}
 // CHECK: kc_borrow_slot(kc);
 // CHECK: kc_return_slot(kc);
+// CHECK: kc->has_barriers = 0;

@@ -97,15 +97,15 @@ cl_int launch_checked(const LaunchCall &call, ApplicationKernel &kernel, const T
     origin.stack = HostStack::capture();
   if (origin.selected && is_profiling())
     return launch_profiled(call, kernel, twin, std::move(origin), lock);
+  const TwinKernel &running = form.variant != nullptr ? *form.variant : twin;
   if (origin.selected && wants_recording(call.range())) {
-    launch_recorded(call, kernel, form.variant != nullptr ? *form.variant : twin, origin);
+    launch_recorded(call, kernel, running, origin);
     return CL_SUCCESS;
   }
   if (form.variant == nullptr && !is_inside_callback()) // Where a build is not allowed.
     kernel.tune(twin, call.work_items());
   origin.on_results = form.on_results;
-  const auto launch =
-      launch_twin(call, kernel, form.variant != nullptr ? *form.variant : twin, origin);
+  const auto launch = launch_twin(call, kernel, running, origin);
   if (form.variant == nullptr && twin.is_quick)
     twin.twin->tuning->observe(twin.kernel - twin.twin->rewrite.manifest.kernels.data(),
                                launch->kernel_done.get());
