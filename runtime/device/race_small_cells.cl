@@ -63,7 +63,16 @@ KC_INLINE uint kc_offer_witness(kc_context kc, kc_words cell, uint witness) {
   return runner_up;
 }
 
-KC_COLD void kc_report_small_conflict(kc_context kc, uint site, uint tag, ulong offset,
+// Without barriers the count is 0, and what stands in its place belongs to the site.
+KC_INLINE uint kc_counts_mask(kc_context kc) {
+  return kc->has_barriers ? 15u << KC_BARRIERS_SHIFT : 0;
+}
+
+KC_INLINE uint kc_site_of(kc_context kc, uint witness) {
+  return (witness & ~kc_counts_mask(kc) & ((1u << KC_DEED_SHIFT) - 1)) / (kc_id_mask(kc) + 1) - 1;
+}
+
+KC_COLD void kc_report_small_conflict(kc_context kc, uint me, uint tag, ulong offset,
                                       kc_words cell, uint witness, uint access, uint value) {
   bool is_same_value = access == KC_WRITE && kc_deed(witness) != KC_DID_READ;
   uint leader = cell[KC_LEADER];
@@ -73,13 +82,11 @@ KC_COLD void kc_report_small_conflict(kc_context kc, uint site, uint tag, ulong 
   KC_FENCE(read_mem_fence);
   is_same_value &= kc_deed(leader) == KC_WROTE_ONE_VALUE && cell[KC_LEADERS_VALUE] == value;
 
-  // Without barriers the count is 0, and what stands in its place belongs to the site.
-  uint counts = kc->has_barriers ? 15u << KC_BARRIERS_SHIFT : 0;
-  uint its_site = (witness & ~counts & ((1u << KC_DEED_SHIFT) - 1)) / (kc_id_mask(kc) + 1) - 1;
-  uint difference = witness ^ kc_small_witness(kc, site, access);
-  bool passed_barrier = !(difference & kc->group_mask) && (difference & counts);
-  kc_report(kc, site, kc_kind_of_conflict(access, is_same_value), its_site, offset, kc_id(tag),
-            kc_name_of(kc, tag, witness), passed_barrier ? kc->last_barrier : 0);
+  uint difference = witness ^ me;
+  bool passed_barrier = !(difference & kc->group_mask) && (difference & kc_counts_mask(kc));
+  kc_report(kc, kc_site_of(kc, me), kc_kind_of_conflict(access, is_same_value),
+            kc_site_of(kc, witness), offset, kc_id(tag), kc_name_of(kc, tag, witness),
+            passed_barrier ? kc->last_barrier : 0);
 }
 
 // Whichever of the two is another work-item's and wrote, or else read; 0 if neither.
@@ -117,9 +124,13 @@ KC_SHARED void kc_visit_small_cell(kc_context kc, uint site, uint access, kc_wor
   uint writer = kc_rival(kc, me, leader, runner_up, true);
   uint reader = writes ? kc_rival(kc, me, runner_up, leader, false) : 0;
   if (writer)
-    kc_report_small_conflict(kc, site, tag, offset, cell, writer, access, value);
+    kc_report_small_conflict(kc, me, tag, offset, cell, writer, access, value);
   if (reader)
-    kc_report_small_conflict(kc, site, tag, offset, cell, reader, access, value);
+    kc_report_small_conflict(kc, me, tag, offset, cell, reader, access, value);
+  // This write has taken the place of its own read, which the leader may not have seen yet.
+  if (writes && writer && writer == leader && runner_up && kc_deed(runner_up) == KC_DID_READ &&
+      !kc_are_two(kc, me, runner_up))
+    kc_report_small_conflict(kc, runner_up, tag, offset, cell, leader, KC_READ, 0);
 }
 
 // The usual cases, for writing out in place: a cell that is this work-item's alone, or that two

@@ -6,7 +6,7 @@
 // then looks at the others, so of two that run at once, at least one sees the other.
 //
 // A witness is an actor (see race_clocks.cl), then a note:
-//   mixed:2 | actor's hash:8 | barriers:4 | site:18
+//   mixed:2 | actor's hash:8 | barriers:4 | site + 1:18
 // The note follows the actor a moment later; the hash tells whether it has arrived.
 
 // KC_BESIDE is a store to another lane of the same vector. It looks, and leaves no witness.
@@ -33,7 +33,7 @@ typedef struct {
 } kc_visit;
 
 KC_INLINE uint kc_actor_hash(uint actor) { return actor * 0x9e3779b1u >> 2 & KC_HASH_FIELD; }
-KC_INLINE uint kc_note_site(uint note) { return note & ((1u << KC_SITE_BITS) - 1); }
+KC_INLINE uint kc_note_site(uint note) { return (note & ((1u << KC_SITE_BITS) - 1)) - 1; }
 KC_INLINE uint kc_note_barriers(uint note) { return note >> KC_SITE_BITS & 15; }
 
 KC_INLINE uint kc_actor_in(kc_context kc, uint tag) {
@@ -55,7 +55,7 @@ KC_INLINE kc_visit kc_visit_to(kc_context kc, uint site, uint tag, bool as_group
     visit.fields.item = visit.fields.lane = 0;
   }
   visit.site = site;
-  visit.note = kc_actor_hash(visit.actor) | (kc->barriers & 15) << KC_SITE_BITS | site;
+  visit.note = kc_actor_hash(visit.actor) | (kc->barriers & 15) << KC_SITE_BITS | (site + 1);
   visit.as_group = as_group;
   return visit;
 }
@@ -173,7 +173,8 @@ KC_INLINE void kc_report_conflict(kc_context kc, kc_visit visit, uint tag, ulong
 
   uint distance = kc_distance(visit.fields, visit.actor, witness);
   // The further apart two writers are, the more of their past is unordered.
-  bool is_same_value = access == KC_WRITE && witnesses == KC_WRITERS && cell[KC_VALUE] == value &&
+  bool is_same_value = access == KC_WRITE && witnesses == KC_WRITERS && first_note &&
+                       cell[KC_VALUE] == value &&
                        (first_note >> KC_MIXED_SHIFT) + distance <= KC_TWO_GROUPS;
   bool passed_barrier =
       distance != KC_TWO_GROUPS && kc_note_barriers(note) != kc_note_barriers(visit.note);

@@ -13,7 +13,6 @@ namespace {
 
 using enum Act;
 
-constexpr unsigned last_site = (1U << KC_SITE_BITS) - 1;
 constexpr std::uint32_t any_item = 0xffffffff;
 
 constexpr std::uint64_t two_to(unsigned power) { return std::uint64_t{1} << power; }
@@ -244,12 +243,12 @@ TEST(Notes, NameTheRightSiteWhateverTheHashAndTheCountOfBarriers) {
     hashes.insert(opencl::plain::kc_actor_hash(device.items[0].global_actor));
     device.take({WriteZero, shape.members[0]}, id);
     for (unsigned passed = 0; passed < id % 40; ++passed)
-      device.take({BarrierWithOtherFence, {}}, last_site);
+      device.take({BarrierWithOtherFence, {}}, highest_site);
     device.take({Read, shape.members[1]}, 1);
     const kc_record record = device.records().at(0);
     ASSERT_EQ(record.detail, id);
     ASSERT_EQ(record.values[2], id);
-    ASSERT_EQ(record.values[3], id % 40 % 16 != 0 ? last_site : 0);
+    ASSERT_EQ(record.values[3], id % 40 % 16 != 0 ? highest_site : 0);
   }
   EXPECT_EQ(hashes.size(), 256);
 }

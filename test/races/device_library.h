@@ -58,19 +58,32 @@ inline void barrier(uint) {}
 inline void mem_fence(uint) {}
 inline void read_mem_fence(uint) {}
 inline void write_mem_fence(uint) {}
-inline uint atomic_xchg(volatile uint *word, uint value) {
+
+// Called on either side of each atomic, so that a test can let another work-item run.
+inline void (*pause)() = [] {};
+
+inline uint update(volatile uint *word, auto change) {
+  pause();
   const uint old = *word;
-  *word = value;
+  *word = change(old);
+  pause();
   return old;
 }
-inline uint atomic_cmpxchg(volatile uint *word, uint expected, uint value) {
-  return atomic_xchg(word, *word == expected ? value : *word);
+inline uint atomic_xchg(volatile uint *word, uint value) {
+  return update(word, [=](uint) { return value; });
 }
-inline uint atomic_add(volatile uint *word, uint value) { return atomic_xchg(word, *word + value); }
+inline uint atomic_cmpxchg(volatile uint *word, uint expected, uint value) {
+  return update(word, [=](uint old) { return old == expected ? value : old; });
+}
+inline uint atomic_add(volatile uint *word, uint value) {
+  return update(word, [=](uint old) { return old + value; });
+}
 inline uint atomic_inc(volatile uint *word) { return atomic_add(word, 1); }
-inline uint atomic_or(volatile uint *word, uint bits) { return atomic_xchg(word, *word | bits); }
+inline uint atomic_or(volatile uint *word, uint bits) {
+  return update(word, [=](uint old) { return old | bits; });
+}
 inline uint atomic_max(volatile uint *word, uint value) {
-  return atomic_xchg(word, max<uint>(*word, value));
+  return update(word, [=](uint old) { return max(old, value); });
 }
 
 #define __OPENCL_C_VERSION__ 200

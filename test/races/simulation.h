@@ -9,6 +9,8 @@
 
 namespace kcheck {
 
+constexpr unsigned highest_site = (1U << KC_SITE_BITS) - 2;
+
 struct Shape {
   std::uint64_t groups = 1;
   unsigned group_size = 1;
@@ -18,7 +20,7 @@ struct Shape {
   unsigned cell_words = KC_CELL_WORDS_FOR_ATOMICS;
   bool has_barriers = true;
   bool checks_in_place = true; // As small kernels do.
-  unsigned last_site = (1U << KC_SITE_BITS) - 1;
+  unsigned last_site = highest_site;
   std::vector<Member> members;
 };
 
@@ -29,7 +31,8 @@ public:
                                   opencl::plain::kc_work_item>;
   using Object = decltype(Item::returned);
 
-  explicit Simulation(const Shape &shape) : items(shape.members.size()), shape_(shape) {
+  explicit Simulation(const Shape &shape)
+      : items(shape.members.size()), shape_(shape), stored_(items.size()) {
     launch_.header.record_slots = state_.records.size();
     launch_.binding = {
         .shadow_at = KC_POOL_HEADER_WORDS, .granule_shift = 2, .cell_words = shape.cell_words};
@@ -50,6 +53,23 @@ public:
         pass(items[index], member, step, site);
       else if (member.id == step.by.id)
         access(items[index], step.act, site);
+  }
+
+  // Unlike take(), this keeps the earlier records.
+  void access(Item &item, Act act, unsigned site) {
+    namespace library = opencl::plain;
+    constexpr std::array kinds{library::KC_READ, library::KC_WRITE, library::KC_WRITE,
+                               library::KC_UPDATE, library::KC_ATOMIC};
+    item.stored[0] = act == Act::WriteOne ? 1 : 0;
+    const unsigned kind = kinds.at(static_cast<std::size_t>(act));
+    if constexpr (HasSubGroups)
+      kc_watch(&item, site, object_, 0, 4, kind, 0);
+    else if (!shape_.checks_in_place)
+      kc_watch(&item, site, object_, 0, 4, kind, 0);
+    else if (shape_.cell_words == KC_SMALL_CELL_WORDS)
+      kc_watch_small(&item, site, object_, 0, 4, kind, 0);
+    else
+      kc_watch_here(&item, site, object_, 0, 4, kind, 0);
   }
 
   // Of the last step.
@@ -73,7 +93,7 @@ private:
                        member.id};
     kc_start(&item, &launch_, &state_, nullptr, 1, shadow.data());
     item.pool_slot = shadow.data();
-    item.stored = stored_.data();
+    item.stored = stored_[&item - items.data()].data();
     item.has_barriers = shape_.has_barriers;
     if constexpr (HasSubGroups)
       kc_start_sub_group_races(&item, 0, shape_.step_bits, 32);
@@ -93,22 +113,6 @@ private:
         kc_pass_sub_group_barrier(&item, flags);
   }
 
-  void access(Item &item, Act act, unsigned site) {
-    namespace library = opencl::plain;
-    constexpr std::array kinds{library::KC_READ, library::KC_WRITE, library::KC_WRITE,
-                               library::KC_UPDATE, library::KC_ATOMIC};
-    stored_[0] = act == Act::WriteOne ? 1 : 0;
-    const unsigned kind = kinds.at(static_cast<std::size_t>(act));
-    if constexpr (HasSubGroups)
-      kc_watch(&item, site, object_, 0, 4, kind, 0);
-    else if (!shape_.checks_in_place)
-      kc_watch(&item, site, object_, 0, 4, kind, 0);
-    else if (shape_.cell_words == KC_SMALL_CELL_WORDS)
-      kc_watch_small(&item, site, object_, 0, 4, kind, 0);
-    else
-      kc_watch_here(&item, site, object_, 0, 4, kind, 0);
-  }
-
   struct Launch {
     kc_launch header;
     kc_binding binding;
@@ -122,7 +126,7 @@ private:
   Launch launch_{};
   State state_{};
   Object object_{};
-  std::array<std::uint8_t, 4> stored_{};
+  std::vector<std::array<std::uint8_t, 4>> stored_;
 };
 
 } // namespace kcheck
