@@ -73,7 +73,7 @@ def passing(sources: list[Path], flags: Flags) -> list[Path]:
 def main() -> int:
     database = json.loads((ROOT / "build" / "compile_commands.json").read_text())
     flags = {Path(entry["file"]).resolve(): parsing_flags(entry["command"]) for entry in database}
-    sources = [Path(name).resolve() for name in sys.argv[1:] if name.endswith(".cpp")]
+    sources = list({Path(name).resolve() for name in sys.argv[1:] if name.endswith(".cpp")})
     if unknown := [str(source) for source in sources if source not in flags]:
         sys.exit(f"not part of the build: {', '.join(unknown)}")
 

@@ -43,11 +43,11 @@ def test_an_application_has_a_row_for_each_form_of_each_kernel(kcheck):
     jsonschema.validate(outcome.report, SCHEMA)
     assert rows(outcome) == {
         ("copy", "as-written"): (2, accesses(proven=2), sizes(written=512)),
-        ("scatter", "instrumented"): (2, accesses(checked=2), sizes(5120, 1024, 1024)),
-        ("scatter", "variant"): (1, accesses(1, 1), sizes(cells=1310720, written=262144)),
+        ("scatter", "instrumented"): (2, accesses(checked=2), sizes(3072, 1024, 1024)),
+        ("scatter", "variant"): (1, accesses(1, 1), sizes(cells=786432, written=262144)),
     }
     table = [line.split()[:9] for line in outcome.stderr.splitlines()]
-    assert ["scatter", "variant", "1", "1", "1", "0", "1,310,720", "0", "262,144"] in table
+    assert ["scatter", "variant", "1", "1", "1", "0", "786,432", "0", "262,144"] in table
 
     (kcheck.folder / "report.json").rename(kcheck.folder / "saved.json")
     twice = rows(kcheck("report", "--json=report.json", "saved.json", "saved.json"))

@@ -80,9 +80,9 @@ def test_a_kernel_may_be_named_like_a_built_in(kcheck):
 def test_a_shadow_that_does_not_fit_costs_only_the_race_check(kcheck):
     kcheck.environment["POCL_MEMORY_LIMIT"] = "1"
     outcome = kcheck.check("""
-        // kcheck-launch: k global=2 big=[30000000] small=[1]
+        // kcheck-launch: k global=2 big=[50000000] small=[1]
         kernel void k(global char *big, global int *small) {
-          big[get_global_id(0) ? 30000000 : 0] = 1;
+          big[get_global_id(0) ? 50000000 : 0] = 1;
           small[0] = get_global_id(0);
         }
     """)

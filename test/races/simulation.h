@@ -62,14 +62,14 @@ public:
                                library::KC_UPDATE, library::KC_ATOMIC};
     item.stored[0] = act == Act::WriteOne ? 1 : 0;
     const unsigned kind = kinds.at(static_cast<std::size_t>(act));
-    if constexpr (HasSubGroups)
-      kc_watch(&item, site, object_, 0, 4, kind, 0);
-    else if (!shape_.checks_in_place)
-      kc_watch(&item, site, object_, 0, 4, kind, 0);
-    else if (shape_.cell_words == KC_SMALL_CELL_WORDS)
-      kc_watch_small(&item, site, object_, 0, 4, kind, 0);
-    else
-      kc_watch_here(&item, site, object_, 0, 4, kind, 0);
+    if constexpr (!HasSubGroups)
+      if (shape_.checks_in_place) {
+        const auto watch = shape_.cell_words == KC_SMALL_CELL_WORDS ? library::kc_watch_small
+                                                                    : library::kc_watch_here;
+        watch(&item, site, object_, 0, 4, kind, 0);
+        return;
+      }
+    kc_watch(&item, site, object_, 0, 4, kind, 0);
   }
 
   // Of the last step.
