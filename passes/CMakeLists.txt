@@ -19,6 +19,7 @@ add_executable(kcheck-rewrite
   analysis/conditions.cpp
   analysis/control_flow.cpp
   analysis/events.cpp
+  analysis/foreign_pointers.cpp
   analysis/launch_dependence.cpp
   analysis/loop_account.cpp
   analysis/lvalue.cpp

@@ -1,5 +1,6 @@
 #include "passes/origins.h"
 
+#include "passes/analysis/foreign_pointers.h"
 #include "passes/lower/lower.h"
 #include "passes/lower/operands.h"
 
@@ -257,8 +258,9 @@ void open_directory(Program &program, Entry &entry, const Escapes &escapes) {
   }
   entry.start.push_back(
       fmt::format("struct kc_directory kc_listing;\n    kc_object kc_listed[{}];\n"
-                  "    kc_open_directory(kc, &kc_listing, kc_listed, {:d});",
-                  room, !escapes.has_unlisted_constants));
+                  "    kc_open_directory(kc, &kc_listing, kc_listed, {:d}, {:d});",
+                  room, !escapes.has_unlisted_constants,
+                  program.reaches(*entry.body, may_get_foreign_pointer)));
   for (const std::string &origin : listed)
     entry.start.push_back(fmt::format("kc_list(kc, {});", origin));
 }

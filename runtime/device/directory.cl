@@ -6,6 +6,7 @@ struct kc_directory {
   __private kc_object *objects;
   uint count;
   uint knows_all_constants;
+  uint has_foreign_pointers; // Made by another work-item or the host.
   // The last few pointers that were put away while outside their objects.
   uint strays;
   ulong stray_address[KC_STRAYS];
@@ -13,10 +14,12 @@ struct kc_directory {
 };
 
 KC_INLINE void kc_open_directory(kc_context kc, __private struct kc_directory *directory,
-                                 __private kc_object *room, uint knows_all_constants) {
+                                 __private kc_object *room, uint knows_all_constants,
+                                 uint has_foreign_pointers) {
   directory->objects = room;
   directory->count = 0;
   directory->knows_all_constants = knows_all_constants;
+  directory->has_foreign_pointers = has_foreign_pointers;
   directory->strays = 0;
   kc->directory = directory;
 }
@@ -114,7 +117,9 @@ KC_INLINE kc_object kc_settle(kc_context kc, uint site, kc_object origin, uint s
   if (!is_unknown) {
     // The end of one object is the start of the next. Which was meant is not on record if another
     // work-item put the pointer away, or if the record has been overwritten.
-    bool may_be_forgotten = kc_space(origin.tag) != KC_PRIVATE || kc->directory->strays > KC_STRAYS;
+    bool may_be_forgotten =
+        kc->directory->strays > KC_STRAYS ||
+        (kc->directory->has_foreign_pointers && kc_space(origin.tag) != KC_PRIVATE);
     bool is_just_before = found && found->base + found->size == origin.base;
     return may_be_forgotten && is_just_before ? *found : origin;
   }
