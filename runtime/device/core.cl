@@ -65,6 +65,9 @@ typedef struct {
   uint sampled_site, sample_count;
   __private ulong *sample;
   ulong samples[KC_LOOP_SAMPLES][KC_LOOP_VARIABLES];
+  uint saved_site, repeats; // The loop whose state is saved, and whether that has come back.
+  ulong saved[KC_LOOP_VARIABLES];
+  uint group_checkpoints;
   kc_words group_words;
 
   // Barriers.
@@ -108,7 +111,8 @@ enum {
   KC_GROUP_STOPS_AT,
   KC_GROUP_PRESENT,
   KC_GROUP_ABSENT = KC_GROUP_PRESENT + 2,
-  KC_GROUP_WITNESS = KC_GROUP_ABSENT + 2
+  KC_GROUP_WITNESS = KC_GROUP_ABSENT + 2,
+  KC_GROUP_CHECKPOINT = KC_GROUP_WITNESS + 2
 };
 
 KC_INLINE void kc_meet(void) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }

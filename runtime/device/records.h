@@ -37,10 +37,12 @@ struct kc_launch {
   kc_u32 shares_virtual_memory; // Pointers may lead to memory that is no argument.
 };
 
-// How the host and a running kernel reach each other. Both words hold tickets.
+// How the host and a running kernel reach each other. The first three words hold tickets.
 struct kc_signal {
-  kc_u32 started; // Set by the launch's first work-item.
-  kc_u32 stop;    // Set by the host.
+  kc_u32 started;  // Set by the launch's first work-item.
+  kc_u32 stop;     // Set by the host.
+  kc_u32 overdue;  // Set by the host once the launch is past its time limit.
+  kc_u32 is_timed; // The host is known to see `started`, so it will set `overdue` in time.
 };
 
 // What the host knows about one object in this launch.
@@ -65,7 +67,7 @@ enum {
 
 enum {
   KC_SHADOW_PARTS = 4,
-  KC_GROUP_WORDS = 9,
+  KC_GROUP_WORDS = 10,
   KC_POOL_HEADER_WORDS = 5,
   // A cell holds writers, then readers, then atomics, and is cut short after the last in use.
   KC_CELL_WORDS_FOR_WRITES = 5,
@@ -108,8 +110,8 @@ enum {
   KC_NULL_POINTER,      // detail: object. values: offset.
   KC_MISALIGNED,        // detail: object. values: offset, alignment needed, object's size.
   KC_UNKNOWN_MEMORY,    // The access went ahead unchecked: no known object holds its address.
-  KC_LOOP_CAP, // values: the iterations after which it was seen to repeat itself, or 0 at the cap.
-  KC_STOPPED_IN_LOOP, // Counts the work-items that the host's signal found there.
+  KC_LOOP_CAP,          // values: the iterations made, or 0 for exactly the cap; a KC_CUT_ reason.
+  KC_STOPPED_IN_LOOP,   // Counts the work-items that the host's signal found there.
   KC_LOOP_VALUES, // detail: iterations before the last. values: the bits of the site's variables.
   KC_ASSERTION,
   KC_ACCESS_MODE,   // detail: object. values: offset, bytes accessed, which flag forbids it.
@@ -128,6 +130,15 @@ enum {
   KC_RACE,
   KC_SAME_VALUE,
   KC_NEIGHBOURING_LANE, // Unordered stores to different lanes of one vector.
+};
+
+// Why a loop was cut.
+enum {
+  KC_CUT_REPEATS, // The variables that decide whether it goes on came back to earlier values.
+  KC_CUT_MISSES,  // Its counter steps over the only value that would end it.
+  KC_CUT_NO_EXIT, // Its condition always holds, and nothing else leaves it.
+  KC_CUT_OVERDUE, // It is past the cap, and the launch is past its time limit.
+  KC_CUT_UNTIMED, // It is past the cap, and the host cannot tell the kernel the time.
 };
 
 // Objects that are not in the manifest.
