@@ -69,10 +69,12 @@ enum {
   KC_SHADOW_PARTS = 4,
   KC_GROUP_WORDS = 10,
   KC_POOL_HEADER_WORDS = 5,
-  // A cell holds writers, then readers, then atomics, and is cut short after the last in use.
+  // A cell holds writers, readers, atomic updates and atomic loads, in that order, and is cut short
+  // after the last in use.
   KC_CELL_WORDS_FOR_WRITES = 5,
   KC_CELL_WORDS_FOR_READS = 9,
   KC_CELL_WORDS_FOR_ATOMICS = 13,
+  KC_CELL_WORDS_FOR_LOADS = 17,
   KC_SITE_BITS = 18,
   // See race_small_cells.cl. The bits hold a site, a work-item's ids, and any count of barriers.
   KC_SMALL_CELL_WORDS = 3,
@@ -140,6 +142,10 @@ enum {
   KC_CUT_OVERDUE, // It is past the cap, and the launch is past its time limit.
   KC_CUT_UNTIMED, // It is past the cap, and the host cannot tell the kernel the time.
 };
+
+// Added to the detail of a KC_RACE between two groups. It thus gets a record of its own, since no
+// barrier would mend it.
+enum { KC_BETWEEN_GROUPS = 1 << KC_SITE_BITS };
 
 // Objects that are not in the manifest.
 enum {

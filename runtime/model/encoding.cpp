@@ -57,15 +57,18 @@ KCHECK_FIELDS(Dimension, array, element, extent, depends_on)
 KCHECK_FIELDS(ConstantStray, dimension, index)
 KCHECK_FIELDS(PrintArgument, is_string, type, text)
 KCHECK_FIELDS(Fences, local, global)
+KCHECK_FIELDS(SiteId, function, number)
 KCHECK_FIELDS(Site, kind, number, place, text, depends_on, access, builtin, by_whole_group,
               result_used, objects, dimensions, constant_stray, fences, callee, loop_first,
-              loop_last, is_finite, why_stuck, never_ends, has_one_state, format, arguments)
+              loop_last, is_finite, why_stuck, never_ends, has_one_state, format, arguments,
+              acts_as_atomic, dependents, parting, statement)
 KCHECK_FIELDS(Parting, keyword, at, condition, condition_at)
-KCHECK_FIELDS(Function, name, span, sites)
+KCHECK_FIELDS(BasicBlock, sites, successors)
+KCHECK_FIELDS(Function, name, span, sites, blocks)
 KCHECK_FIELDS(Parameter, kind, name, space, type, readable, writable)
 KCHECK_FIELDS(Stride, factor, arguments, global_sizes)
 KCHECK_FIELDS(MarkUse, tests, sets, slot)
-KCHECK_FIELDS(Binding, object, argument, read, written, atomic, granule, strides, marks)
+KCHECK_FIELDS(Binding, object, argument, read, written, atomic, granule, strides, marks, loaded)
 KCHECK_FIELDS(Kernel, name, function, declared, parameters, bindings, required_local_size,
               hinted_local_size, dimensions, prints, has_group_words, can_be_stopped,
               caps_group_loop, mark_slots, mark_granule, maps_faults, small_cell_id_bits)

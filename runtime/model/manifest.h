@@ -114,6 +114,13 @@ struct Fences {
   bool global = false;
 };
 
+// A site, whoever calls its function.
+struct SiteId {
+  unsigned function = 0; // Index into Manifest::functions.
+  unsigned number = 0;
+  friend auto operator<=>(const SiteId &, const SiteId &) = default;
+};
+
 // A point in a function that the device can name. Only its kind's fields are set.
 struct Site {
   enum class Kind : std::uint8_t {
@@ -156,6 +163,16 @@ struct Site {
 
   std::optional<std::string> format;    // Unless it is only known on the device.
   std::vector<PrintArgument> arguments; // Also the variables of a loop's condition.
+
+  // A volatile read, or the first guess of a compare-and-swap loop. It counts as an atomic load.
+  bool acts_as_atomic = false;
+  // Of an atomic: the accesses and calls that may be waiting for what it reads, sorted. Without a
+  // list, any may be.
+  std::optional<std::vector<SiteId>> dependents;
+  // Index into Manifest::partings, where only part of those that enter the function may come here.
+  // No barrier fits between two sites that have the same one.
+  std::optional<unsigned> parting;
+  std::optional<unsigned> statement; // The same for all sites of one statement of a function.
 };
 
 // A place at which the work-items of a group can part ways, ahead of a barrier.
@@ -166,6 +183,12 @@ struct Parting {
   Position condition_at;
 };
 
+// A basic block of a function's control-flow graph.
+struct BasicBlock {
+  std::vector<unsigned> sites; // Indices into Function::sites, in the order that they run.
+  std::vector<unsigned> successors;
+};
+
 struct Function {
   std::string name;
   // Sites are numbered from 0 in the order that they run, as if every call were inlined: a call
@@ -173,6 +196,8 @@ struct Function {
   // number names both a site and the calls that led to it.
   unsigned span = 0;
   std::vector<Site> sites;
+  // The exit comes first and the entry last. Only a program that may have a hand-off has them.
+  std::vector<BasicBlock> blocks;
 };
 
 struct Parameter {
@@ -211,7 +236,8 @@ struct Binding {
   unsigned granule = 1; // Every access covers whole, aligned blocks of this many bytes.
   // Where each work-item keeps to one element, whose index is linear in its global ids.
   std::optional<std::array<Stride, 3>> strides;
-  MarkUse marks; // All false when uninitialised reads are not checked.
+  MarkUse marks;       // All false when uninitialised reads are not checked.
+  bool loaded = false; // By atomic loads, or by reads that count as such.
 };
 
 struct Kernel {
