@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <charconv>
 
 namespace kcheck {
@@ -17,6 +18,12 @@ constexpr std::string_view data_line = "// The data for kcheck's runtime:";
 constexpr std::string_view last_line = "// The end of the data for kcheck's runtime.";
 constexpr std::size_t bytes_in_line = 48;
 constexpr std::size_t best_ratio = 1032; // Of zlib's compression.
+
+// The field that holds the checked code is named for the interface between that code and the
+// runtime: runtime/model and runtime/device/records.h. These only grow, so a runtime can run the
+// code of every earlier interface. Add a name whenever an earlier runtime could not run new code.
+constexpr std::array<std::string_view, 2> rewrite_fields{
+    "rewrite-0.1.0-9918ad3dda4d127d9ae46003bb11cc734efbf37a9a391ac5041df465db509628", "rewrite-2"};
 
 // Every driver defines the macro, and a compiler that only reads the file does not.
 constexpr std::string_view needs_runtime = R"(#ifdef __OPENCL_VERSION__
@@ -67,13 +74,14 @@ Instrumented read_contents(Fields fields) {
   for (const CheckName &check : check_names)
     contents.checks.*check.is_on = false;
   for (auto &[name, bytes] : fields) {
+    contents.is_current |= name == rewrite_fields.back();
     if (name == "original")
       contents.original = std::move(bytes);
     else if (name == "option")
       contents.options.push_back(std::move(bytes));
     else if (name == "address-bits")
       contents.address_bits = bytes == "32" ? 32 : 64;
-    else if (name == "rewrite-" KCHECK_STAMP)
+    else if (std::ranges::count(rewrite_fields, name) > 0)
       contents.rewrite = std::move(bytes);
     else if (name == "check")
       for (const CheckName &check : check_names)
@@ -89,7 +97,7 @@ std::string write_instrumented(Instrumented contents, RewriteResult rewrite) {
   rewrite.not_found.clear();
   Fields fields{{"original", std::move(contents.original)},
                 {"address-bits", std::to_string(contents.address_bits)},
-                {"rewrite-" KCHECK_STAMP, encode(rewrite)}};
+                {std::string(rewrite_fields.back()), encode(rewrite)}};
   for (std::string &option : contents.options)
     fields.push_back({"option", std::move(option)});
   for (std::string &check : contents.checks.names())

@@ -16,8 +16,9 @@ struct Instrumented {
   std::vector<std::string> options; // -D, -U and -cl-*
   Checks checks;
   unsigned address_bits = 64;
-  // An encoded RewriteResult. Reading leaves it empty if another version of kcheck made it.
+  // An encoded RewriteResult. Reading leaves it empty if this runtime cannot run its code.
   std::string rewrite;
+  bool is_current = false; // Else rewriting the original again gives better checks.
 };
 
 // Sets `rewrite`.

@@ -123,8 +123,9 @@ std::optional<StoredTwin> find_stored_twin(const Recipe &recipe, cl_device_id de
   // The stored form would do, and a new one does better.
   const bool is_second_best =
       has_rewriter() &&
-      (driver_cuts_loops || session().settings.insight.needs_every_launch() ||
-       session().settings.insight.maps_faults || stored.checks.names() != recorded.names() ||
+      (!part.contents.is_current || driver_cuts_loops ||
+       session().settings.insight.needs_every_launch() || session().settings.insight.maps_faults ||
+       stored.checks.names() != recorded.names() ||
        names_another_language(unit->options, part.contents.options));
   if (stored.misfit.empty() && !is_second_best)
     stored.rewrite = decode_result(part.contents.rewrite);
