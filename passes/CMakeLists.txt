@@ -22,6 +22,7 @@ add_executable(kcheck-rewrite
   analysis/foreign_pointers.cpp
   analysis/launch_dependence.cpp
   analysis/loop_account.cpp
+  analysis/loop_state.cpp
   analysis/lvalue.cpp
   analysis/meetings.cpp
   analysis/ownership.cpp

@@ -31,27 +31,28 @@ bool compares(const clang::Expr &condition, const clang::VarDecl &variable) {
 
 class LoopGuard {
 public:
-  LoopGuard(Function &function, Loop &loop, const Termination &termination)
+  LoopGuard(Function &function, Loop &loop, const Termination &termination,
+            const std::optional<LoopState> &state)
       : function_(function), source_(function.source), tokens_(source_.tokens), loop_(loop),
         termination_(termination),
-        left_(termination.is_certain ? "~0UL" : fmt::format("kc_left{}", loop.site->number)) {}
+        states_(state ? std::to_string(state->size()) : "KC_STATE_UNKNOWN"),
+        count_(termination.is_certain && !loop.is_cut_by_group
+                   ? ""
+                   : fmt::format("kc_count{}", loop.site->number)) {}
 
   // `cost` is the fuel that one iteration burns.
   void add(const std::vector<const clang::VarDecl *> &shown, std::uint64_t cost) {
     const clang::Stmt &statement = *loop_.statement;
     const Code &guard = loop_.guard.emplace(
         "(", loop_.is_cut_by_group ? group_guard(shown) : own_guard(shown, cost), ")");
-    // The guard runs before each iteration, or before each but the first.
-    const bool guards_first = isa<clang::ForStmt, clang::WhileStmt>(statement);
-    const std::string start =
-        fmt::format("{} = kc->launch->loop_cap{}", left_, guards_first ? " + 1" : "");
-    if (!termination_.is_certain)
+    const std::string start = count_ + " = KC_FIRST_COUNT";
+    if (!count_.empty())
       function_.declare("ulong " + start);
     if (const auto *jump = dyn_cast<clang::GotoStmt>(&statement)) {
       cap_goto(*jump, guard, start);
       return;
     }
-    if (!termination_.is_certain)
+    if (!count_.empty())
       precede(statement, Code(start, "; "));
     if (const clang::Expr *condition = condition_of(statement)) {
       const TokenRange range = tokens_.range_of(*condition);
@@ -72,17 +73,31 @@ private:
   }
 
   Code own_guard(const std::vector<const clang::VarDecl *> &shown, std::uint64_t cost) {
-    std::string arguments = fmt::format("kc, {}, kc_fuel, {}", site_number(*loop_.site), left_);
     const bool passes_values = !shown.empty() && llvm::all_of(shown, [&](const auto *variable) {
       return has_value(*variable);
     });
+    std::string values;
     for (std::size_t index = 0; passes_values && index < KC_LOOP_VARIABLES; ++index)
-      arguments += ", " + (index < shown.size() ? bits_of(*shown[index]) : "0");
+      values += ", " + (index < shown.size() ? bits_of(*shown[index]) : "0");
     return Code(fmt::format("KC_LIKELY(kc_burn(&kc_fuel, {}){}) || (", cost,
-                            termination_.is_certain ? "" : " & kc_count(&" + left_ + ")"),
-                passes_values ? "" : sample(shown), renewal(),
-                fmt::format("(kc_fuel = {}({})) >= 0)",
-                            passes_values ? "kc_sample_and_poll" : "kc_poll", arguments));
+                            count_.empty() ? "" : " & kc_count(&" + count_ + ")"),
+                passes_values ? "" : sample(shown),
+                "(kc_fuel = ", passes_values ? "kc_sample_and_poll(" : "kc_poll(", description(),
+                ", kc_fuel", values, ")) >= 0)");
+  }
+
+  // The arguments by which the device library judges the loop.
+  Code description() {
+    return Code("kc, ", site_number(*loop_.site), ", ",
+                count_.empty() ? "KC_FIRST_COUNT + 1" : count_, ", ", outlook(), ", ", states_);
+  }
+
+  Code outlook() {
+    if (termination_.is_certain)
+      return Code("KC_ENDS");
+    if (loop_.site->never_ends)
+      return Code("KC_CUT_NO_EXIT");
+    return termination_.count ? outlook_of(*termination_.count) : Code("KC_MAY_END");
   }
 
   // Where the guard runs. To pass a variable that has none is undefined.
@@ -101,10 +116,9 @@ private:
   }
 
   Code group_guard(const std::vector<const clang::VarDecl *> &shown) {
-    return Code(sample(shown), termination_.is_certain ? "" : repeat_watch() + "--" + left_ + ", ",
-                renewal(),
-                fmt::format("kc_group_goes_on(kc, {}, {}) && kc_start_round()",
-                            site_number(*loop_.site), left_));
+    return Code(sample(shown), "(KC_LIKELY(kc_count(&", count_,
+                ") && !kc->group_stopped) || kc_group_checkpoint(", description(),
+                ")), kc_group_goes_on(kc, ", site_number(*loop_.site), ") && kc_start_round()");
   }
 
   [[nodiscard]] std::string sample(const std::vector<const clang::VarDecl *> &shown) const {
@@ -113,24 +127,6 @@ private:
     for (const auto [index, variable] : llvm::enumerate(shown))
       text += fmt::format("kc->sample[{}] = {}, ", index, bits_of(*variable));
     return text;
-  }
-
-  // A counted loop that reaches the cap goes on if it will arrive.
-  Code renewal() {
-    if (termination_.is_certain || !termination_.count)
-      return {};
-    return Code(left_, " = ", left_, " == 0 && ", arrives(*termination_.count),
-                " ? kc->launch->loop_cap : ", left_, ", ");
-  }
-
-  std::string repeat_watch() {
-    if (!termination_.sole_state)
-      return {};
-    const clang::VarDecl *state = *termination_.sole_state;
-    const std::string earlier = function_.fresh_name("earlier");
-    function_.declare(fmt::format("ulong {} = 0", earlier));
-    return fmt::format("kc_watch_for_repeat(kc, {}, {}, &{}, {}), ", site_number(*loop_.site),
-                       left_, earlier, state != nullptr ? tokens_.name_of(*state) : "0");
   }
 
   // A run of the loop starts wherever it is entered from above.
@@ -158,7 +154,7 @@ private:
   }
 
   // Whether the counter, from where the condition last saw it, gets to its bound.
-  Code arrives(const Count &count) {
+  Code outlook_of(const Count &count) {
     const clang::ASTContext &ast = source_.ast;
     const clang::QualType type = count.counter->getType();
     const std::string counter = keep(*count.counter, "counter");
@@ -182,8 +178,10 @@ private:
           distance(counter, fmt::format("{:#x}UL", limit.extend(64).getZExtValue()), count.rises);
     }
     constexpr std::array goals{"KC_UP_TO", "KC_THROUGH", "KC_EXACTLY_TO"};
-    return Code("kc_arrives(", distance(compared, bound, count.rises), ", ", step, ", ", room, ", ",
-                goals.at(static_cast<std::size_t>(count.goal)), ")");
+    return Code("kc_outlook(", count_, ", ", distance(compared, bound, count.rises), ", ", step,
+                ", ", room, ", ", goals.at(static_cast<std::size_t>(count.goal)),
+                count.is_only_exit ? " | KC_ONLY_EXIT" : "",
+                ast.getTypeSize(type) <= 32 ? " | KC_NARROW)" : ")");
   }
 
   static std::string distance(const std::string &from, const std::string &to, bool rises) {
@@ -195,7 +193,8 @@ private:
   const Tokens &tokens_;
   Loop &loop_;
   const Termination &termination_;
-  std::string left_;
+  std::string states_; // How many of the shown variables are its state.
+  std::string count_;  // The variable that counts its iterations, if it needs one.
 };
 
 // A loop that only `return` used to leave can now be left by its guard.
@@ -216,7 +215,7 @@ void return_at_end(Function &function) {
 // them makes without looking for the signal to stop.
 class Guards {
 public:
-  explicit Guards(Program &program) : program_(program) {}
+  explicit Guards(Program &program) : program_(program), states_(program) {}
 
   std::uint64_t guard_loops_of(Function &function) {
     if (const auto known = weights_.find(&function); known != weights_.end())
@@ -254,19 +253,22 @@ private:
   // Returns the loop's weight, which is none once it has a guard.
   std::uint64_t guard(Function &function, Loop &loop, std::uint64_t inside) {
     const Termination termination = prove_termination(program_, function, loop);
-    const auto shown = account_for_loop(program_, function, loop, termination);
+    const auto state = termination.is_certain ? std::nullopt : states_.of(function, loop);
+    const auto shown =
+        account_for_loop(program_, function, loop, termination, state.value_or(LoopState()));
     const std::uint64_t rounds = termination.most_iterations.value_or(UINT64_MAX);
     if (rounds <= most_unguarded / inside)
       return rounds * inside;
     if (program_.proven_sites.contains(loop.site))
       return most_unguarded;
     loop.is_cut_by_group = holds_barrier(program_, function, loop);
-    LoopGuard(function, loop, termination)
+    LoopGuard(function, loop, termination, state)
         .add(shown, std::min(1 + inside * fuel / most_unguarded, fuel));
     return 0;
   }
 
   Program &program_;
+  LoopStates states_;
   llvm::DenseMap<const Function *, std::uint64_t> weights_;
 };
 
@@ -274,10 +276,9 @@ bool has_group_guard(const Function &function) {
   return llvm::any_of(function.loops, std::mem_fn(&Loop::is_cut_by_group));
 }
 
-bool caps_group_loop(const Function &function) {
-  return llvm::any_of(function.loops, [](const Loop &loop) {
-    return loop.is_cut_by_group && !loop.site->is_finite;
-  });
+bool has_capped_loop(const Function &function) {
+  return llvm::any_of(function.loops,
+                      [](const Loop &loop) { return loop.guard && !loop.site->is_finite; });
 }
 
 bool votes(const Function &function) {
@@ -292,6 +293,8 @@ void check_loops(Program &program) {
     guards.guard_loops_of(function);
   if (llvm::any_of(program.functions, Guards::has_guard))
     program.library.insert("loops.cl");
+  if (program.driver_cuts_loops)
+    program.library_options += "#define KC_DRIVER_CUTS_LOOPS\n";
 
   for (const Entry &entry : program.entries)
     if (program.reaches(*entry.body, has_group_guard))
@@ -302,7 +305,7 @@ void check_loops(Program &program) {
   for (Entry &entry : program.entries) {
     Kernel &kernel = entry.description;
     kernel.can_be_stopped = program.reaches(*entry.body, Guards::has_guard);
-    kernel.caps_group_loop = program.reaches(*entry.body, caps_group_loop);
+    kernel.has_capped_loop = program.reaches(*entry.body, has_capped_loop);
     kernel.has_group_words = program.reaches(*entry.body, votes);
     if (kernel.has_group_words || kernel.can_be_stopped)
       entry.setup.emplace_back(kernel.has_group_words ? "kc_start_group_loops(kc);"

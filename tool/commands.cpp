@@ -82,9 +82,12 @@ int start_application(const Invocation &invocation, Monitor &monitor) {
       DiskCache(cache_folder(invocation.settings.cache_dir), invocation.settings.cache_bytes)
           .annex());
   const int status = await_application(invocation, monitor);
-  if (WIFSIGNALED(status))
-    monitor.console().say(Level::Note,
-                          fmt::format("'{}' {}", invocation.operands[0], describe_status(status)));
+  // An application that an error has made fail, or that kcheck ended at one, needs no other reason.
+  const bool has_error = monitor.summary().errors > 0;
+  if (WIFSIGNALED(status) || (status != 0 && !has_error))
+    monitor.fail(Failure(fmt::format("'{}' {}", invocation.operands[0], describe_status(status))));
+  if (!has_error || !invocation.settings.stop_on_error)
+    monitor.add_shortfalls();
   if (monitor.summary().processes == 0)
     monitor.console().say(Level::Warning,
                           "kcheck's layer never started: the application did not use OpenCL, or "

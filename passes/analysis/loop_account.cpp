@@ -11,12 +11,6 @@ namespace {
 
 using Variables = llvm::SmallSetVector<const clang::VarDecl *, 4>;
 
-bool is_number(const clang::VarDecl &variable) {
-  const clang::QualType type = variable.getType();
-  return variable.hasLocalStorage() && space_of(type) == Space::Private &&
-         (type->isIntegerType() || (type->isRealFloatingType() && !type->isHalfType()));
-}
-
 void add_variables(const clang::Stmt &node, Variables &variables) {
   if (isa<clang::StmtExpr>(node)) // Its variables are out of the guard's sight.
     return;
@@ -102,7 +96,8 @@ std::string why_stuck(Source &source, const clang::Expr &condition,
 
 std::vector<const clang::VarDecl *> account_for_loop(Program &program, const Function &function,
                                                      const Loop &loop,
-                                                     const Termination &termination) {
+                                                     const Termination &termination,
+                                                     const LoopState &state) {
   Source &source = function.source;
   Site &site = *loop.site;
   site.is_finite = termination.is_certain;
@@ -115,15 +110,13 @@ std::vector<const clang::VarDecl *> account_for_loop(Program &program, const Fun
     site.why_stuck = condition != nullptr ? why_stuck(source, *condition, termination) : "";
   }
 
-  Variables variables;
-  site.has_one_state = termination.sole_state.value_or(nullptr) != nullptr;
-  if (site.has_one_state)
-    variables.insert(termination.sole_state.value_or(nullptr));
+  site.has_one_state = state.size() == 1;
+  Variables variables(state.begin(), state.end());
   variables.set_union(tested_variables(function, loop));
   std::vector<const clang::VarDecl *> shown(variables.begin(), variables.end());
-  std::ranges::stable_partition(shown, [&](const clang::VarDecl *variable) {
-    return termination.changed.contains(variable);
-  });
+  std::ranges::stable_partition(
+      llvm::drop_begin(shown, state.size()),
+      [&](const clang::VarDecl *variable) { return termination.changed.contains(variable); });
   shown.resize(std::min<std::size_t>(shown.size(), KC_LOOP_VARIABLES));
   for (const clang::VarDecl *variable : shown)
     site.arguments.push_back({.type = program.type_of(source, variable->getType()),

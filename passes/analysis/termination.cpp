@@ -26,6 +26,16 @@ struct Step {
   const clang::Expr *amount = nullptr;
 };
 
+bool is_one_test(const clang::Expr *condition) {
+  if (condition == nullptr)
+    return false;
+  const clang::Expr *test = condition->IgnoreParenImpCasts();
+  if (const auto *unary = dyn_cast<clang::UnaryOperator>(test))
+    return unary->getOpcode() != clang::UO_LNot;
+  const auto *binary = dyn_cast<clang::BinaryOperator>(test);
+  return binary == nullptr || !binary->isLogicalOp();
+}
+
 class Prover {
 public:
   Prover(Program &program, Function &function, const Loop &loop)
@@ -57,12 +67,11 @@ public:
           found.is_certain || (!best.is_certain && !best.count && test.is_in_condition))
         best = std::move(found);
     best.has_other_exit = has_other_exit_;
+    if (best.count)
+      best.count->is_only_exit = !has_other_exit_ && is_one_test(condition);
     best.has_fixed_condition = condition != nullptr && is_invariant(*condition, false);
     for (const auto &[variable, changes] : changes_)
       best.changed.insert(variable);
-    if (!best.is_certain && !has_other_exit_ &&
-        (condition == nullptr || follows_from_state(*condition)))
-      best.sole_state = state_;
     return best;
   }
 
@@ -171,33 +180,6 @@ private:
     const clang::VarDecl *variable = variable_named(expression);
     return variable != nullptr && (changes_.contains(variable) ||
                                    is_written(program_.object_of(function_.source, *variable)));
-  }
-
-  // Whether `node` is a function of invariants and of one variable, which it settles on as state_.
-  bool follows_from_state(const clang::Stmt &node) {
-    if (const auto *call = dyn_cast<clang::CallExpr>(&node);
-        call != nullptr && !is_repeatable(*call))
-      return false;
-    const auto *expression = dyn_cast<clang::Expr>(&node);
-    if (expression == nullptr || !may_change(*expression, false))
-      return llvm::all_of(evaluated_children(node),
-                          [&](const clang::Stmt *child) { return follows_from_state(*child); });
-    const clang::VarDecl *variable = variable_named(*expression);
-    if (variable == nullptr || !variable->getType()->isIntegerType() ||
-        variable->getType().isVolatileQualified() ||
-        space_of(variable->getType()) != Space::Private ||
-        function_.address_taken.contains(variable))
-      return false;
-    if (!followed_.insert(variable).second)
-      return true;
-    const std::vector<const clang::Stmt *> changes = changes_.lookup(variable);
-    if (isa<clang::DeclStmt>(changes.front()))
-      return changes.size() == 1 && variable->hasInit() && follows_from_state(*variable->getInit());
-    if (std::exchange(state_, variable) != nullptr)
-      return false;
-    return llvm::all_of(changes, [&](const clang::Stmt *change) {
-      return certain_.contains(change) && follows_from_state(*change);
-    });
   }
 
   // The variable that `side` follows at a fixed distance: `i`, `i++`, `i + 4`.
@@ -368,8 +350,6 @@ private:
   std::vector<Test> tests_;
   bool may_skip_part_of_body_ = false;
   bool has_other_exit_ = false;
-  const clang::VarDecl *state_ = nullptr;
-  llvm::DenseSet<const clang::VarDecl *> followed_;
 };
 
 } // namespace

@@ -15,14 +15,12 @@ struct Count {
   bool subtracts_step = false;
   bool rises = true;
   Goal goal = Goal::UpTo;
+  bool is_only_exit = false; // The loop ends in no other way.
 };
 
 struct Termination {
   bool is_certain = false; // Whatever the values.
   std::optional<Count> count;
-  // The one variable that decides both whether the loop goes on and its own next value; null where
-  // even none does. Not set if there is more to it.
-  std::optional<const clang::VarDecl *> sole_state;
   std::optional<std::uint64_t> most_iterations; // Where constants settle it.
   bool has_other_exit = false;                  // Than its condition.
   bool has_fixed_condition = false;

@@ -1,10 +1,24 @@
-// Ending loops. Each iteration burns some of its function's fuel, and a loop that is not proven
-// finite also counts down from the cap. When either runs low, the loop takes samples of its
-// variables; when the fuel is gone, it looks whether the launch is winding down, at another
-// work-item's cap or at the host's signal. A loop that holds a barrier leaves only on what its
-// whole group knows.
+// Ending loops. Each iteration burns some of its function's fuel. When that is gone, the loop looks
+// whether the launch is winding down, after another work-item's cut or at the host's signal.
+//
+// A loop that is not proven finite also counts its iterations, and is judged at every checkpoint.
+// It is cut if it is shown to be endless, or if it is past the cap in a launch that is past its time
+// limit. The last few iterations before either event take samples of the loop's variables. A loop
+// that holds a barrier leaves only on what its whole group knows.
 
-enum { KC_FUEL = 1024 };
+enum { KC_FUEL = 1024, KC_CHECKPOINT = 1024 };
+
+// A count starts here, so that one mask picks out the iterations that lead up to a checkpoint.
+enum { KC_FIRST_COUNT = KC_LOOP_SAMPLES - 1 };
+
+// A loop's outlook is one of these, or the KC_CUT_ reason why it cannot end.
+enum { KC_MAY_END = 8, KC_ENDS };
+
+// In place of the number of sampled variables that alone decide whether a loop goes on.
+enum { KC_STATE_UNKNOWN = KC_LOOP_VARIABLES + 1 };
+
+// The top bit of kc->group_checkpoints.
+#define KC_HAS_VOTED 0x80000000u
 
 KC_INLINE void kc_listen(kc_context kc) {
   if (kc->signal && kc->signal->stop == kc->ticket)
@@ -28,7 +42,7 @@ KC_SHARED void kc_join_group(kc_context kc) {
   if (*started == 0)
     atomic_cmpxchg(started, 0u, kc->stopped ? (uint)STOPPED : (uint)RUNNING);
   kc->stopped = kc->has_noticed = kc->group_stopped = *started == STOPPED;
-  kc->group_barriers = 0;
+  kc->group_barriers = kc->group_checkpoints = 0;
 }
 
 KC_INLINE void kc_start_group_loops(kc_context kc) {
@@ -39,6 +53,7 @@ KC_INLINE void kc_start_group_loops(kc_context kc) {
 
 // A vote that rides on the kernel's own barriers: a wish made before one is seen by all after it.
 KC_SHARED void kc_vote(kc_context kc) {
+  kc->group_checkpoints |= KC_HAS_VOTED;
   if (++kc->group_barriers % 16 == 0)
     kc_listen(kc);
   if (kc->status->stopped)
@@ -57,10 +72,65 @@ KC_SHARED void kc_take_sample(kc_context kc, uint site) {
   kc->sample = kc->samples[kc->sample_count % KC_LOOP_SAMPLES];
 }
 
-KC_COLD void kc_cap(kc_context kc, uint site, ulong repeats_after) {
-  if (atomic_cmpxchg(&kc->status->stopped, 0u, (uint)KC_STOPPED_AT_CAP) == 0)
-    kc->tells_values = kc_write_record(kc, site, KC_LOOP_CAP, 0, repeats_after, 0, 0, 0);
+// A cut says more than the host's signal, so it takes that one's place.
+KC_COLD void kc_cut(kc_context kc, uint site, ulong rounds, uint reason) {
+  if (atomic_xchg(&kc->status->stopped, (uint)KC_STOPPED_AT_CAP) != KC_STOPPED_AT_CAP)
+    kc->tells_values = kc_write_record(kc, site, KC_LOOP_CAP, 0, rounds, reason, 0, 0);
   kc->stopped = 1;
+}
+
+// Brent's search for a cycle: the state is compared with the one saved at the last power of two.
+KC_INLINE bool kc_state_repeats(kc_context kc, uint site, ulong rounds, uint states) {
+  bool is_first = rounds == KC_CHECKPOINT || kc->saved_site != site;
+  kc->repeats = !is_first && (kc->repeats || ((states < 1 || kc->saved[0] == kc->sample[0]) &&
+                                              (states < 2 || kc->saved[1] == kc->sample[1]) &&
+                                              (states < 3 || kc->saved[2] == kc->sample[2])));
+  if (is_first || (rounds & (rounds - 1)) == 0) {
+    kc->saved_site = site;
+    kc->saved[0] = states < 1 ? 0 : kc->sample[0];
+    kc->saved[1] = states < 2 ? 0 : kc->sample[1];
+    kc->saved[2] = states < 3 ? 0 : kc->sample[2];
+  }
+  return kc->repeats;
+}
+
+KC_INLINE bool kc_is_overdue(kc_context kc) {
+  return kc->signal && kc->signal->overdue == kc->ticket;
+}
+
+// Whether a count of iterations has to stand in for the time limit. Where the host has not been
+// heard from, 2^31 of them take a GPU about as long.
+KC_INLINE bool kc_is_untimed(kc_context kc, ulong rounds) {
+#ifdef KC_DRIVER_CUTS_LOOPS
+  return true;
+#else
+  return !kc->signal || (!kc->signal->is_timed && rounds >> 31);
+#endif
+}
+
+// An endless loop runs on to the cap, since it may yet show other faults, unless time has run out
+// or a whole group has to make each iteration.
+KC_COLD void kc_judge(kc_context kc, uint site, ulong rounds, uint outlook, uint states,
+                      bool holds_barrier) {
+  ulong cap = kc->launch->loop_cap;
+  bool repeats = states != KC_STATE_UNKNOWN && kc_state_repeats(kc, site, rounds, states);
+  if (outlook == KC_ENDS || cap == ~0UL || kc->stopped || kc->status->stopped)
+    return;
+  if (repeats || outlook != KC_MAY_END) {
+    if (rounds >= cap || holds_barrier || kc_is_overdue(kc))
+      kc_cut(kc, site, rounds, outlook != KC_MAY_END ? outlook : KC_CUT_REPEATS);
+  } else if (rounds >= cap && kc_is_overdue(kc)) {
+    kc_cut(kc, site, rounds, KC_CUT_OVERDUE);
+  } else if (rounds >= cap && kc_is_untimed(kc, rounds)) {
+    kc_cut(kc, site, rounds, KC_CUT_UNTIMED);
+  }
+}
+
+// The time limit may stop a launch before a loop that is past the cap has come to a checkpoint.
+KC_INLINE void kc_judge_stopped(kc_context kc, uint site, ulong rounds, uint outlook) {
+  if (outlook != KC_ENDS && rounds >= kc->launch->loop_cap && kc_is_overdue(kc) &&
+      kc->status->stopped == KC_STOPPED_BY_HOST)
+    kc_cut(kc, site, rounds, KC_CUT_OVERDUE);
 }
 
 // The first work-item to be stopped in a loop tells the values there, and in the loops around it.
@@ -77,42 +147,76 @@ KC_COLD void kc_leave_loop(kc_context kc, uint site) {
 }
 
 // A guard has a quick half, and a slow one for when that fails:
-//   kc_burn(&fuel, cost) & kc_count(&left) || (sample, (fuel = kc_poll(kc, site, fuel, left)) >= 0)
+//   kc_burn(&fuel, cost) & kc_count(&count) || (sample, (fuel = kc_poll(kc, ..., fuel)) >= 0)
 KC_INLINE bool kc_burn(__private int *fuel, int cost) { return (*fuel -= cost) >= KC_LOOP_SAMPLES; }
-KC_INLINE bool kc_count(__private ulong *left) { return --*left >= KC_LOOP_SAMPLES; }
+KC_INLINE bool kc_is_near_checkpoint(ulong count) {
+  return (count & (KC_CHECKPOINT - KC_LOOP_SAMPLES)) == 0;
+}
+KC_INLINE bool kc_count(__private ulong *count) { return !kc_is_near_checkpoint(++*count); }
 
 // Returns the fuel to go on with, or -1.
-KC_COLD int kc_poll(kc_context kc, uint site, int fuel, ulong left) {
-  if (left == 0 && !kc->stopped)
-    kc_cap(kc, site, 0);
+KC_COLD int kc_poll(kc_context kc, uint site, ulong count, uint outlook, uint states, int fuel) {
+  ulong rounds = count - KC_FIRST_COUNT;
+  bool is_checkpoint = rounds % KC_CHECKPOINT == 0;
+  if (is_checkpoint)
+    kc_judge(kc, site, rounds, outlook, states, false);
   if (fuel <= 0)
     kc_listen(kc);
   if (kc->stopped || (fuel <= 0 && kc->status->stopped)) {
+    kc_judge_stopped(kc, site, rounds, outlook);
     kc_leave_loop(kc, site);
     return -1;
   }
-  if (fuel <= 0 && left >= KC_LOOP_SAMPLES)
-    kc->sampled_site = 0; // The next sample will not be of the next iteration.
-  return fuel <= 0 ? KC_FUEL : fuel;
+  fuel = fuel <= 0 ? KC_FUEL : fuel;
+  if (fuel > KC_LOOP_SAMPLES && !kc_is_near_checkpoint(count + 1))
+    kc->sampled_site = 0; // The next sample may not be of the next iteration.
+  return fuel;
 }
 
 // A compiler that runs work-items as lanes of a vector branches round a call that none of them
 // makes, but runs stores under a mask in every iteration.
-KC_COLD int kc_sample_and_poll(kc_context kc, uint site, int fuel, ulong left, ulong a, ulong b,
-                               ulong c) {
+KC_COLD int kc_sample_and_poll(kc_context kc, uint site, ulong count, uint outlook, uint states,
+                               int fuel, ulong a, ulong b, ulong c) {
   kc_take_sample(kc, site);
   kc->sample[0] = a;
   kc->sample[1] = b;
   kc->sample[2] = c;
-  return kc_poll(kc, site, fuel, left);
+  return kc_poll(kc, site, count, outlook, states, fuel);
 }
 
-// The whole group has made the same number of iterations, so it reaches the cap together.
-KC_SHARED bool kc_group_goes_on(kc_context kc, uint site, ulong left) {
-  if (left == 0 && !kc->group_stopped) {
-    kc_cap(kc, site, 0);
-    kc->group_stopped = 1;
+// A loop may hold a barrier and never come to it, so that no vote is taken. The first work-item to
+// reach each checkpoint then decides for the rest. The word holds the last checkpoint that has been
+// decided, and in its lowest bit whether the group leaves there.
+KC_INLINE void kc_decide_without_barrier(kc_context kc) {
+  if (kc->group_checkpoints & KC_HAS_VOTED) {
+    kc->group_checkpoints &= ~KC_HAS_VOTED;
+    return;
   }
+  uint checkpoint = ++kc->group_checkpoints;
+  kc_words decided = kc->group_words + KC_GROUP_CHECKPOINT;
+  uint seen = *decided;
+  if (seen % 2 == 0 && seen / 2 < checkpoint) {
+    kc_listen(kc);
+    uint wish = 2 * checkpoint + (kc->status->stopped != 0);
+    uint found = atomic_cmpxchg(decided, seen, wish);
+    seen = found == seen ? wish : found;
+  }
+  if (seen % 2 == 1 && seen / 2 <= checkpoint)
+    kc->stopped = kc->group_stopped = 1;
+}
+
+KC_COLD bool kc_group_checkpoint(kc_context kc, uint site, ulong count, uint outlook, uint states) {
+  ulong rounds = count - KC_FIRST_COUNT;
+  if (kc->group_stopped) {
+    kc_judge_stopped(kc, site, rounds, outlook);
+  } else if (rounds % KC_CHECKPOINT == 0) {
+    kc_judge(kc, site, rounds, outlook, states, true);
+    kc_decide_without_barrier(kc);
+  }
+  return true;
+}
+
+KC_SHARED bool kc_group_goes_on(kc_context kc, uint site) {
   if (kc->group_stopped)
     kc_leave_loop(kc, site);
   return !kc->group_stopped;
@@ -126,25 +230,20 @@ KC_INLINE bool kc_start_round(void) {
   return true;
 }
 
-// A whole group takes long to reach the cap. Where `state` alone decides whether the loop goes on
-// and what `state` is next, meeting the same value twice shows that it never ends.
-KC_INLINE void kc_watch_for_repeat(kc_context kc, uint site, ulong left, __private ulong *earlier,
-                                   ulong state) {
-  if (KC_LIKELY(left & 1023))
-    return;
-  ulong cap = kc->launch->loop_cap;
-  if (cap != ~0UL && left < cap && cap - left > 1024 && *earlier == state)
-    kc_cap(kc, site, cap - left);
-  *earlier = state;
-}
+// How a counter meets its bound, and two flags.
+enum { KC_UP_TO, KC_THROUGH, KC_EXACTLY_TO, KC_ONLY_EXIT = 4, KC_NARROW = 8 };
 
-enum { KC_UP_TO, KC_THROUGH, KC_EXACTLY_TO };
-
-// Whether a counter covers `distance` in under 2^31 steps, and within the `room` left in its type.
-KC_COLD bool kc_arrives(ulong distance, long step, ulong room, uint goal) {
+// For a counter that has `distance` to go, and `room` left in its type. A way that spans nearly all
+// of a 32-bit type, or that no device could cover, is a negative number taken as unsigned, and so
+// is not trusted to end.
+KC_COLD uint kc_outlook(ulong count, ulong distance, long step, ulong room, uint how) {
+  uint goal = how % KC_ONLY_EXIT;
+  if (how & KC_ONLY_EXIT && goal == KC_EXACTLY_TO && step != 0 && distance & ((step & -step) - 1))
+    return KC_CUT_MISSES;
   if (step <= 0 || (goal == KC_EXACTLY_TO && distance % step != 0))
-    return false;
-  ulong whole_steps = distance / step;
-  ulong steps = whole_steps + (goal == KC_THROUGH || distance % step != 0);
-  return whole_steps <= 0x7fffffffUL && steps <= room / step;
+    return KC_MAY_END;
+  ulong steps = distance / step + (goal == KC_THROUGH || distance % step != 0);
+  bool is_likely = how & KC_NARROW ? distance < 0xf0000000UL && count * step < 0xf0000000UL - distance
+                                   : distance / step < 1UL << 48;
+  return is_likely && steps <= room / step ? KC_ENDS : KC_MAY_END;
 }

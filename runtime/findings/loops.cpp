@@ -16,8 +16,10 @@ constexpr const char *wound_down = "the launch was wound down from here, so its 
                                    "incomplete and later faults went unreported";
 
 std::string value_text(const Scalar &scalar, std::uint64_t bits) {
+  // A compiler may widen an `int` counter, which then overflows without wrapping round.
   if (scalar.kind == Scalar::Kind::Signed)
-    return std::to_string(static_cast<std::int64_t>(bits));
+    return std::to_string(scalar.size <= 4 ? static_cast<std::int32_t>(bits)
+                                           : static_cast<std::int64_t>(bits));
   if (scalar.kind != Scalar::Kind::Float)
     return std::to_string(bits);
   return scalar.size == 8 ? fmt::to_string(std::bit_cast<double>(bits))
@@ -83,6 +85,20 @@ unsigned loop_to_blame(const SiteOrder &order, unsigned site) {
   return blamed;
 }
 
+// Null for a loop that was cut without one.
+const char *proof_of_no_end(std::uint64_t reason) {
+  switch (reason) {
+  case KC_CUT_REPEATS:
+    return "all that decides whether it goes on is as it was before";
+  case KC_CUT_MISSES:
+    return "its counter can only step over the value that would end it";
+  case KC_CUT_NO_EXIT:
+    return "its condition still holds, as it always will, and nothing else leaves it";
+  default:
+    return nullptr;
+  }
+}
+
 std::string stopped_after(const Interruption &interruption) {
   return fmt::format("{} after {:.3g} s", interruption.by_user ? "interrupted" : "stopped",
                      interruption.seconds);
@@ -95,28 +111,35 @@ std::optional<Draft> decode_loop_cap(const LaunchContext &launch, const kc_recor
   if (!launch.is_site(record.site, Site::Kind::Loop))
     return std::nullopt;
   const std::uint64_t cap = launch.plan.header.loop_cap;
-  const std::uint64_t repeats_after = record.values[0];
+  // Checked code of format 1 gives no count, and cuts at the cap whatever the time.
+  const std::uint64_t rounds = record.values[0] != 0 ? record.values[0] : cap;
+  const std::uint64_t reason =
+      record.values[0] != 0 ? record.values[1] : std::uint64_t{KC_CUT_UNTIMED};
   const std::string &keyword = launch.order.at(record.site).text;
   const std::string item = coordinates(launch.work_item(record.item));
   Draft draft = draft_at("loop-cap", launch, record);
   draft.counts_work_items = true; // A work-item stops at its first cap.
   Finding &finding = draft.finding;
+  const std::string so_far = fmt::format("{} in work-item {}", counted(rounds, "iteration"), item);
+  const char *proof = proof_of_no_end(reason);
   finding.message =
-      repeats_after == 0
-          ? fmt::format("this `{}` loop may never end: it was still going after {} in work-item {}",
-                        keyword, counted(cap, "iteration"), item)
-          : fmt::format("this `{}` loop never ends: after {} in work-item {}, all that its "
-                        "condition depends on is as it was before",
-                        keyword, counted(repeats_after, "iteration"), item);
+      proof != nullptr
+          ? fmt::format("this `{}` loop never ends: after {}, {}", keyword, so_far, proof)
+          : fmt::format("this `{}` loop may never end: it was still going after {}{}", keyword,
+                        so_far, reason == KC_CUT_OVERDUE ? ", and the time limit had passed" : "");
   finding.facts["cap"] = static_cast<std::int64_t>(cap);
   explain(finding, launch, records, record.site, record.item);
   finding.notes.push_back({wound_down});
-  if (repeats_after == 0)
+  if (reason == KC_CUT_OVERDUE)
+    finding.notes.push_back(
+        {"if the loop is meant to run this long, raise --timeout or --loop-cap (0 is no limit)"});
+  else if (proof == nullptr)
     finding.notes.push_back(
         {launch.plan.cap_is_drivers
              ? "the cap is this low because the driver itself ends a work-item's loops after "
                "65,535 iterations in all"
-             : "if the loop is meant to run this long, raise --loop-cap (0 is no cap)"});
+             : "this kernel cannot be told the time, so only its iterations count; if the loop is "
+               "meant to run this long, raise --loop-cap (0 is no cap)"});
   return draft;
 }
 

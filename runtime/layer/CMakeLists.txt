@@ -2,11 +2,12 @@ find_library(DW_LIBRARY dw REQUIRED)
 
 add_library(kcheck_layer SHARED
   debugger.cpp driver.cpp entry.cpp file_host.cpp host_stack.cpp progress.cpp python_stack.cpp
-  reporter.cpp debug/recorder.cpp debug/snapshot.cpp
+  reporter.cpp test_controls.cpp debug/recorder.cpp debug/snapshot.cpp
   exhibits/buffer_copies.cpp exhibits/exhibits.cpp
   launches/byte_ranges.cpp launches/checked_launch.cpp launches/events.cpp launches/extensions.cpp
   launches/in_flight.cpp launches/interrupt.cpp launches/kernels.cpp launches/launch_marks.cpp
   launches/launches.cpp launches/marks.cpp launches/memory.cpp launches/memory_objects.cpp
+  launches/lost_contexts.cpp
   launches/launch_stats.cpp launches/proven_launch.cpp launches/rehearsal.cpp
   launches/released_arguments.cpp launches/signal.cpp launches/timing.cpp launches/transfers.cpp
   launches/turns.cpp launches/waits.cpp launches/watchdog.cpp launches/workspace.cpp

@@ -3,6 +3,8 @@
 #include "runtime/layer/launches/in_flight.h"
 #include "runtime/layer/profile/queues.h"
 #include "runtime/layer/session.h"
+#include "runtime/layer/test_controls.h"
+#include "runtime/report/alarm.h"
 #include "runtime/support/installation.h"
 
 #include <CL/cl_layer.h>
@@ -34,9 +36,12 @@ void start(const cl_icd_dispatch &target, cl_uint entries) {
   intercept_linked_copies(layer);
   try {
     rewriter_path(); // OPENCL_LAYERS may be relative to a folder that the application then leaves.
+    test_controls();
     session().reporter.record(Started{});
   } catch (const std::exception &error) {
     std::fprintf(stderr, "kcheck: error: %s; nothing will be checked\n", error.what());
+    if (const char *folder = std::getenv(journal_variable))
+      raise_alarm(folder, std::string("a process ran unchecked: ") + error.what());
     return;
   }
   started_in = getpid();

@@ -1,6 +1,7 @@
 #include "runtime/layer/reporter.h"
 
 #include "runtime/layer/linked/inbox.h"
+#include "runtime/report/alarm.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -33,7 +34,12 @@ Reporter::Reporter(const Settings &settings)
       style_.colour = false;
     }
   } catch (const std::system_error &error) {
-    show(render_message(Level::Warning, error.what(), {}, style_));
+    if (settings.journal_dir.empty()) {
+      show(render_message(Level::Warning, error.what(), {}, style_));
+    } else {
+      raise_alarm(settings.journal_dir, journal_failure(error.what()));
+      report_without_journal(error);
+    }
   }
   if (!journal_) // Else the command applies them.
     for (const Rule &rule : suppressor_.rules_in_force(settings.checks))
@@ -44,6 +50,18 @@ void Reporter::show(std::string_view text) {
   write_if_open(log_ ? log_->number() : STDERR_FILENO, text);
 }
 
+void Reporter::report_without_journal(const std::system_error &error) {
+  journal_.reset();
+  const std::string why = journal_failure(error.what());
+  report_.add(Failed{{why}});
+  show(render_message(Level::Error, why, {}, style_));
+}
+
+void Reporter::note(std::string_view text) {
+  const std::lock_guard lock(mutex_);
+  show(render_message(Level::Note, text, {}, style_));
+}
+
 void Reporter::record(const Event &event) {
   const std::lock_guard lock(mutex_);
   if (const auto *unchecked = std::get_if<Unchecked>(&event))
@@ -52,8 +70,7 @@ void Reporter::record(const Event &event) {
     if (journal_)
       return journal_->record(event);
   } catch (const std::system_error &error) {
-    journal_.reset();
-    show(render_message(Level::Warning, error.what(), {}, style_));
+    report_without_journal(error);
   }
   if (const Event kept = suppressor_.apply(event); report_.add(kept))
     show(render_event(kept, style_));
@@ -84,7 +101,7 @@ void Reporter::record(LaunchResults results, std::uint64_t launch, const HostSta
     return;
   new_error_ = true;
   if (settings_.stop_on_error) {
-    close();
+    show_closing();
     if (ftrylockfile(stdout) == 0)
       std::fflush(stdout);
     _exit(1); // Exit handlers would run while the application's threads and the driver's still do.
@@ -93,6 +110,12 @@ void Reporter::record(LaunchResults results, std::uint64_t launch, const HostSta
 
 void Reporter::close() {
   const std::lock_guard lock(mutex_);
+  for (const Event &event : report_.shortfalls())
+    record(event);
+  show_closing();
+}
+
+void Reporter::show_closing() {
   if (!journal_)
     show(render_closing(report_, settings_.checks.names(), style_));
 }

@@ -23,6 +23,8 @@ public:
   void record(const Event &event);
   // Also writes the prints, and ends the process if the user asked for that at an error.
   void record(LaunchResults results, std::uint64_t launch, const HostStack &stack);
+  // Shown at once, and kept in no report.
+  void note(std::string_view text);
   void close();
 
   // Whether a new error has been found since this was last asked.
@@ -30,6 +32,8 @@ public:
 
 private:
   void show(std::string_view text);
+  void show_closing();
+  void report_without_journal(const std::system_error &error);
   bool is_new(const Finding &finding);
 
   const Settings &settings_;

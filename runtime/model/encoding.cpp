@@ -71,7 +71,7 @@ KCHECK_FIELDS(MarkUse, tests, sets, slot)
 KCHECK_FIELDS(Binding, object, argument, read, written, atomic, granule, strides, marks, loaded)
 KCHECK_FIELDS(Kernel, name, function, declared, parameters, bindings, required_local_size,
               hinted_local_size, dimensions, prints, has_group_words, can_be_stopped,
-              caps_group_loop, mark_slots, mark_granule, maps_faults, small_cell_id_bits)
+              has_capped_loop, mark_slots, mark_granule, maps_faults, small_cell_id_bits)
 KCHECK_FIELDS(Point, kind, function, place, keyword, order, loop)
 KCHECK_FIELDS(Variable, object, type, function, is_parameter, scope_begin, scope_end, initial)
 KCHECK_FIELDS(NamedText, name, text)

@@ -252,11 +252,10 @@ struct Kernel {
   bool prints = false;
   bool has_group_words = false; // Its work-items vote at barriers.
   bool can_be_stopped = false;  // It has a loop that looks for the host's signal.
-  bool caps_group_loop =
-      false;                 // It has a capped loop with a barrier, which is slow to reach its cap.
-  unsigned mark_slots = 0;   // See MarkUse::slot.
-  unsigned mark_granule = 1; // The bytes of local memory that one mark stands for.
-  bool maps_faults = false;  // Its records tell which parts of the range failed.
+  bool has_capped_loop = false; // One of those is not proven finite.
+  unsigned mark_slots = 0;      // See MarkUse::slot.
+  unsigned mark_granule = 1;    // The bytes of local memory that one mark stands for.
+  bool maps_faults = false;     // Its records tell which parts of the range failed.
   // Global memory can have small race cells in a launch whose group and local ids fit these bits.
   std::optional<unsigned> small_cell_id_bits;
 };

@@ -9,6 +9,10 @@ std::string particulars(const auto & /*tally*/) { return {}; }
 
 std::string particulars(const DroppedPrints &dropped) { return dropped.kernel; }
 
+std::string particulars(const LaunchProgress &progress) {
+  return (progress.has_ended ? '-' : '+') + progress.kernel;
+}
+
 std::string particulars(const Finding &finding) {
   return fmt::format("{}\n{}\n{}", finding.kind, finding.kernel, finding.cause);
 }

@@ -24,6 +24,14 @@ struct SkippedLaunches {
   std::uint64_t count = 1;
 };
 
+// A checked launch has been enqueued, or its results have been reported. A process that is killed
+// cannot say which launches it leaves unfinished, so they are told by the difference.
+struct LaunchProgress {
+  std::string kernel;
+  bool has_ended = false;
+  std::uint64_t count = 1;
+};
+
 struct DroppedPrints {
   std::string kernel;
   std::uint64_t count = 1;
@@ -79,7 +87,7 @@ struct LaunchStats {
 
 using Event =
     std::variant<Started, Programs, Launches, SkippedLaunches, Finding, Unchecked, DroppedPrints,
-                 ChecksLeftOut, Failed, Suppression, Suppressed, LaunchStats>;
+                 ChecksLeftOut, Failed, Suppression, Suppressed, LaunchStats, LaunchProgress>;
 
 // Equal for events that differ only in how often, and in which process, they happened.
 std::string identity(const Event &event);

@@ -43,11 +43,18 @@ struct Finding {
   bool depends_on_launch = true;
   std::uint64_t launch = 0; // The first that showed it, counted from 1 in its process.
   std::vector<std::string> host_stack;
+
+  // Whether kcheck ended the launch over it. A loop that is found with no launch has no cap.
+  [[nodiscard]] bool is_cut() const {
+    return kind == "timeout" || (kind == "loop-cap" && facts.contains("cap"));
+  }
 };
 
 // Something that ran without a check that was asked for.
 struct Unchecked {
   enum class Scope : std::uint8_t { Launch, Site };
+  // Of a launch. Whole and Binary ran with no check at all, the latter from a program's binary.
+  enum class Extent : std::uint8_t { Part, Whole, Binary };
   Scope scope = Scope::Launch;
   std::string kernel;
   std::string reason;
@@ -55,6 +62,7 @@ struct Unchecked {
   std::uint64_t count = 1;
   // A further reason for a launch that another entry has counted already.
   bool launch_is_counted = false;
+  Extent extent = Extent::Part;
 };
 
 } // namespace kcheck

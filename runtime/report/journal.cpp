@@ -12,6 +12,7 @@
 #include <fstream>
 #include <mutex>
 #include <unordered_map>
+#include <utility>
 
 namespace kcheck {
 namespace {
@@ -23,7 +24,8 @@ constexpr std::string_view extension = ".journal";
 // The start of a file. Forked children share it with their parent, so all access is atomic.
 struct Counters {
   static constexpr std::uint32_t capacity = 4095;
-  std::atomic<std::uint64_t> taken;
+  std::atomic<std::uint32_t> taken;
+  std::atomic<int> write_error; // Set where an entry could not be appended, as on a full disk.
   std::array<std::atomic<std::uint64_t>, capacity> repeats;
 };
 
@@ -72,13 +74,15 @@ fs::path create_journal(const fs::path &folder) {
 class Tail {
 public:
   void read(const fs::path &path, std::uint64_t size, std::vector<Event> &events) {
-    if (size <= sizeof(Counters))
+    if (size < sizeof(Counters))
       return;
     if (!counters_)
       counters_ = map_counters(path);
     if (size > position_)
       read_entries(path, size, events);
     read_repeats(events);
+    if (const int error = counters_->write_error; error != 0 && !std::exchange(has_failed_, true))
+      events.emplace_back(Failed{{journal_failure(std::generic_category().message(error))}});
   }
 
 private:
@@ -121,9 +125,15 @@ private:
   MappedCounters counters_;
   std::uint64_t position_ = sizeof(Counters);
   std::vector<Counted> counted_;
+  bool has_failed_ = false;
 };
 
 } // namespace
+
+std::string journal_failure(std::string_view cause) {
+  return std::string("a process could not write its journal, so its findings are missing: ")
+      .append(cause);
+}
 
 struct JournalWriter::State {
   explicit State(const fs::path &folder)
@@ -148,10 +158,15 @@ void JournalWriter::record(const Event &event) {
     return;
   }
   const std::string bytes = encode_event(event);
-  const auto counter = std::min<std::uint64_t>(state_->counters->taken++, Counters::capacity);
-  const EntryHeader header{static_cast<std::uint32_t>(bytes.size()),
-                           static_cast<std::uint32_t>(counter)};
-  append(state_->path, std::string(reinterpret_cast<const char *>(&header), sizeof header) + bytes);
+  const std::uint32_t counter = std::min(state_->counters->taken++, Counters::capacity);
+  const EntryHeader header{static_cast<std::uint32_t>(bytes.size()), counter};
+  try {
+    append(state_->path,
+           std::string(reinterpret_cast<const char *>(&header), sizeof header) + bytes);
+  } catch (const std::system_error &error) {
+    state_->counters->write_error = error.code().value();
+    throw;
+  }
   if (counter < Counters::capacity)
     known.emplace(std::move(key), header.counter);
 }

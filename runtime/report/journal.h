@@ -11,13 +11,16 @@
 
 namespace kcheck {
 
+std::string journal_failure(std::string_view cause);
+
 class JournalWriter {
 public:
   // Creates this process's file in `folder`. Throws std::system_error where it cannot.
   explicit JournalWriter(const std::filesystem::path &folder);
   ~JournalWriter();
 
-  // Thread-safe, and still right in a forked child. Throws std::system_error on a failed write.
+  // Thread-safe, and still right in a forked child. Throws std::system_error on a failed write,
+  // which the reader then gets as a failure.
   void record(const Event &event);
 
 private:

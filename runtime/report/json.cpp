@@ -36,7 +36,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, file, line, column, length, source_
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, message, at)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, kind, severity, kernel, message, count, locations,
                                    notes, facts, cause, depends_on_launch, launch, host_stack)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unchecked, scope, kernel, reason, at, count, launch_is_counted)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unchecked, scope, kernel, reason, at, count, launch_is_counted,
+                                   extent)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchProgress, kernel, has_ended, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChecksLeftOut, names, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failed, why, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Suppression, at, problem, count)

@@ -1,5 +1,7 @@
 #include "runtime/report/report.h"
 
+#include "runtime/report/words.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -93,6 +95,40 @@ bool Report::merge(LaunchStats stats) {
     return std::tuple(each.cells + each.marks, each.written, each.cells);
   });
   return false;
+}
+
+bool Report::merge(const LaunchProgress &progress) {
+  const auto count = static_cast<std::int64_t>(progress.count);
+  unfinished_[progress.kernel] += progress.has_ended ? -count : count;
+  return false;
+}
+
+std::vector<Event> Report::shortfalls() const {
+  std::vector<Event> events;
+  std::uint64_t unfinished = 0;
+  for (const auto &[kernel, count] : unfinished_)
+    if (count > 0) {
+      unfinished += count;
+      events.emplace_back(
+          Unchecked{.kernel = kernel,
+                    .reason = "the process exited without waiting for the launch to end",
+                    .count = static_cast<std::uint64_t>(count)});
+    }
+  std::uint64_t from_binaries = 0;
+  std::uint64_t without_checks = 0;
+  for (const Unchecked &unchecked : unchecked_) {
+    from_binaries += unchecked.extent == Unchecked::Extent::Binary ? unchecked.count : 0;
+    without_checks += unchecked.extent != Unchecked::Extent::Part ? unchecked.count : 0;
+  }
+  const auto fail = [&](std::uint64_t launches, const char *how) {
+    if (launches > 0)
+      events.emplace_back(Failed{{counted(launches, "launch", "launches") + how}});
+  };
+  fail(unfinished, " never finished");
+  fail(from_binaries, " ran unchecked from a program's binary");
+  if (from_binaries == 0 && without_checks + totals_.skipped_launches >= totals_.launches)
+    fail(without_checks, " ran unchecked, and none was checked");
+  return events;
 }
 
 void Report::add_totals(const Summary &saved) {

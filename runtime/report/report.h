@@ -45,6 +45,10 @@ public:
   // Whether findings()[index] has happened again since it was news.
   [[nodiscard]] bool recurred(std::size_t index) const { return recurred_.at(index); }
 
+  // Once an application has ended: the events that keep its run from passing though nothing was
+  // found, since its launches did not finish or escaped the checks.
+  [[nodiscard]] std::vector<Event> shortfalls() const;
+
   [[nodiscard]] Summary summary() const;
   // Whether the exit status is 1. If `strict`, so it is for a warning, anything left unchecked and
   // a suppression with a problem.
@@ -63,6 +67,7 @@ private:
   bool merge(const Suppression &suppression);
   bool merge(const Suppressed &suppressed);
   bool merge(LaunchStats stats);
+  bool merge(const LaunchProgress &progress);
 
   // Adds `entry` to `list`, or its count to its equal there. Returns where, and whether it is new.
   template <typename Entry>
@@ -77,7 +82,8 @@ private:
   std::vector<Suppressed> suppressed_;
   std::vector<Suppression> suppressions_;
   std::vector<LaunchStats> stats_;
-  std::set<std::string> used_suppressions_; // Identities.
+  std::map<std::string, std::int64_t> unfinished_; // Launches, by kernel.
+  std::set<std::string> used_suppressions_;        // Identities.
   std::set<std::string> checks_left_out_;
   std::unordered_map<std::string, std::size_t> indices_; // By identity, into the event's own list.
 };

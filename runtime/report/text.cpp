@@ -134,13 +134,17 @@ std::string render_totals(const Report &report, const TextStyle &style) {
   return text;
 }
 
+constexpr const char *no_verdict = "no verdict";
+
 std::string verdict(const Summary &summary) {
   std::vector<std::string> found;
   if (summary.errors > 0)
     found.push_back(counted(summary.errors, "error"));
   if (summary.warnings > 0)
     found.push_back(counted(summary.warnings, "warning"));
-  return found.empty() ? "nothing found" : listed(found);
+  if (!found.empty())
+    return listed(found);
+  return summary.failures > 0 ? no_verdict : "nothing found";
 }
 
 std::string omissions(const Summary &summary) {
@@ -154,10 +158,19 @@ std::string omissions(const Summary &summary) {
     text += fmt::format("; {} suppressed", counted(summary.suppressed, "finding"));
   if (summary.skipped_launches > 0)
     text += "; skipped as asked: " + counted(summary.skipped_launches, "launch", "launches");
-  if (summary.failures > 0)
-    text += fmt::format("; incomplete after {}", counted(summary.failures, "failure"));
   if (summary.dropped_prints > 0)
     text += fmt::format("; {} lost", counted(summary.dropped_prints, "print"));
+  return text;
+}
+
+// The first failure's first line stands for all, since each has been shown in full.
+std::string why_incomplete(const std::vector<Note> &failures) {
+  if (failures.empty())
+    return {};
+  const std::string &first = failures.front().message;
+  std::string text = "; incomplete: " + printable(first.substr(0, first.find('\n')));
+  if (failures.size() > 1)
+    text += fmt::format(" (and {})", counted(failures.size() - 1, "more failure"));
   return text;
 }
 
@@ -165,13 +178,15 @@ std::string closing_words(const Report &report, std::vector<std::string> checks,
                           const TextStyle &style) {
   const Summary summary = report.summary();
   if (summary.launches + summary.errors + summary.warnings + summary.suppressed == 0)
-    return "no launch was seen, so nothing was checked";
+    return "no launch was seen, so nothing was checked" + why_incomplete(report.failures());
   std::erase_if(checks, [&](const auto &name) { return report.checks_left_out().contains(name); });
   checks.insert(checks.end(), {"printf", "assert"});
   const std::uint64_t launches =
       summary.launches - std::min(summary.skipped_launches, summary.launches);
-  return fmt::format("{} in {}{}{}", verdict(summary), counted(launches, "launch", "launches"),
-                     style.names_checks ? "; checked " + listed(checks) : "", omissions(summary));
+  const bool names_checks = style.names_checks && verdict(summary) != no_verdict;
+  return fmt::format("{} in {}{}{}{}", verdict(summary), counted(launches, "launch", "launches"),
+                     names_checks ? "; checked " + listed(checks) : "", omissions(summary),
+                     why_incomplete(report.failures()));
 }
 
 } // namespace
@@ -192,7 +207,8 @@ std::string render_closing(const Report &report, const std::vector<std::string> 
   const std::string line = "kcheck: " + closing_words(report, checks, style);
   return render_totals(report, style) + render_unused(report, style) +
          render_stats(report.stats()) +
-         paint(line, report.summary().errors > 0 ? red : bold, style) + '\n';
+         paint(line, report.summary().errors + report.summary().failures > 0 ? red : bold, style) +
+         '\n';
 }
 
 std::string render_message(Level level, std::string_view message, const Location &at,

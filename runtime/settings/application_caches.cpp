@@ -12,10 +12,12 @@ constexpr std::string_view tag = " -DKCHECK_CACHE_TAG_";
 } // namespace
 
 void divert_binary_caches(const std::filesystem::path &folder) {
-  unsetenv("CLFFT_CACHE_PATH");
+  for (const char *variable : {"CLFFT_CACHE_PATH", "CLBLAS_CACHE_PATH", "VIENNACL_CACHE_PATH"})
+    unsetenv(variable);
+  setenv("CLESPERANTO_NO_CACHE", "1", 1);
   if (folder.empty()) {
-    setenv("PYOPENCL_NO_CACHE", "1", 0);
-    setenv("OPENCV_OPENCL_CACHE_ENABLE", "0", 0);
+    setenv("PYOPENCL_NO_CACHE", "1", 1);
+    setenv("OPENCV_OPENCL_CACHE_ENABLE", "0", 1);
     return;
   }
   setenv("OPENCV_OPENCL_CACHE_DIR", folder.c_str(), 1);

@@ -47,10 +47,11 @@ constexpr auto table = std::to_array<Option>({
      "Do not check these kernels",
      [](Settings &s, Text value) { s.excluded_kernels.emplace_back(value); }},
     {"loop-cap", "KCHECK_LOOP_CAP", "N", Value, Launching,
-     "Iterations allowed to one run of a loop not proven finite (default: 10000000; 0: no cap)",
+     "Iterations after which a loop is cut if it is endless or out of time (default: 10000000; 0: "
+     "never)",
      [](Settings &s, Text value) { s.loop_cap = parse_count(value); }},
     {"timeout", "KCHECK_TIMEOUT", "SECONDS", Value, Launching,
-     "Stop a launch that runs for longer (default: 10 for files, 60 for applications; 0: no limit)",
+     "Stop a launch that runs for longer (default: 10 or 60 for files, none for applications)",
      [](Settings &s, Text value) { s.timeout = parse_seconds(value); }},
     {"no-proofs", "KCHECK_NO_PROOFS", "", Flag, Launching,
      "Make every check on the device, even one that is proven to pass",

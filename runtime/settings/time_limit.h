@@ -10,11 +10,20 @@ inline constexpr double seconds_to_stop = 3;
 // A signal that is sent to a process and to its group arrives twice, within this time.
 inline constexpr double seconds_to_repeat_signal = 0.2;
 
-// 0 is no limit.
-inline double time_limit(const Settings &settings, const Kernel &kernel, bool is_from_file) {
+// In seconds from a launch's start; 0 is never.
+struct TimeLimits {
+  double overdue = 0; // From then on, a loop that is past the cap is cut.
+  double stop = 0;    // The launch is stopped, whatever it is doing.
+};
+
+// Only the user knows how long an application's launch should take. A file's are small, but a loop
+// with a heavy body or a barrier is slow to reach the cap.
+inline TimeLimits time_limits(const Settings &settings, const Kernel &kernel, bool is_from_file) {
+  if (settings.timeout)
+    return {*settings.timeout, *settings.timeout};
   if (!is_from_file)
-    return settings.timeout.value_or(settings.checks.loops ? 60 : 0);
-  return settings.timeout.value_or(kernel.caps_group_loop && settings.loop_cap != 0 ? 60 : 10);
+    return {.overdue = 60};
+  return {.overdue = 10, .stop = kernel.has_capped_loop && settings.loop_cap != 0 ? 60.0 : 10.0};
 }
 
 // Added to the limit where a launch is not seen to start, since the driver may be compiling it. CPU

@@ -146,7 +146,8 @@ std::string with_rules_for(std::span<const Finding> findings, const fs::path &pa
   const fs::path folder = fs::absolute(path).lexically_normal().parent_path();
   std::set<std::string> lines;
   for (const Finding &finding : findings) {
-    if (std::ranges::any_of(rules, [&](const Rule &rule) { return rule.matches(finding); }))
+    if (finding.is_cut() ||
+        std::ranges::any_of(rules, [&](const Rule &rule) { return rule.matches(finding); }))
       continue;
     // Either side of a race, since another schedule may pair it with a third access.
     for (const Location &at : finding.locations)

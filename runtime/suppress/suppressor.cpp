@@ -12,6 +12,10 @@ Suppressor::Suppressor(std::span<const std::filesystem::path> files) {
 }
 
 std::vector<Location> Suppressor::hiding(const Finding &finding) const {
+  return finding.is_cut() ? std::vector<Location>() : matching(finding);
+}
+
+std::vector<Location> Suppressor::matching(const Finding &finding) const {
   std::vector<Location> places = comments_hiding(finding);
   for (const Rule &rule : rules_)
     if (rule.matches(finding))
@@ -20,9 +24,15 @@ std::vector<Location> Suppressor::hiding(const Finding &finding) const {
 }
 
 Event Suppressor::apply(Event event) const {
-  if (const auto *finding = std::get_if<Finding>(&event))
-    if (std::vector<Location> places = hiding(*finding); !places.empty())
-      return Suppressed{*finding, std::move(places), finding->count};
+  auto *finding = std::get_if<Finding>(&event);
+  std::vector<Location> places = finding != nullptr ? matching(*finding) : std::vector<Location>();
+  if (places.empty())
+    return event;
+  if (!finding->is_cut())
+    return Suppressed{*finding, std::move(places), finding->count};
+  finding->notes.push_back({"this suppression has no effect, since the launch was ended early and "
+                            "its results are incomplete",
+                            places.front()});
   return event;
 }
 

@@ -10,7 +10,7 @@ public:
   // Throws as read_rules() does.
   explicit Suppressor(std::span<const std::filesystem::path> files);
 
-  // Where each suppression that matches the finding stands.
+  // Where each suppression that matches the finding stands. None hides a cut.
   [[nodiscard]] std::vector<Location> hiding(const Finding &finding) const;
   // A finding that is hidden becomes Suppressed; any other event stays.
   [[nodiscard]] Event apply(Event event) const;
@@ -19,6 +19,8 @@ public:
   [[nodiscard]] std::vector<Rule> rules_in_force(const Checks &checks) const;
 
 private:
+  [[nodiscard]] std::vector<Location> matching(const Finding &finding) const;
+
   std::vector<Rule> rules_;
 };
 

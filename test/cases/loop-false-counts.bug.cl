@@ -40,8 +40,8 @@ kernel void never(global int *out, int which, int n, int zero)
         }
         break;
     case 4:
-        for (int j = 0; j < out[1]; j++) // expect: loop-cap
-            out[1]++;
+        for (uchar j = 0; j != out[1]; j++) // expect: loop-cap
+            out[1] = (out[1] + 1) % 256;
         break;
     case 5:
         for (size_t j = 0; j < zero - 1; j++) // expect: loop-cap

@@ -37,6 +37,11 @@ class Case:
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def environment(self) -> dict[str, str]:
+        """An endless loop need not wait for the whole time limit."""
+        return {"KCHECK_TEST_OVERDUE": "0.2"} if "loop-cap" in self.expected else {}
+
     def verify(self, outcome: Outcome) -> None:
         errors = self.expected.keys() & ERRORS
         assert outcome.status == (1 if errors else 0), outcome.stderr

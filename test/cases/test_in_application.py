@@ -22,6 +22,7 @@ def test_correct_kernel_computes_what_it_does_bare(kcheck, case):
 
 @pytest.mark.parametrize("case", ONE_OF_EACH_KIND, ids=str)
 def test_application_outlives_a_fault(kcheck, case):
+    kcheck.environment |= case.environment
     outcome = kcheck.run([HOST, kcheck.write(case.source)])
     case.verify(outcome)
-    assert json.loads(outcome.stdout.splitlines()[-1])["buffers"]
+    assert ('"buffers"' in outcome.stdout) == ("loop-cap" not in case.expected)

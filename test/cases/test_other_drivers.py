@@ -30,11 +30,14 @@ def run_on(kcheck, driver, source, checked=True):
     if checked:
         command = [kcheck.path, "run", "--no-proofs", "--json", "report.json", "--", *command]
     outcome = kcheck.bare([HERE.parent / "on-driver", driver, *command])
-    assert outcome.status in (0, 1) and outcome.stdout, outcome.stderr
+    if checked and "loop-cap" in outcome.kinds:
+        return outcome, None
+    assert outcome.status in (0, 1, 2) and outcome.stdout, outcome.stderr
     return outcome, json.loads(outcome.stdout.splitlines()[-1])["buffers"]
 
 
 def verify_on(kcheck, driver, case):
+    kcheck.environment |= case.environment
     outcome, buffers = run_on(kcheck, driver, case.source)
     case.verify(outcome)
     assert "<source" not in outcome.stderr  # The rewriter's stand-in for `<program N>`.

@@ -22,8 +22,8 @@ KERNELS = """
 """
 
 
-def rows(outcome):
-    assert outcome.status == 0, outcome.stderr
+def rows(outcome, status=0):
+    assert outcome.status == status, outcome.stderr
     return {
         (row["kernel"], row["form"]): (row["launches"], row["accesses"], row["bytes"])
         for row in outcome.report["stats"]
@@ -72,4 +72,4 @@ def test_what_goes_unchecked_is_counted(kcheck):
         kernel void k(global int *out) { *out = f(0); }
     """
     outcome = kcheck.run([HOST, kcheck.write(recursive)], "--stats")
-    assert rows(outcome) == {("k", "unchecked"): (1, accesses(), sizes())}
+    assert rows(outcome, status=2) == {("k", "unchecked"): (1, accesses(), sizes())}

@@ -69,6 +69,7 @@ class Runner:
                 "OCL_ICD_VENDORS": "pocl.icd",
                 **os.environ,
                 "PYTHONPATH": str(HERE.parent),
+                "KCHECK_TEST_OVERDUE": "0.5",
                 "PYOPENCL_NO_CACHE": "1",
                 "XDG_CACHE_HOME": str(folder),
                 **self.environment,

@@ -41,7 +41,14 @@ def main() -> None:
         tell()
         hosts.append(host := Host(Path(path).read_text()))
         for line in host.directives("launch"):
-            launch(host, line)
+            try:
+                launch(host, line)
+            except cl.RuntimeError as error:
+                # kcheck has cut a loop, after which the context is of no more use.
+                if error.code != cl.status_code.OUT_OF_RESOURCES:
+                    raise
+                tell(line.split()[0], "cut")
+                hosts.append(host := Host(host.source))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ kernel void spin(global uint *out, int n) {
     [
         (
             "for (uint b = n; b >= 0; b--) out[get_global_id(0)]++;",
-            ["`b` is unsigned, so `b >= 0` always holds", "`b` was 4294966304, 4294966303,"],
+            ["`b` is unsigned, so `b >= 0` always holds", "`b` was 4294966281, 4294966280,"],
         ),
         (
             "for (float t = 8388500; t < 2e7f; t += 0.5f) out[get_global_id(0)]++;",
@@ -23,11 +23,12 @@ kernel void spin(global uint *out, int n) {
         ),
         (
             "int k = -9; for (;;) { k += 2; if (k == 4) break; barrier(CLK_LOCAL_MEM_FENCE); }",
-            ["`k` was 1985, 1987, 1989, 1991"],
+            ["in its last 4 iterations, `k` was ", "the time limit had passed"],
         ),
     ],
 )
 def test_capped_loop_is_explained(kcheck, loop, notes):
+    kcheck.environment["KCHECK_TEST_OVERDUE"] = "0.2"
     outcome = kcheck.check(f"{HEAD}{loop}\n}}\n", "--loop-cap", "1000")
     assert outcome.kinds == ["loop-cap"], outcome.stderr
     for note in notes:
@@ -43,7 +44,7 @@ def test_timeout_blames_the_endless_loop_around_a_finite_one(kcheck):
             return v;
         }
         kernel void spin(global uint *out, int n) {
-            for (uint round = 1; round != 0; round |= 1)
+            for (uint round = 1; round != 0; round |= 1 | *out << 31 >> 31)
                 *out = churn(*out, n);
         }
     """

@@ -140,7 +140,7 @@ def test_a_saved_binary_is_the_original_and_is_checked_later(kcheck, app, bare):
 def test_a_foreign_binary_runs_and_is_explained(kcheck, app, bare):
     bare(app("build kernel.cl save saved.bin"))
     outcome = kcheck.run(app("load saved.bin add=4 show"), "--cache-size", "0")
-    assert (outcome.status, outcome.stdout) == (0, "1 1 1 1\n")
+    assert (outcome.status, outcome.stdout) == (2, "1 1 1 1\n")
     assert outcome.summary["unchecked_launches"] == 1
     assert "came as a binary" in outcome.stderr
 

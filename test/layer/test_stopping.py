@@ -33,11 +33,20 @@ def handler_address():
     ctypes.CDLL(None).sigaction(signal.SIGINT, None, action)
     return action[0]
 
-context = cl.create_some_context(interactive=False)
-queue = cl.CommandQueue(context)
-program = cl.Program(context, open("kernel.cl").read()).build()
-flag = cl.Buffer(context, cl.mem_flags.ALLOC_HOST_PTR, 12)
-words, _ = cl.enqueue_map_buffer(queue, flag, cl.map_flags.WRITE, 0, (3,), np.int32)
+def connect():
+    global context, queue, program, flag, words
+    context = cl.create_some_context(interactive=False)
+    queue = cl.CommandQueue(context)
+    program = cl.Program(context, open("kernel.cl").read()).build()
+    flag = cl.Buffer(context, cl.mem_flags.ALLOC_HOST_PTR, 12)
+    words, _ = cl.enqueue_map_buffer(queue, flag, cl.map_flags.WRITE, 0, (3,), np.int32)
+
+def finish_and_reconnect():
+    try:
+        queue.finish()
+    except cl.Error:
+        print("failed")
+    connect()
 
 def launch(name, items=1):
     words[:] = 0
@@ -57,6 +66,8 @@ def interrupt():
 
 def end_kernel():
     words[0] = 1
+
+connect()
 """
 
 
@@ -123,14 +134,14 @@ def test_ctrl_c_shows_where_a_files_launch_was(kcheck, send):
     assert lines_of(report["findings"]) == [SPIN_LINE]
 
 
-def test_an_applications_next_launch_works(run):
+def test_an_applications_queued_launches_are_stopped_in_turn(run):
     script = """
         for name, items in [("spin", 1), ("meet", 4), ("done", 1)]:
             launch(name, items)
-        queue.finish()
+        finish_and_reconnect()
     """
     outcome = run(script, "--timeout=0.5")
-    assert (outcome.status, outcome.stdout) == (1, "begun\ndone\n")
+    assert (outcome.status, outcome.stdout) == (1, "begun\ndone\nfailed\n")
     assert lines_of(outcome.findings) == [SPIN_LINE, MEET_LINE]
 
 
@@ -175,16 +186,17 @@ def test_ctrl_c_reports_and_then_takes_its_course(run):
         try:
             launch("spin")
             once_running(interrupt, 0.5)
-            queue.finish()
+            finish_and_reconnect()
             print("missed")
         except KeyboardInterrupt:
             print("caught")
+        connect()
 
         launch("spin")
         time.sleep(0.5)
         signal.signal(signal.SIGINT, lambda *_: print("handled"))
         once_running(interrupt, 0.5)
-        queue.finish()
+        finish_and_reconnect()
 
         pythons = handler_address()
         launch("spin")
@@ -210,7 +222,7 @@ def test_ctrl_c_reports_and_then_takes_its_course(run):
         print("survived")
     """
     outcome = run(script, "--timeout=0")
-    parts = ["", "caught\n", "handled\n", "restored True\n", "child -2\n", ""]
+    parts = ["", "caught\n", "handled\nfailed\n", "restored True\n", "child -2\n", ""]
     assert outcome.stdout.split("begun\n") == parts
     assert (outcome.status, lines_of(outcome.findings)) == (130, [SPIN_LINE])
     assert outcome.findings[0]["count"] == 3

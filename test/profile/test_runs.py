@@ -108,6 +108,7 @@ def test_a_faulty_kernel_never_runs_without_its_checks(kcheck):
           while (out[0] == 0) {}
         }
     """
+    kcheck.environment["KCHECK_TEST_OVERDUE"] = "0.2"
     outcome = profile(kcheck, "--loop-cap", "1000", "--dump", "out", kcheck.write(source))
     assert (outcome.status, outcome.kinds) == (1, ["out-of-bounds", "loop-cap"])
     assert outcome.findings[0]["count"] == 3

@@ -16,7 +16,7 @@ int brief(uint s) {
 
 // Finite, but perhaps long: these listen for the host's signal, and have no cap.
 // CHECK-LABEL: int certain(
-// CHECK-NOT: kc_left
+// CHECK-NOT: kc_count
 int certain(int n) {
   int sum = 0;
   // CHECK: kc_burn(&kc_fuel, 1))
@@ -30,9 +30,9 @@ int certain(int n) {
 // CHECK-LABEL: int depends(
 int depends(int n, int step) {
   int sum = 0;
-  // CHECK: kc_count{{.*}}kc_arrives({{.*}}(long)(step){{.*}}KC_UP_TO)
+  // CHECK: kc_count{{.*}}kc_outlook({{.*}}(long)(step){{.*}}KC_UP_TO | KC_ONLY_EXIT | KC_NARROW), 1,
   for (int k = 0; k < n; k += step) sum++;
-  // CHECK: kc_count{{.*}}kc_arrives({{.*}}0xffUL{{.*}}KC_THROUGH)
+  // CHECK: kc_count{{.*}}kc_outlook({{.*}}0xffUL{{.*}}KC_THROUGH |
   for (uchar k = 0; k <= n; k++) sum++;
   return sum;
 }
@@ -50,9 +50,9 @@ int sampled(int n) {
 
 // CHECK-LABEL: int unproven(
 int unproven(int n) {
-  // CHECK: kc_count(&kc_left
+  // CHECK: kc_count(&kc_count
   for (int k = 0; k < n; k++) n++;
-  // CHECK: kc_count(&kc_left
+  // CHECK: kc_count(&kc_count
   while (n >>= 1) {}
 again:
   // CHECK: if (KC_LIKELY(kc_burn{{.*}}) goto again;
@@ -62,9 +62,39 @@ again:
   // CHECK: return (int)0;
 }
 
+// The number after the outlook counts the variables that alone decide whether the loop goes on.
+int next(global const int *links, int at) { return links[at]; }
+// CHECK-LABEL: void kc_body_states(
+kernel void states(global const int *links, global int *out, volatile global int *flag, int n) {
+  int a = n, b = n, sum = 0, t[4] = {0};
+  // CHECK: KC_MAY_END, 1, kc_fuel, (ulong)(a),
+  while (a != 0) { sum += a; a = next(links, a); }
+  // CHECK: KC_MAY_END, 2, kc_fuel, (ulong)(a), (ulong)(b),
+  while (a != 7) { if (++b == 9) a = 7; }
+  // CHECK: KC_MAY_END, 2, kc_fuel, (ulong)(a), (ulong)(b),
+  while (a != 8) { if (b++ < n) continue; a = 8; }
+  // A buffer that the loop writes may be the one that it reads.
+  // CHECK: KC_MAY_END, KC_STATE_UNKNOWN
+  while (links[0] != a) out[0]++;
+  // CHECK: KC_MAY_END, KC_STATE_UNKNOWN
+  while (links[1] != a) mem_fence(CLK_GLOBAL_MEM_FENCE);
+  // CHECK: KC_MAY_END, KC_STATE_UNKNOWN
+  while (out[1] != a) {}
+  // CHECK: KC_MAY_END, KC_STATE_UNKNOWN
+  while (*flag) {}
+  // CHECK: KC_MAY_END, KC_STATE_UNKNOWN
+  while (t[0] != n) t[a]++;
+  int c = 0, *p = &c;
+  // CHECK: KC_MAY_END, KC_STATE_UNKNOWN
+  while (c != n) ++*p;
+  // CHECK: KC_MAY_END, KC_STATE_UNKNOWN
+  while (*p != a) c++;
+  out[2] = sum;
+}
+
 // CHECK-LABEL: void kc_body_together(
 kernel void together(int n) {
-  // CHECK: kc_watch_for_repeat({{[^)]*}}, 0), {{.*}}kc_group_goes_on
+  // CHECK: kc_group_checkpoint({{[^)]*}}, KC_MAY_END, 0){{.*}}kc_group_goes_on
   while (n)
     // CHECK: kc_vote(kc), barrier((CLK_LOCAL_MEM_FENCE) | CLK_GLOBAL_MEM_FENCE), kc_count_votes(kc)
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -127,7 +127,7 @@ void check_file(const std::string &path, const Invocation &invocation, const Cha
     if (launch.is_guessed)
       channel.send(
           {.kind = Message::Kind::Guessed, .text = launch.at.source_line, .kernel = kernel.name});
-    launcher.run(launch, time_limit(invocation.settings, kernel, true),
+    launcher.run(launch, time_limits(invocation.settings, kernel, true).stop,
                  declaration_of(manifest, kernel));
     for (const std::string &request : invocation.dumps)
       dump(request, launch, manifest.types, launcher.memory());

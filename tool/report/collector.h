@@ -30,6 +30,7 @@ public:
   ExitStatus close();
 
   [[nodiscard]] const Console &console() const { return console_; }
+  [[nodiscard]] const Report &report() const { return report_; }
   [[nodiscard]] Summary summary() const { return report_.summary(); }
 
 private:

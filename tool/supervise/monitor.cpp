@@ -51,7 +51,7 @@ void demote_if_guessed(Finding &finding) {
 
 Monitor::Monitor(const Invocation &invocation, Fields *transcript)
     : invocation_(invocation), collector_(invocation, transcript), folder_(prepare_children()),
-      journal_(folder_) {
+      journal_(folder_), alarms_(folder_) {
   prepare_profile(invocation, folder_);
 }
 
@@ -63,11 +63,20 @@ Monitor::~Monitor() {
 void Monitor::poll() {
   for (Event &event : journal_.poll())
     add(std::move(event));
+  while (const std::optional<std::string> why = alarms_.take())
+    fail(Failure(*why));
+}
+
+void Monitor::add_shortfalls() {
+  for (Event &event : collector_.report().shortfalls())
+    add(std::move(event));
 }
 
 void Monitor::add(Event event) {
   if (auto *finding = std::get_if<Finding>(&event); finding != nullptr && guessed_)
     demote_if_guessed(*finding);
+  if (const auto *failed = std::get_if<Failed>(&event))
+    return fail(Failure(failed->why.message, failed->why.at));
   collector_.add(std::move(event));
 }
 

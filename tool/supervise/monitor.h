@@ -1,6 +1,7 @@
 // Puts child processes under the layer, and gathers what they record into one report.
 #pragma once
 
+#include "runtime/report/alarm.h"
 #include "runtime/report/journal.h"
 #include "tool/report/collector.h"
 
@@ -22,6 +23,8 @@ public:
   // Whether the events from now on come from a launch that kcheck picked itself.
   void set_guessed(bool guessed) { guessed_ = guessed; }
 
+  // Once an application has ended. See Report::shortfalls.
+  void add_shortfalls();
   // Takes what the processes, which must have ended, left for the page.
   void gather_exhibits();
   // Shows the closing lines and writes the reports.
@@ -37,6 +40,7 @@ private:
   Collector collector_;
   std::filesystem::path folder_;
   JournalReader journal_;
+  AlarmListener alarms_;
   bool guessed_ = false;
 };
 

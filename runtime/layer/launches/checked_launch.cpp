@@ -19,6 +19,7 @@ using Launch = std::shared_ptr<LaunchInFlight>;
 Launch describe_launch(const LaunchCall &call, const ApplicationKernel &kernel,
                        const TwinKernel &twin, const LaunchLimits &limits) {
   auto launch = std::make_shared<LaunchInFlight>();
+  launch->context = query<cl_context>(driver.clGetCommandQueueInfo, call.queue, CL_QUEUE_CONTEXT);
   launch->queue = call.queue;
   launch->in_order = is_in_order(call.queue);
   if (!launch->in_order)

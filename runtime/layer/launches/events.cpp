@@ -6,6 +6,7 @@
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/in_flight.h"
 #include "runtime/layer/launches/interrupt.h"
+#include "runtime/layer/launches/lost_contexts.h"
 #include "runtime/layer/launches/memory_objects.h"
 #include "runtime/layer/profile/stopwatch.h"
 
@@ -30,6 +31,7 @@ struct Callback {
   void *data;
   cl_int awaited;
   cl_event event;
+  cl_context context;   // Some drivers answer nothing about an event while they call back for it.
   OwnedEvent reference; // Once it is held back.
   cl_int status = CL_COMPLETE;
   std::uint64_t last_turn = 0;
@@ -52,6 +54,8 @@ void CL_CALLBACK run_callback(cl_event ended, cl_int status, void *pointer) {
     }
   }
   const std::unique_ptr<Callback> last_use(callback);
+  if (callback->status == CL_COMPLETE && is_lost(callback->context))
+    callback->status = context_lost;
   const bool was_inside = std::exchange(inside_callback, true);
   callback->notify(callback->event, callback->status, callback->data);
   inside_callback = was_inside;
@@ -60,7 +64,9 @@ void CL_CALLBACK run_callback(cl_event ended, cl_int status, void *pointer) {
 cl_int set_event_callback(cl_event event, cl_int awaited, Notify notify, void *data) {
   if (notify == nullptr)
     return driver.clSetEventCallback(event, awaited, notify, data);
-  auto *const callback = new Callback{notify, data, awaited, event};
+  auto *const callback =
+      new Callback{notify, data, awaited, event,
+                   query<cl_context>(driver.clGetEventInfo, event, CL_EVENT_CONTEXT)};
   const cl_int status = driver.clSetEventCallback(event, awaited, run_callback, callback);
   if (status != CL_SUCCESS)
     delete callback;
@@ -71,8 +77,11 @@ cl_int get_event_info(cl_event event, cl_event_info name, size_t room, void *out
                       size_t *size_out) {
   const cl_int status = driver.clGetEventInfo(event, name, room, out, size_out);
   if (status == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS && out != nullptr &&
-      *static_cast<const cl_int *>(out) == CL_COMPLETE)
+      *static_cast<const cl_int *>(out) == CL_COMPLETE) {
     catch_up();
+    if (is_lost(event))
+      *static_cast<cl_int *>(out) = context_lost;
+  }
   return status;
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/layer/exhibits/exhibits.h"
 #include "runtime/layer/launches/events.h"
+#include "runtime/layer/launches/lost_contexts.h"
 #include "runtime/layer/launches/turns.h"
 #include "runtime/layer/session.h"
 
@@ -26,15 +27,14 @@ struct Watched {
 };
 
 void count_as_unchecked(const LaunchInFlight &launch, std::string reason) {
-  if (launch.selected && !launch.is_rehearsal)
+  if (launch.is_awaited())
     session().reporter.record(Unchecked{.kernel = launch.kernel->name,
                                         .reason = std::move(reason),
                                         .launch_is_counted = launch.counted_as_unchecked});
 }
 
 LaunchEnd report_state(const LaunchInFlight &launch) {
-  kc_status status;
-  std::memcpy(&status, launch.state.get(), sizeof status);
+  const kc_status status = launch.status();
   if (is_quiet(status) && !launch.on_results)
     return LaunchEnd::StateIsZero;
   // What a launch that was wound down did not get to write is no further fault.
@@ -63,6 +63,9 @@ LaunchEnd report_state(const LaunchInFlight &launch) {
 }
 
 void report(LaunchInFlight &launch, cl_int read_status) {
+  // A file's launches are kcheck's own, and go on.
+  if (read_status == CL_COMPLETE && launch.status().stopped != 0 && !launch.is_from_file)
+    lose_context(launch.context);
   auto &watched = immortal<Watched>();
   const std::lock_guard reporting(watched.reporting);
   if (*launch.end != LaunchEnd::NotYet)
@@ -76,6 +79,8 @@ void report(LaunchInFlight &launch, cl_int read_status) {
   } catch (const std::exception &error) {
     count_as_unchecked(launch, error.what());
   }
+  if (launch.is_awaited())
+    session().reporter.record(LaunchProgress{launch.kernel->name, true});
   launch.progress.reset();
   launch.timer.finish();
   const std::lock_guard lock(watched.mutex);
@@ -133,7 +138,15 @@ void wait_for_read(LaunchInFlight &launch) {
 
 } // namespace
 
+kc_status LaunchInFlight::status() const {
+  kc_status status;
+  std::memcpy(&status, state.get(), sizeof status);
+  return status;
+}
+
 void watch_launch(const Launch &launch) {
+  if (launch->is_awaited())
+    session().reporter.record(LaunchProgress{launch->kernel->name, false});
   auto &watched = immortal<Watched>();
   {
     const std::lock_guard lock(watched.mutex);
@@ -185,10 +198,8 @@ void settle_queue(cl_command_queue queue, std::uint64_t last_turn, bool even_out
 void abandon_launches_in_flight() {
   auto &watched = immortal<Watched>();
   const std::scoped_lock lock(watched.reporting, watched.mutex);
-  for (const auto &[slot, launch] : watched.launches) {
-    count_as_unchecked(*launch, "the process exited without waiting for the launch to end");
+  for (const auto &[slot, launch] : watched.launches)
     *launch->end = LaunchEnd::StateIsDirty;
-  }
 }
 
 } // namespace kcheck

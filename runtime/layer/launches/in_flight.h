@@ -25,6 +25,7 @@ using ResultsCallback = std::function<void(const LaunchInFlight &, LaunchResults
 struct LaunchInFlight {
   std::uint64_t number = 0;
   std::uint64_t turn = 0; // Counts launches as they come to be watched, after their enqueueing.
+  cl_context context = nullptr;
   cl_command_queue queue = nullptr;
   bool in_order = true;
   std::vector<cl_event> prerequisites; // Only compared, never used.
@@ -50,6 +51,10 @@ struct LaunchInFlight {
 
   std::shared_ptr<std::atomic<LaunchEnd>> end = std::make_shared<std::atomic<LaunchEnd>>();
   std::atomic<bool> overdue = false; // It was waited for in vain.
+
+  // Whether the report is to say so if its results never come.
+  [[nodiscard]] bool is_awaited() const { return selected && !is_rehearsal; }
+  [[nodiscard]] kc_status status() const; // Once its state has been read.
 };
 
 void watch_launch(const std::shared_ptr<LaunchInFlight> &launch);
@@ -66,7 +71,7 @@ std::uint64_t last_watched_turn();
 // drivers return from such a call before the events of earlier commands say so.
 void settle_queue(cl_command_queue queue, std::uint64_t last_turn, bool even_out_of_order);
 
-// At exit: counts what never ended as unchecked. Makes no OpenCL call.
+// At exit: keeps what has not been reported from being so later. Makes no OpenCL call.
 void abandon_launches_in_flight();
 
 } // namespace kcheck

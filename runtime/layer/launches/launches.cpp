@@ -6,6 +6,7 @@
 #include "runtime/layer/launches/checked_launch.h"
 #include "runtime/layer/launches/events.h"
 #include "runtime/layer/launches/launch_stats.h"
+#include "runtime/layer/launches/lost_contexts.h"
 #include "runtime/layer/launches/proven_launch.h"
 #include "runtime/layer/launches/released_arguments.h"
 #include "runtime/layer/launches/turns.h"
@@ -51,7 +52,11 @@ cl_int launch_original(const LaunchCall &call, ApplicationKernel &kernel, std::u
     return status;
   session().reporter.record(Launches{});
   if (selected) {
-    session().reporter.record(Unchecked{.kernel = kernel.name, .reason = std::move(reason)});
+    const bool is_binary = kernel.program && kernel.program->came_as_binary;
+    session().reporter.record(
+        Unchecked{.kernel = kernel.name,
+                  .reason = std::move(reason),
+                  .extent = is_binary ? Unchecked::Extent::Binary : Unchecked::Extent::Whole});
     record_stats(kernel);
   } else {
     session().reporter.record(SkippedLaunches{});
@@ -168,6 +173,8 @@ cl_int launch(const LaunchCall &call) {
   const auto kernel = kernels().find(call.kernel);
   if (!kernel || !runs_work_items(call))
     return call.enqueue();
+  if (is_lost(call.queue))
+    return context_lost;
   const std::uint64_t number = all_launches.next();
   const std::uint64_t ordinal = kernel->selected ? launches_of_selected_kernels.next() : 0;
   const cl_int status = launch_if_safe(

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstring>
 
 namespace kcheck {
 namespace {
@@ -17,9 +16,11 @@ namespace {
 constexpr double fewest_steps = 2e5;
 constexpr double most_steps = 5e7;
 constexpr double steps_per_item = 16;
-// Even a slow device does this many steps in a second, with the floating-point work that they leave
-// out, so a launch of fewer needs no time-out.
-constexpr double work_per_second = 2.5e7;
+// The application's own kernel cannot be stopped, so it is kept for launches that seem short. The
+// count of steps leaves out floating-point work. Where only Ctrl-C is at stake, a usual amount of
+// that is assumed; under a time limit, a step may stand for hundreds of special functions.
+constexpr double usual_work_per_second = 2.5e7;
+constexpr double least_work_per_second = 1e4;
 // A steady launch that took under this part of the time limit will not reach it the next time.
 constexpr double brief_part = 1.0 / 8;
 // A file is launched once, so a second build pays only for this much.
@@ -52,9 +53,7 @@ ResultsCallback stopwatch(std::shared_ptr<std::atomic<bool>> was_brief, double s
   return [was_brief = std::move(was_brief),
           end = Clock::now() + std::chrono::duration<double>(seconds)](
              const LaunchInFlight &launch, const LaunchResults & /*results*/) {
-    kc_status status;
-    std::memcpy(&status, launch.state.get(), sizeof status);
-    if (status.stopped == 0 && Clock::now() < end)
+    if (launch.status().stopped == 0 && Clock::now() < end)
       *was_brief = true;
   };
 }
@@ -78,8 +77,9 @@ ProvenForm choose_form(const LaunchCall &call, ApplicationKernel &kernel, const 
       program.tuning->is_heavy(&described - manifest.kernels.data(), call.work_items());
   const bool is_slow =
       program.tuning && program.tuning->is_heavy(&described - manifest.kernels.data(), 0);
-  const double limit = time_limit(settings, described, is_from_file);
+  const double limit = time_limits(settings, described, is_from_file).stop;
   const double seconds = limit > 0 ? std::min(limit, 60.0) : 60;
+  const double work_per_second = limit > 0 ? least_work_per_second : usual_work_per_second;
   const auto [proof, was_brief] = program.variants->prove(
       described, range, std::span(kernel.arguments).first(described.parameters.size()),
       {.steps = static_cast<std::int64_t>(

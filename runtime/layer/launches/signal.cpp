@@ -11,19 +11,18 @@ namespace {
 using OwnedQueue = Owned<cl_command_queue, &cl_icd_dispatch::clReleaseCommandQueue>;
 
 // NVIDIA keeps a buffer on the device unless it is asked through cl_nv_create_buffer.
-OwnedBuffer create_in_host_memory(cl_context context, cl_device_id device) {
+OwnedBuffer create_in_host_memory(cl_context context, cl_device_id device, kc_signal words) {
   using CreateBufferNV =
       cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, size_t, void *, cl_int *);
   constexpr cl_bitfield location_host_nv = 1;
   constexpr cl_mem_flags flags = CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR;
-  kc_signal zeros{};
   if (const auto create =
           reinterpret_cast<CreateBufferNV>(driver.clGetExtensionFunctionAddressForPlatform(
               query<cl_platform_id>(driver.clGetDeviceInfo, device, CL_DEVICE_PLATFORM),
               "clCreateBufferNV")))
-    if (OwnedBuffer buffer{create(context, flags, location_host_nv, sizeof zeros, &zeros, nullptr)})
+    if (OwnedBuffer buffer{create(context, flags, location_host_nv, sizeof words, &words, nullptr)})
       return buffer;
-  return create_own_buffer(context, flags | CL_MEM_ALLOC_HOST_PTR, sizeof zeros, &zeros);
+  return create_own_buffer(context, flags | CL_MEM_ALLOC_HOST_PTR, sizeof words, &words);
 }
 
 constexpr const char *probe_source = R"(
@@ -64,7 +63,7 @@ Signal::Signal(cl_context context, cl_device_id device, cl_command_queue queue)
     : context_(context), device_(device),
       is_on_cpu_((query<cl_device_type>(driver.clGetDeviceInfo, device, CL_DEVICE_TYPE) &
                   CL_DEVICE_TYPE_CPU) != 0),
-      buffer_(create_in_host_memory(context, device)) {
+      buffer_(create_in_host_memory(context, device, {.is_timed = is_on_cpu_})) {
   cl_int status = CL_SUCCESS;
   words_ = static_cast<kc_signal *>(
       driver.clEnqueueMapBuffer(queue, buffer(), CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, 0,

@@ -22,8 +22,10 @@ public:
   [[nodiscard]] bool is_on_cpu() const { return is_on_cpu_; }
   kc_u32 next_ticket() { return ++last_ticket_ != 0 ? last_ticket_ : ++last_ticket_; }
 
-  // These two only touch memory, and suit any thread.
+  // These only touch memory, and suit any thread.
   [[nodiscard]] kc_u32 started() const { return std::atomic_ref(words_->started); }
+  void set_timed() const { std::atomic_ref(words_->is_timed) = 1; }
+  void set_overdue(kc_u32 ticket) const { std::atomic_ref(words_->overdue) = ticket; }
   void stop(kc_u32 ticket) const { std::atomic_ref(words_->stop) = ticket; }
 
 private:

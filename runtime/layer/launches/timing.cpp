@@ -3,7 +3,7 @@
 #include "runtime/findings/context.h"
 #include "runtime/layer/launches/in_flight.h"
 #include "runtime/layer/session.h"
-#include "runtime/settings/time_limit.h"
+#include "runtime/layer/test_controls.h"
 
 #include <fmt/core.h>
 
@@ -23,10 +23,16 @@ Timing::Step Timing::advance(double seconds, bool is_seen_to_run) {
   else if (has_started || is_said_to_run)
     ran += seconds;
   else
-    return {.asks_driver = limit > 0 && is_new_second};
+    return {.asks_driver = limits.stop > 0 && is_new_second};
 
-  Step step;
-  const bool is_late = limit > 0 && ran >= limit + (has_started ? 0 : start_limit);
+  const auto is_past = [&](double limit) {
+    return limit > 0 && ran >= limit + (has_started ? 0 : start_limit);
+  };
+  const bool is_late = is_past(limits.stop);
+  Step step{.is_overdue = is_past(limits.overdue)};
+  if (step.is_overdue && limits.stop == 0 && !interruption &&
+      is_past(limits.overdue + seconds_to_stop))
+    step.asks_driver = !std::exchange(is_announced, true);
   if (!interruption && (is_late || (is_interrupted && has_started && ran >= seconds_spared))) {
     interruption = {.by_user = !is_late, .seconds = ran};
     step.signals = true;
@@ -37,8 +43,10 @@ Timing::Step Timing::advance(double seconds, bool is_seen_to_run) {
 }
 
 Timing timing_of(const std::shared_ptr<LaunchInFlight> &launch, bool on_cpu) {
+  TimeLimits limits = time_limits(session().settings, *launch->kernel, launch->is_from_file);
+  limits.overdue = test_controls().overdue.value_or(limits.overdue);
   return {.launch = launch,
-          .limit = time_limit(session().settings, *launch->kernel, launch->is_from_file),
+          .limits = limits,
           .start_limit = seconds_to_start(on_cpu),
           .listens = launch->kernel->can_be_stopped};
 }
@@ -69,6 +77,13 @@ void report_unstoppable(const LaunchInFlight &launch, const Timing &timing) {
     finding.notes.push_back({"it runs on, and its findings and prints will follow if it ends; "
                              "--timeout allows more time"});
   session().reporter.record({.findings = {std::move(finding)}}, launch.number, launch.stack);
+}
+
+void announce_long_launch(const LaunchInFlight &launch, const Timing &timing) {
+  session().reporter.note(fmt::format(
+      "kernel `{}` has run for {:.0f} s and is left to run on; Ctrl-C shows where it is, and "
+      "--timeout sets a limit",
+      launch.kernel->name, timing.ran));
 }
 
 } // namespace kcheck

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/findings/decode.h"
+#include "runtime/settings/time_limit.h"
 
 #include <memory>
 
@@ -12,6 +13,7 @@ struct LaunchInFlight;
 // All times are in seconds.
 struct Timing {
   struct Step {
+    bool is_overdue = false;
     bool signals = false;
     bool asks_driver = false; // Whether the kernel is running.
   };
@@ -20,7 +22,7 @@ struct Timing {
   Step advance(double seconds, bool is_seen_to_run);
 
   std::weak_ptr<LaunchInFlight> launch;
-  double limit = 0; // 0 is none.
+  TimeLimits limits;
   double start_limit = 0;
   bool listens = false;
 
@@ -31,6 +33,7 @@ struct Timing {
   bool is_interrupted = false;
   std::optional<Interruption> interruption; // Once it has been signalled.
   bool is_given_up = false;
+  bool is_announced = false; // The user is to be told that it runs on past the time limit.
 };
 
 Timing timing_of(const std::shared_ptr<LaunchInFlight> &launch, bool on_cpu);
@@ -38,5 +41,6 @@ Timing timing_of(const std::shared_ptr<LaunchInFlight> &launch, bool on_cpu);
 // Asks the driver.
 bool is_running(const LaunchInFlight &launch, bool has_started);
 void report_unstoppable(const LaunchInFlight &launch, const Timing &timing);
+void announce_long_launch(const LaunchInFlight &launch, const Timing &timing);
 
 } // namespace kcheck

@@ -2,8 +2,10 @@
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/events.h"
 #include "runtime/layer/launches/in_flight.h"
+#include "runtime/layer/launches/lost_contexts.h"
 #include "runtime/layer/launches/turns.h"
 
+#include <algorithm>
 #include <tuple>
 
 namespace kcheck {
@@ -15,6 +17,18 @@ cl_icd_dispatch inner{};
 bool succeeded(cl_int status) { return status == CL_SUCCESS; }
 bool succeeded(const void *mapped) { return mapped != nullptr; }
 
+// A call that maps memory gives its status through its last argument.
+template <typename Result, typename... Arguments>
+Result fail(cl_int status, const std::tuple<Arguments...> &arguments) {
+  if constexpr (std::is_pointer_v<Result>) {
+    if (cl_int *wanted = std::get<cl_int *>(arguments))
+      *wanted = status;
+    return nullptr;
+  } else {
+    return status;
+  }
+}
+
 // Does a blocking call's work with one that does not block.
 template <auto Entry, int Blocking, typename Result, typename... Arguments>
 Result enqueue_and_wait(cl_command_queue queue, std::tuple<Arguments...> arguments) {
@@ -24,13 +38,7 @@ Result enqueue_and_wait(cl_command_queue queue, std::tuple<Arguments...> argumen
   std::get<Blocking>(arguments) = CL_FALSE;
   const Result result = std::apply(inner.*Entry, std::tuple_cat(std::tuple(queue), arguments));
   const cl_int status = succeeded(result) ? wait_in_turn(1, event) : CL_SUCCESS;
-  if constexpr (std::is_pointer_v<Result>) {
-    if (cl_int *wanted = std::get<cl_int *>(arguments); wanted != nullptr && !succeeded(status))
-      *wanted = status;
-    return succeeded(status) ? result : nullptr;
-  } else {
-    return succeeded(status) ? result : status;
-  }
+  return succeeded(status) ? result : fail<Result>(status, arguments);
 }
 
 // `Blocking` is the position, after the queue, of the cl_bool that says whether the call blocks.
@@ -47,7 +55,12 @@ Result transfer(cl_command_queue queue, Arguments... arguments) {
   if (succeeded(result) && !is_inside_callback())
     settle_queue(queue, last_turn, false);
   catch_up();
-  return result;
+  if (!succeeded(result) || !is_lost(queue))
+    return result;
+  // A call that fails gives no event.
+  if (cl_event *event = std::get<cl_event *>(std::tuple(arguments...)))
+    driver.clReleaseEvent(std::exchange(*event, nullptr));
+  return fail<Result>(context_lost, std::tuple(arguments...));
 }
 
 cl_int finish(cl_command_queue queue) {
@@ -56,12 +69,15 @@ cl_int finish(cl_command_queue queue) {
   if (succeeded(status) && !is_inside_callback())
     settle_queue(queue, last_turn, true);
   catch_up();
-  return status;
+  return succeeded(status) && is_lost(queue) ? context_lost : status;
 }
 
 cl_int wait_for_events(cl_uint count, const cl_event *events) {
   const cl_int status = wait_in_turn(count, events);
   catch_up();
+  if (succeeded(status) &&
+      std::any_of(events, events + count, [](cl_event event) { return is_lost(event); }))
+    return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
   return status;
 }
 

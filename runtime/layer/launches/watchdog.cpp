@@ -152,6 +152,10 @@ private:
       auto &[ticket, timing] = started != timings.end() ? *started : *timings.begin();
       survey.any_is_slow |= timing.age > 0;
       const Timing::Step step = timing.advance(seconds, started != timings.end());
+      if (timing.has_started)
+        signal->set_timed();
+      if (step.is_overdue)
+        signal->set_overdue(ticket);
       if (step.signals)
         signal->stop(ticket);
       if (step.asks_driver)
@@ -167,6 +171,8 @@ private:
       return;
     if (concern.timing.is_given_up)
       return report_unstoppable(*launch, concern.timing);
+    if (concern.timing.is_announced)
+      return announce_long_launch(*launch, concern.timing);
     const std::lock_guard lock(mutex_);
     if (timings_.contains(concern.signal) && timings_[concern.signal].contains(concern.ticket))
       timings_[concern.signal][concern.ticket].is_said_to_run = true;

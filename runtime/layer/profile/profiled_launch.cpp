@@ -9,8 +9,6 @@
 #include "runtime/layer/profile/stopwatch.h"
 #include "runtime/layer/session.h"
 
-#include <cstring>
-
 namespace kcheck {
 namespace {
 
@@ -23,11 +21,7 @@ struct Turn {
 
 bool may_wait() { return !any_open_user_event() && !is_inside_callback(); }
 
-bool was_stopped(const LaunchInFlight &launch) {
-  kc_status status;
-  std::memcpy(&status, launch.state.get(), sizeof status);
-  return status.stopped != 0;
-}
+bool was_stopped(const LaunchInFlight &launch) { return launch.status().stopped != 0; }
 
 // Why the kernel must not run without its checks; null if it may.
 const char *danger_in(const LaunchInFlight &launch, const LaunchResults &results) {

@@ -191,7 +191,12 @@ cl_program link_program(cl_context context, cl_uint count, const cl_device_id *l
       if (has_selected_kernel(handle))
         add_twins(builds, context);
     }
-    commit(*add_program(handle, context), builds);
+    const auto linked = add_program(handle, context);
+    linked->came_as_binary = std::any_of(inputs, inputs + input_count, [](cl_program input) {
+      const auto program = programs().find(input);
+      return program && program->came_as_binary;
+    });
+    commit(*linked, builds);
   }
   notify_if_attempted(status, notify, handle, data);
   return handle;

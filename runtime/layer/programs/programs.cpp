@@ -48,6 +48,7 @@ cl_program create_with_binary(cl_context context, cl_uint count, const cl_device
   if (handle == nullptr)
     return nullptr;
   const auto program = add_program(handle, context);
+  program->came_as_binary = true;
   std::vector<std::uint64_t> numbers;
   for (cl_uint index = 0; index < count; ++index) {
     Recipe recipe = recall_binary({binaries[index], lengths[index]});

@@ -19,7 +19,8 @@ struct Build {
 class Program {
 public:
   std::optional<SourceFile> source;
-  bool is_own_twin = false; // It was built for `kcheck FILE`.
+  bool is_own_twin = false;    // It was built for `kcheck FILE`.
+  bool came_as_binary = false; // Or a part that it was linked from did.
   std::shared_ptr<WorkspacePool> workspaces;
 
   [[nodiscard]] std::map<cl_device_id, Build> builds() const;

@@ -1,0 +1,22 @@
+#include "runtime/layer/test_controls.h"
+
+#include "runtime/settings/values.h"
+
+#include <cstdlib>
+
+namespace kcheck {
+
+const TestControls &test_controls() {
+  static const TestControls controls = [] {
+    TestControls read;
+    if (const char *is_heavy = std::getenv("KCHECK_TEST_HEAVY"))
+      read.weight =
+          parse_flag(is_heavy) ? TestControls::Weight::Heavy : TestControls::Weight::Light;
+    if (const char *seconds = std::getenv("KCHECK_TEST_OVERDUE"))
+      read.overdue = parse_seconds(seconds);
+    return read;
+  }();
+  return controls;
+}
+
+} // namespace kcheck
