@@ -18,8 +18,12 @@ add_executable(kcheck-rewrite
   analysis/collect.cpp
   analysis/conditions.cpp
   analysis/control_flow.cpp
+  analysis/divergence.cpp
   analysis/events.cpp
+  analysis/flow_graph.cpp
   analysis/foreign_pointers.cpp
+  analysis/guesses.cpp
+  analysis/hand_offs.cpp
   analysis/launch_dependence.cpp
   analysis/loop_account.cpp
   analysis/loop_state.cpp
@@ -31,6 +35,7 @@ add_executable(kcheck-rewrite
   analysis/structure.cpp
   analysis/termination.cpp
   analysis/uniformity.cpp
+  analysis/uses.cpp
   analysis/value_flow.cpp
   analysis/vector_width.cpp
   arithmetic.cpp

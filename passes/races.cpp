@@ -1,3 +1,6 @@
+#include "passes/analysis/divergence.h"
+#include "passes/analysis/guesses.h"
+#include "passes/analysis/hand_offs.h"
 #include "passes/analysis/ownership.h"
 #include "passes/checks.h"
 #include "passes/lower/lower.h"
@@ -12,8 +15,17 @@ namespace {
 
 constexpr std::uint64_t largest_granule = 128;
 
-bool is_shared(Space space) {
-  return space == Space::Global || space == Space::Local || space == Space::Generic;
+// A buffer in constant memory may be passed as a global one too.
+bool is_shared(const Program &program, const Access &access) {
+  if (access.space != Space::Constant)
+    return access.space != Space::Private;
+  return llvm::any_of(access.site->objects, [&](unsigned object) {
+    return program.manifest.objects[object].is_argument;
+  });
+}
+
+bool is_atomic_load(const Site &site) {
+  return site.access == AccessKind::AtomicRead || site.acts_as_atomic;
 }
 
 // Watching in place, and a shortcut, make for much more code, which a driver is slow to build.
@@ -45,8 +57,9 @@ public:
     }
     if (stored_bytes() > 0)
       access_.observers.push_back(staged_value());
-    constexpr std::array kinds{"KC_READ", "KC_WRITE", "KC_UPDATE", "KC_ATOMIC", "KC_ATOMIC"};
-    const char *kind = kinds.at(static_cast<std::size_t>(access_.site->access));
+    constexpr std::array kinds{"KC_READ", "KC_WRITE", "KC_UPDATE", "KC_LOAD", "KC_ATOMIC"};
+    const char *kind = kinds.at(static_cast<std::size_t>(
+        is_atomic_load(*access_.site) ? AccessKind::AtomicRead : access_.site->access));
     for (const Run &run : runs_of(function_, operation_, access_))
       observe(how, run.offset, fmt::format("{}, {}, {}", run.bytes, kind, run.stored_at));
     if (selects_lanes() && access_.site->access != AccessKind::Read)
@@ -124,15 +137,17 @@ void for_shared_accesses(const Program &program, Function &function,
   };
   for (Operation &operation : function.operations)
     for (Access &access : operation.accesses)
-      if (is_shared(access.space) && !access.origin.empty() && !access.is_in_watch &&
+      if (is_shared(program, access) && !access.origin.empty() && !access.is_in_watch &&
           operation.builtin != Builtin::Kind::Wait && !is_proven(access))
         visit(AccessWatcher(function, operation, access), access);
 }
 
-void note_use(Binding &binding, AccessKind kind, std::uint64_t granule) {
-  const bool is_first = !binding.read && !binding.written && !binding.atomic;
+void note_use(Binding &binding, const Site &site, std::uint64_t granule) {
+  const AccessKind kind = site.access;
+  const bool is_first = !binding.read && !binding.written && !binding.atomic && !binding.loaded;
   binding.granule = is_first ? granule : std::min<std::uint64_t>(binding.granule, granule);
-  binding.read |= kind == AccessKind::Read;
+  binding.read |= kind == AccessKind::Read && !site.acts_as_atomic;
+  binding.loaded |= is_atomic_load(site);
   binding.written |= kind == AccessKind::Write || kind == AccessKind::Update;
   binding.atomic |= kind == AccessKind::AtomicRead || kind == AccessKind::AtomicUpdate;
 }
@@ -191,7 +206,7 @@ void prepare_entry(Program &program, Entry &entry) {
     bindings[binding.object] = &binding;
     has_local_memory |= space == Space::Local && !program.unshared_objects.contains(binding.object);
     if (std::string &origin = entry.origins[index];
-        is_shared(space) && !origin.empty() && !program.unshared_objects.contains(binding.object))
+        !origin.empty() && !program.unshared_objects.contains(binding.object))
       origin = fmt::format("kc_shadowed(kc, {}, {})", index, origin);
   }
   std::uint64_t stored_bytes = sizeof(std::uint64_t);
@@ -202,9 +217,12 @@ void prepare_entry(Program &program, Entry &entry) {
       copies |= access.site->by_whole_group;
       for (const unsigned object : access.site->objects)
         if (Binding *binding = bindings.lookup(object))
-          note_use(*binding, access.site->access, watcher.granule());
+          note_use(*binding, *access.site, watcher.granule());
     });
   });
+  // With no atomics beside them, loads are kept among the reads.
+  for (Binding &binding : entry.description.bindings)
+    binding.read |= binding.loaded && !binding.atomic;
 
   entry.setup.push_back(fmt::format("uchar kc_stored[{}] __attribute__((aligned({})));",
                                     stored_bytes,
@@ -267,9 +285,53 @@ void watch_accesses(Program &program) {
     });
 }
 
+// Code without OpenCL C 2.0's atomic loads has volatile reads in their place. Any two arguments in
+// global memory may be one buffer.
+void mark_volatile_loads(Program &program, const std::vector<const Access *> &updates) {
+  constexpr std::int64_t widest_atomic = 8;
+  for (Function &function : program.functions)
+    for (const Operation &operation : function.operations) {
+      const Access &read = operation.accesses.front();
+      const clang::QualType type = operation.expression->getType();
+      read.site->acts_as_atomic =
+          operation.form == Operation::Form::Load && type.isVolatileQualified() &&
+          function.source.ast.getTypeSizeInChars(type).getQuantity() <= widest_atomic &&
+          llvm::any_of(updates, [&](const Access *update) {
+            return share_an_object(*read.site, *update->site) ||
+                   (read.space == Space::Global && update->space == Space::Global);
+          });
+    }
+}
+
+void study_atomics(Program &program) {
+  std::vector<const Access *> updates;
+  bool has_fences = false;
+  bool has_loads = false;
+  for (const Function &function : program.functions) {
+    for (const Site &site : function.sites)
+      has_fences |= site.fences.local || site.fences.global;
+    for (const Operation &operation : function.operations)
+      if (operation.accesses.front().site->access == AccessKind::AtomicUpdate)
+        updates.push_back(&operation.accesses.front());
+  }
+  if (!updates.empty()) {
+    mark_volatile_loads(program, updates);
+    UseIndex index(program);
+    const llvm::DenseSet<const Site *> seeded = find_guesses(index);
+    if (has_fences)
+      find_hand_offs(index, seeded);
+  }
+  for (const Function &function : program.functions)
+    has_loads |= llvm::any_of(function.sites, is_atomic_load);
+  if (has_loads)
+    program.library_options += "#define KC_HAS_LOADS 1\n";
+}
+
 } // namespace
 
 void check_races(Program &program) {
+  study_atomics(program);
+  find_divergent_sites(program);
   program.library.insert({"pool.cl", "race_clocks.cl", "races.cl", "race_watch.cl"});
   if (program.driver_cuts_loops)
     program.library_options += "#define KC_FENCES_ARE_BARRIERS\n";

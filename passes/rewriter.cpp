@@ -114,7 +114,8 @@ Manifest finish_manifest(Program &program) {
   for (Function &function : program.functions)
     program.manifest.functions.push_back({function.declaration.getNameAsString(),
                                           function.span,
-                                          {function.sites.begin(), function.sites.end()}});
+                                          {function.sites.begin(), function.sites.end()},
+                                          std::move(function.blocks)});
   for (Entry &entry : program.entries)
     program.manifest.kernels.push_back(std::move(entry.description));
   return std::move(program.manifest);

@@ -347,8 +347,8 @@ private:
       Site &site = add_site(kind == Kind::Fence ? Site::Kind::Fence : Site::Kind::SubGroupBarrier,
                             call, name);
       site.fences = fences_of(*call.getArg(0), source_.ast);
-      if (kind == Kind::SubGroupBarrier)
-        function_.sub_group_barriers.push_back({&site, &call, true});
+      (kind == Kind::Fence ? function_.fences : function_.sub_group_barriers)
+          .push_back({&site, &call, true});
     } else if (kind == Kind::Print) {
       function_.prints.push_back({&add_site(Site::Kind::Print, call, name), &call});
     } else if (kind == Kind::Assert) {

@@ -1,5 +1,7 @@
 #include "passes/analysis/control_flow.h"
 
+#include "passes/analysis/flow_graph.h"
+
 #include <clang/Analysis/Analyses/ReachableCode.h>
 #include <clang/Analysis/CFG.h>
 #include <clang/Analysis/CFGStmtMap.h>
@@ -7,13 +9,6 @@
 
 namespace kcheck::passes {
 namespace {
-
-std::unique_ptr<clang::CFG> control_flow_of(const Function &function) {
-  clang::CFG::BuildOptions options;
-  options.setAllAlwaysAdd();
-  return clang::CFG::buildCFG(&function.declaration, function.declaration.getBody(),
-                              &function.source.ast, options);
-}
 
 // Only the driver knows the size of an event or a sampler.
 bool is_plain_data(clang::QualType type) {

@@ -151,12 +151,14 @@ struct Function {
 
   std::deque<Site> sites; // In the order that they run.
   unsigned span = 0;
+  std::vector<BasicBlock> blocks; // For the manifest.
 
   std::vector<Operation> operations;
   std::vector<Loop> loops;
   std::vector<const clang::GotoStmt *> forward_gotos;
   std::vector<Barrier> barriers;
   std::vector<Barrier> sub_group_barriers;
+  std::vector<Barrier> fences;
   std::vector<Division> divisions;
   std::vector<ImageAccess> image_accesses;
   std::vector<Call> calls;

@@ -1,24 +1,9 @@
 #include "passes/escort/escort.h"
 
-#include "passes/analysis/termination.h"
+#include "passes/analysis/divergence.h"
 #include "passes/unsupported.h"
 
 namespace kcheck::passes {
-namespace {
-
-const clang::Expr *tested_by(const clang::Stmt &node) {
-  if (const auto *choice = dyn_cast<clang::IfStmt>(&node))
-    return choice->getCond();
-  if (const auto *choice = dyn_cast<clang::SwitchStmt>(&node))
-    return choice->getCond();
-  if (const auto *choice = dyn_cast<clang::ConditionalOperator>(&node))
-    return choice->getCond();
-  if (const auto *logical = dyn_cast<clang::BinaryOperator>(&node))
-    return logical->getLHS();
-  return condition_of(node);
-}
-
-} // namespace
 
 // For a jump, the nearest condition around it that can differ within a group, or else the nearest.
 const clang::Expr *Escort::deciding_condition(const clang::Stmt &node) const {

@@ -72,8 +72,8 @@ KC_INLINE uint kc_site_of(kc_context kc, uint witness) {
   return (witness & ~kc_counts_mask(kc) & ((1u << KC_DEED_SHIFT) - 1)) / (kc_id_mask(kc) + 1) - 1;
 }
 
-KC_COLD void kc_report_small_conflict(kc_context kc, uint me, uint tag, ulong offset,
-                                      kc_words cell, uint witness, uint access, uint value) {
+KC_COLD void kc_report_small_conflict(kc_context kc, uint me, uint tag, ulong offset, kc_words cell,
+                                      uint witness, uint access, uint value) {
   bool is_same_value = access == KC_WRITE && kc_deed(witness) != KC_DID_READ;
   uint leader = cell[KC_LEADER];
   uint tries = kc_patience((leader ^ kc->global_actor) & kc->group_mask);
@@ -84,9 +84,10 @@ KC_COLD void kc_report_small_conflict(kc_context kc, uint me, uint tag, ulong of
 
   uint difference = witness ^ me;
   bool passed_barrier = !(difference & kc->group_mask) && (difference & kc_counts_mask(kc));
-  kc_report(kc, kc_site_of(kc, me), kc_kind_of_conflict(access, is_same_value),
-            kc_site_of(kc, witness), offset, kc_id(tag), kc_name_of(kc, tag, witness),
-            passed_barrier ? kc->last_barrier : 0);
+  uint kind = kc_kind_of_conflict(access, is_same_value);
+  kc_report(kc, kc_site_of(kc, me), kind,
+            kc_conflict_detail(kind, kc_site_of(kc, witness), difference & kc->group_mask), offset,
+            kc_id(tag), kc_name_of(kc, tag, witness), passed_barrier ? kc->last_barrier : 0);
 }
 
 // Whichever of the two is another work-item's and wrote, or else read; 0 if neither.

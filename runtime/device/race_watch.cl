@@ -7,13 +7,28 @@ KC_INLINE void kc_take_shadow_parts(kc_context kc, __global void *second, __glob
   kc->later_parts[2] = (kc_words)fourth;
 }
 
+// A tag has four bits for the size of a cell, so its highest value stands for the largest.
+KC_INLINE uint kc_cell_stride(uint tag) {
+  return KC_HAS_LOADS && kc_cell_words(tag) == 15 ? KC_CELL_WORDS_FOR_LOADS : kc_cell_words(tag);
+}
+
+// A cell with atomics and no room for loads is one that nothing writes plainly.
+KC_INLINE bool kc_is_harmless(uint access, uint tag) {
+  return kc_is_load(access) && kc_cell_words(tag) == KC_CELL_WORDS_FOR_ATOMICS;
+}
+
+// In a cell without atomics, a load has the same rivals as any read.
+KC_INLINE uint kc_access_in(uint access, uint tag) {
+  return kc_is_load(access) && kc_cell_words(tag) < KC_CELL_WORDS_FOR_ATOMICS ? KC_READ : access;
+}
+
 // Gives an object the cells that the host laid out for it.
 KC_INLINE kc_object kc_shadowed(kc_context kc, uint binding, kc_object object) {
   __global const struct kc_binding *bound = kc_binding_at(kc, binding);
   bool is_local = kc_space(object.tag) == KC_LOCAL;
   object.cells = (is_local ? kc->pool_slot : kc->shadow) + bound->shadow_at;
   if (!is_local || kc->pool_slot)
-    object.tag |= (bound->cell_words & 15) << 25 | (bound->granule_shift & 7) << 22;
+    object.tag |= min(bound->cell_words, 15u) << 25 | (bound->granule_shift & 7) << 22;
   if (!is_local)
     object.tag |= (bound->flags & KC_CELLS_SPILL) << 29;
   return object;
@@ -28,7 +43,7 @@ KC_INLINE kc_object kc_without_cells(kc_object object) {
 
 // Null beyond the shadow's last part, where memory ran out.
 KC_INLINE kc_words kc_cell_at(kc_context kc, kc_words cells, uint tag, ulong offset) {
-  ulong word = (offset >> kc_granule_shift(tag)) * kc_cell_words(tag);
+  ulong word = (offset >> kc_granule_shift(tag)) * kc_cell_stride(tag);
   if (KC_LIKELY(!(kc_flags(tag) & KC_CELLS_SPILL)))
     return cells + word;
   word += ((size_t)cells - (size_t)kc->shadow) / sizeof(uint);
@@ -66,8 +81,9 @@ KC_SHARED void kc_visit_cells(kc_context kc, uint site, kc_words cells, uint tag
   bool has_step = !visit.fields.lane || (~visit.actor & visit.fields.step);
   if (!KC_LIKELY(has_epoch && has_step) && !(kc->status->gaps & KC_GAP_CLOCK_OVERFLOW))
     atomic_or(&kc->status->gaps, (uint)KC_GAP_CLOCK_OVERFLOW);
-  if (bytes == 0 || (!has_epoch && !visit.fields.group))
+  if (bytes == 0 || (!has_epoch && !visit.fields.group) || kc_is_harmless(access, tag))
     return;
+  access = kc_access_in(access, tag);
   // With the test at the top, llvmpipe would spend its budget of iterations twice as fast.
   uint granule = 1u << kc_granule_shift(tag), done = 0;
   do {
@@ -126,12 +142,12 @@ KC_INLINE void kc_watch_here(kc_context kc, uint site, kc_object origin, ulong a
                              uint access, uint stored_at) {
   uint tag = origin.tag;
   if (!kc_holds(origin, address, bytes) || kc_is_old_news(kc, origin, address, bytes, access) ||
-      !kc_cell_words(tag))
+      !kc_cell_words(tag) || kc_is_harmless(access, tag))
     return;
   ulong offset = address - origin.base;
   if (KC_LIKELY(kc_is_one_cell(tag, bytes) && !kc_has_small_cells(tag) && kc_has_epoch(kc, tag)))
-    kc_visit_cell(kc, kc_visit_to(kc, site, tag, false, true), access,
-                  origin.cells + offset / bytes * kc_cell_words(tag), tag, offset,
+    kc_visit_cell(kc, kc_visit_to(kc, site, tag, false, true), kc_access_in(access, tag),
+                  origin.cells + offset / bytes * kc_cell_stride(tag), tag, offset,
                   access == KC_WRITE ? kc_value_of(kc->stored + stored_at, bytes) : 0);
   else
     kc_watch(kc, site, origin, address, bytes, access, stored_at);
@@ -146,8 +162,9 @@ KC_INLINE void kc_watch_small(kc_context kc, uint site, kc_object origin, ulong 
     return;
   kc_words cell = origin.cells + (address - origin.base) / bytes * KC_SMALL_CELL_WORDS;
   uint value = access == KC_WRITE ? kc_value_of(kc->stored + stored_at, bytes) : 0;
-  if (!KC_LIKELY(kc_is_one_cell(tag, bytes) && kc_has_small_cells(tag) &&
-                 kc_passes_small_cell(kc, site, access, cell, value)))
+  if (!KC_LIKELY(
+          kc_is_one_cell(tag, bytes) && kc_has_small_cells(tag) &&
+          kc_passes_small_cell(kc, site, kc_is_load(access) ? KC_READ : access, cell, value)))
     kc_watch(kc, site, origin, address, bytes, access, stored_at);
 }
 #endif

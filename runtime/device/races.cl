@@ -9,9 +9,14 @@
 //   mixed:2 | actor's hash:8 | barriers:4 | site + 1:18
 // The note follows the actor a moment later; the hash tells whether it has arrived.
 
+#ifndef KC_HAS_LOADS
+#define KC_HAS_LOADS 0
+#endif
+
 // KC_BESIDE is a store to another lane of the same vector. It looks, and leaves no witness.
-enum { KC_READ, KC_WRITE, KC_UPDATE, KC_ATOMIC, KC_BESIDE };
-enum { KC_WRITERS = 0, KC_VALUE = 4, KC_READERS = 5, KC_ATOMICS = 9 };
+// KC_LOAD is an atomic load, or a read that counts as one. It conflicts only with plain writes.
+enum { KC_READ, KC_WRITE, KC_UPDATE, KC_ATOMIC, KC_BESIDE, KC_LOAD };
+enum { KC_WRITERS = 0, KC_VALUE = 4, KC_READERS = 5, KC_ATOMICS = 9, KC_LOADERS = 13 };
 enum { KC_FIRST = 0, KC_SECOND = 2, KC_NOTE = 1 };
 
 // Since when the first writer, and those that it superseded, have written a single value.
@@ -120,10 +125,14 @@ KC_INLINE void kc_witness_write(kc_visit visit, kc_words cell, uint value, bool 
   }
 }
 
+KC_INLINE bool kc_is_load(uint access) { return KC_HAS_LOADS && access == KC_LOAD; }
+
 // Whether the cell has these witnesses, and they can conflict with the access.
 KC_INLINE bool kc_are_rivals(uint witnesses, uint access, uint tag) {
-  if (witnesses == KC_WRITERS || access == KC_BESIDE)
+  if (witnesses == KC_WRITERS || access == KC_BESIDE || kc_is_load(access))
     return witnesses == KC_WRITERS;
+  if (KC_HAS_LOADS && witnesses == KC_LOADERS)
+    return (access == KC_WRITE || access == KC_UPDATE) && kc_cell_words(tag) > KC_LOADERS;
   if (witnesses == KC_READERS)
     return access != KC_READ && kc_cell_words(tag) >= KC_CELL_WORDS_FOR_READS;
   return access != KC_ATOMIC && kc_cell_words(tag) >= KC_CELL_WORDS_FOR_ATOMICS;
@@ -158,6 +167,10 @@ KC_INLINE uint kc_kind_of_conflict(uint access, bool is_same_value) {
   return access == KC_BESIDE ? KC_NEIGHBOURING_LANE : (is_same_value ? KC_SAME_VALUE : KC_RACE);
 }
 
+KC_INLINE uint kc_conflict_detail(uint kind, uint earlier_site, bool is_other_group) {
+  return earlier_site | (kind == KC_RACE && is_other_group ? KC_BETWEEN_GROUPS : 0);
+}
+
 KC_INLINE void kc_report_conflict(kc_context kc, kc_visit visit, uint tag, ulong offset,
                                   kc_words cell, uint witnesses, uint access, uint value) {
   kc_words pair = cell + witnesses;
@@ -178,10 +191,12 @@ KC_INLINE void kc_report_conflict(kc_context kc, kc_visit visit, uint tag, ulong
                        (first_note >> KC_MIXED_SHIFT) + distance <= KC_TWO_GROUPS;
   bool passed_barrier =
       distance != KC_TWO_GROUPS && kc_note_barriers(note) != kc_note_barriers(visit.note);
-  kc_report(kc, visit.site, kc_kind_of_conflict(access, is_same_value),
-            note ? kc_note_site(note) : visit.site, offset, kc_id(tag),
-            kc_name_of(kc, tag, witness),
-            (ulong)(distance == KC_TWO_LANES) << 32 | (passed_barrier ? kc->last_barrier : 0));
+  uint kind = kc_kind_of_conflict(access, is_same_value);
+  kc_report(
+      kc, visit.site, kind,
+      kc_conflict_detail(kind, note ? kc_note_site(note) : visit.site, distance == KC_TWO_GROUPS),
+      offset, kc_id(tag), kc_name_of(kc, tag, witness),
+      (ulong)(distance == KC_TWO_LANES) << 32 | (passed_barrier ? kc->last_barrier : 0));
 }
 
 // It looks again, so that each access needs one call: some drivers inline them all.
@@ -201,13 +216,17 @@ KC_INLINE void kc_visit_cell(kc_context kc, kc_visit visit, uint access, kc_word
     return;
   if (access == KC_READ || access == KC_ATOMIC)
     kc_witness(visit, cell + (access == KC_READ ? KC_READERS : KC_ATOMICS));
+  else if (kc_is_load(access))
+    kc_witness(visit, cell + KC_LOADERS);
   else if (access != KC_BESIDE)
     kc_witness_write(visit, cell, value, access == KC_UPDATE);
 
   bool has_conflict =
       kc_meets(visit, cell + KC_WRITERS) ||
       (kc_are_rivals(KC_READERS, access, tag) && kc_meets(visit, cell + KC_READERS)) ||
-      (kc_are_rivals(KC_ATOMICS, access, tag) && kc_meets(visit, cell + KC_ATOMICS));
+      (kc_are_rivals(KC_ATOMICS, access, tag) && kc_meets(visit, cell + KC_ATOMICS)) ||
+      (KC_HAS_LOADS && kc_are_rivals(KC_LOADERS, access, tag) &&
+       kc_meets(visit, cell + KC_LOADERS));
   if (!KC_LIKELY(!has_conflict))
     kc_report_conflicts(kc, visit.site, tag, offset, cell, access, value, visit.as_group);
 }

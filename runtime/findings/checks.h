@@ -35,7 +35,8 @@ std::vector<unsigned> exhausted_objects(const LaunchContext &launch,
 void drop_explained_reads(std::vector<Finding> &findings);
 
 // Also gives nothing for a conflict that is no fault. Causes are equal across the three kinds.
-std::optional<Draft> decode_race(const LaunchContext &launch, const kc_record &record);
+std::optional<Draft> decode_race(const LaunchContext &launch, const kc_record &record,
+                                 std::span<const kc_record> records);
 
 // A finding if `format` does not fit the arguments of the print that ends `chain`.
 std::optional<Finding> check_format(const Manifest &manifest, const Kernel &kernel,

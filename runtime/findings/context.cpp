@@ -141,7 +141,7 @@ std::uint64_t LaunchContext::group_size() const {
 Draft draft_at(std::string kind, const LaunchContext &launch, const kc_record &record) {
   Draft draft{
       finding_at(std::move(kind), launch.manifest, launch.kernel, launch.chain(record.site)),
-      launch.order.innermost_loop_around(record.site, record.site) == nullptr};
+      launch.order.loops_around(record.site).empty()};
   draft.finding.facts["work_item"] = launch.work_item(record.item);
   return draft;
 }

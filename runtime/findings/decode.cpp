@@ -51,7 +51,7 @@ std::optional<Draft> decode_record(const LaunchContext &launch, const kc_record 
   case KC_RACE:
   case KC_SAME_VALUE:
   case KC_NEIGHBOURING_LANE:
-    return decode_race(launch, record);
+    return decode_race(launch, record, records);
   default:
     return std::nullopt;
   }

@@ -1,5 +1,7 @@
 #include "runtime/findings/hand_off.h"
 
+#include "runtime/findings/site_graph.h"
+
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -14,21 +16,40 @@ bool has_memory_order(const Site &atomic) {
       [&](const char *family) { return atomic.builtin.starts_with(family); });
 }
 
+// A failed compare-and-exchange also leaves the value in its second argument.
+bool tells_value(const Site &site) {
+  return site.acts_as_atomic ||
+         (is_atomic(site) && (site.result_used || site.builtin.starts_with("atomic_compare")));
+}
+
 class Search {
 public:
-  Search(const Manifest &manifest, const SiteOrder &order, const AccessPair &pair)
-      : manifest_(manifest), order_(order), pair_(pair) {}
+  Search(const LaunchContext &launch, const AccessPair &pair)
+      : manifest_(launch.manifest), order_(launch.order), graph_(launch.manifest, launch.kernel),
+        pair_(pair) {}
 
-  // What can be updated after `start` and a fence.
-  [[nodiscard]] std::set<unsigned> released_after(unsigned start) const {
-    return objects_met(start, &SiteOrder::after, [](const Site &atomic, bool is_fenced) {
-      return is_fenced && atomic.access == AccessKind::AtomicUpdate;
-    });
+  [[nodiscard]] bool finds_hand_off() const {
+    std::set<unsigned> released;
+    for (const unsigned update : releases_after(pair_.earlier))
+      released.merge(objects_of(order_.at(update)));
+    if (released.empty())
+      return false;
+    pass_on(released);
+    const auto acquires = [](const Site &site, bool is_fenced) {
+      return tells_value(site) && (is_fenced || !has_memory_order(site));
+    };
+    return std::ranges::any_of(
+        sites_met(pair_.later, &SiteGraph::before, acquires),
+        [&](unsigned load) { return touches(load, released) && may_wait(pair_.later, load); });
   }
 
-  [[nodiscard]] std::set<unsigned> acquired_before(unsigned start) const {
-    return objects_met(start, &SiteOrder::before, [](const Site &atomic, bool is_fenced) {
-      return tells_value(atomic) && (is_fenced || !has_memory_order(atomic));
+private:
+  using Neighbours = const std::vector<unsigned> &(SiteGraph::*)(unsigned) const;
+
+  // The atomic updates that can follow `start` and a fence.
+  [[nodiscard]] std::vector<unsigned> releases_after(unsigned start) const {
+    return sites_met(start, &SiteGraph::after, [](const Site &site, bool is_fenced) {
+      return is_fenced && is_atomic(site) && site.access == AccessKind::AtomicUpdate;
     });
   }
 
@@ -36,25 +57,23 @@ public:
   void pass_on(std::set<unsigned> &released) const {
     std::set<unsigned> relays;
     for (std::size_t known = 0; std::exchange(known, released.size()) != released.size();)
-      for (unsigned number = 1; number <= order_.size(); ++number)
-        if (const Site &site = order_.at(number); is_atomic(site) && tells_value(site) &&
-                                                  !relays.contains(number) &&
-                                                  have_one_in_common(objects_of(site), released)) {
-          relays.insert(number);
-          released.merge(released_after(number));
-        }
+      for (unsigned load = 1; load <= order_.size(); ++load)
+        if (tells_value(order_.at(load)) && touches(load, released) && relays.insert(load).second)
+          for (const unsigned update : releases_after(load))
+            if (may_wait(update, load))
+              released.merge(objects_of(order_.at(update)));
   }
 
-  static bool have_one_in_common(const std::set<unsigned> &one, const std::set<unsigned> &other) {
-    return std::ranges::any_of(one, [&](unsigned id) { return other.contains(id); });
+  [[nodiscard]] bool may_wait(unsigned number, unsigned load) const {
+    const std::optional<std::vector<SiteId>> &dependents = order_.at(load).dependents;
+    return !dependents || std::ranges::any_of(graph_.ids_of(number), [&](const SiteId &id) {
+      return std::ranges::binary_search(*dependents, id);
+    });
   }
 
-private:
-  using Neighbours = std::vector<unsigned> (SiteOrder::*)(unsigned) const;
-
-  // A failed compare-and-exchange also leaves the value in its second argument.
-  static bool tells_value(const Site &atomic) {
-    return atomic.result_used || atomic.builtin.starts_with("atomic_compare");
+  [[nodiscard]] bool touches(unsigned number, const std::set<unsigned> &objects) const {
+    return std::ranges::any_of(objects_of(order_.at(number)),
+                               [&](unsigned id) { return objects.contains(id); });
   }
 
   // A site that lists no objects may touch any. Groups share only global memory.
@@ -72,31 +91,33 @@ private:
     return pair_.same_group && site.kind == Site::Kind::Barrier && fences(site, pair_.space);
   }
 
-  // The objects of the atomics on the way from `start` that `counts` accepts.
-  [[nodiscard]] std::set<unsigned> objects_met(unsigned start, Neighbours neighbours,
-                                               bool (*counts)(const Site &, bool)) const {
-    std::set<unsigned> objects;
-    using Step = std::pair<unsigned, bool>; // A site, and whether a fence has been passed.
+  // The sites on the way from `start` that `counts` accepts.
+  [[nodiscard]] std::vector<unsigned> sites_met(unsigned start, Neighbours neighbours,
+                                                bool (*counts)(const Site &, bool)) const {
+    static const Site no_site{.kind = Site::Kind::Call};
+    std::vector<unsigned> met;
+    using Step = std::pair<unsigned, bool>; // A node, and whether a fence has been passed.
     std::set<Step> seen;
     std::vector<Step> pending{{start, false}};
     while (!pending.empty()) {
       const auto [from, was_fenced] = pending.back();
       pending.pop_back();
-      for (const unsigned number : (order_.*neighbours)(from)) {
-        const Site &site = order_.at(number);
+      for (const unsigned node : (graph_.*neighbours)(from)) {
+        const Site &site = node <= order_.size() ? order_.at(node) : no_site;
         const bool is_fenced = was_fenced || fences(site, pair_.space);
-        if (ends_search(site) || !seen.emplace(number, is_fenced).second)
+        if (ends_search(site) || !seen.emplace(node, is_fenced).second)
           continue;
-        if (is_atomic(site) && counts(site, is_fenced))
-          objects.merge(objects_of(site));
-        pending.emplace_back(number, is_fenced);
+        if (counts(site, is_fenced))
+          met.push_back(node);
+        pending.emplace_back(node, is_fenced);
       }
     }
-    return objects;
+    return met;
   }
 
   const Manifest &manifest_;
   const SiteOrder &order_;
+  SiteGraph graph_;
   const AccessPair &pair_;
 };
 
@@ -111,13 +132,12 @@ bool fences(const Site &site, Space space) {
   return space == Space::Local ? site.fences.local : site.fences.global;
 }
 
-bool may_hand_off(const Manifest &manifest, const SiteOrder &order, const AccessPair &pair) {
-  const Search search(manifest, order, pair);
-  std::set<unsigned> released = search.released_after(pair.earlier);
-  if (released.empty())
-    return false;
-  search.pass_on(released);
-  return Search::have_one_in_common(search.acquired_before(pair.later), released);
+bool may_hand_off(const LaunchContext &launch, const AccessPair &pair) {
+  // Most kernels have no atomic, and then their graph is not worth building.
+  for (unsigned number = 1; number <= launch.order.size(); ++number)
+    if (is_atomic(launch.order.at(number)))
+      return Search(launch, pair).finds_hand_off();
+  return false;
 }
 
 } // namespace kcheck

@@ -1,7 +1,7 @@
 // Whether atomics and fences might order two accesses that no barrier does.
 #pragma once
 
-#include "runtime/findings/site_order.h"
+#include "runtime/findings/context.h"
 
 namespace kcheck {
 
@@ -17,7 +17,7 @@ bool is_atomic(const Site &site);
 bool fences(const Site &site, Space space);
 
 // True where the earlier access can be followed by a fence and an atomic update, and the later
-// one can follow an atomic whose result may come from that update: a lock, or a last ticket.
-bool may_hand_off(const Manifest &manifest, const SiteOrder &order, const AccessPair &pair);
+// one may wait for an atomic whose result can come from that update: a lock, or a last ticket.
+bool may_hand_off(const LaunchContext &launch, const AccessPair &pair);
 
 } // namespace kcheck

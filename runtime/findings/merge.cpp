@@ -83,7 +83,7 @@ Note list_other_lines(std::span<const Location> others) {
       lines.push_back(std::to_string(number));
   if (lines.size() < numbers.size())
     lines.push_back(fmt::format("{} more", numbers.size() - lines.size()));
-  return {fmt::format("the same barrier mends the {} {}",
+  return {fmt::format("the same repair mends the {} {}",
                       numbers.size() == 1 ? "race at line" : "races at lines", listed(lines))};
 }
 

@@ -7,6 +7,18 @@
 namespace kcheck {
 namespace {
 
+std::string line_of(const Position &at, const Position &from) {
+  return at.file == from.file ? fmt::format("line {}", at.line)
+                              : fmt::format("{}:{}", at.file, at.line);
+}
+
+// The first of the chain's sites that only part of a group may come to, or null.
+const Site *first_divergent(std::span<const Site *const> chain) {
+  const auto found =
+      std::ranges::find_if(chain, [](const Site *site) { return site->parting.has_value(); });
+  return found != chain.end() ? *found : nullptr;
+}
+
 class Adviser {
 public:
   Adviser(const LaunchContext &launch, const AccessPair &pair)
@@ -18,19 +30,32 @@ public:
     const auto [left, right] = std::ranges::mismatch(one, other);
     upper_ = left == one.end() ? one.back() : *left;
     lower_ = right == other.end() ? other.back() : *right;
+    divergent_ = first_divergent({one.begin(), left});
+    if (divergent_ == nullptr && upper_->parting && upper_->parting == lower_->parting)
+      divergent_ = upper_;
+    for (const SiteOrder::Loop &loop : launch.order.loops_around(first_)) {
+      is_repeated_ |= loop.holds(second_);
+      if (!loop_ && loop.holds(second_) && first_divergent(launch.chain(loop.site)) == nullptr)
+        loop_ = loop;
+    }
   }
 
   [[nodiscard]] bool is_one_statement() const {
-    return upper_->place.at.line == lower_->place.at.line &&
-           upper_->place.at.file == lower_->place.at.file && barrier_between() == 0;
+    const bool is_one = upper_->statement ? upper_->statement == lower_->statement : is_one_line();
+    return is_one && barrier_between() == 0;
   }
 
-  // `x += v`, or `x = x + v`.
-  [[nodiscard]] bool is_shared_update() const {
+  [[nodiscard]] bool is_repeated() const { return is_repeated_; }
+  [[nodiscard]] bool would_diverge() const { return divergent_ != nullptr; }
+
+  // `x += v` or `x = x + v`; or, where several work-items write `x`, the same in two statements.
+  [[nodiscard]] bool is_shared_update(bool writers_clash) const {
     const Site &one = site(first_);
     const Site &other = site(second_);
-    if (!is_one_statement() || one.text != other.text)
+    if (one.text != other.text)
       return false;
+    if (!is_one_statement())
+      return writers_clash && one.access == AccessKind::Read && barrier_between() == 0;
     return one.access == AccessKind::Update || one.access != other.access || reads_first(one);
   }
 
@@ -41,9 +66,11 @@ public:
     return is_plain_write(site(first_)) && is_plain_write(site(second_));
   }
 
-  [[nodiscard]] Note between_groups() const {
-    return {"work-groups cannot be ordered within a launch, not even by a barrier; split the "
-            "kernel into two launches, or write to memory that no other group uses"};
+  [[nodiscard]] static Note between_groups(bool shows_one_group) {
+    return {fmt::format(
+        "{}work-groups cannot be ordered within a launch, not even by a barrier; "
+        "split the kernel into two launches, or write to memory that no other group uses",
+        shows_one_group ? "these accesses also race between groups, and " : "")};
   }
 
   [[nodiscard]] Note within_group(std::uint64_t passed_barrier) const {
@@ -59,7 +86,7 @@ public:
     // The device counts barriers modulo 16, so it can overlook that some were passed.
     if (const unsigned barrier = first_between(Site::Kind::Barrier, false))
       return missing_fence(site(barrier));
-    return no_barrier();
+    return would_diverge() ? no_place_for_barrier() : no_barrier();
   }
 
   [[nodiscard]] Note about_sub_groups(bool is_one) const {
@@ -82,9 +109,7 @@ public:
       return std::nullopt;
     if (barrier_between() == 0)
       return BarrierGap{first_ + 1, second_};
-    const SiteOrder::Loop *loop = launch_.order.innermost_loop_around(first_, second_);
-    return loop != nullptr ? std::optional(BarrierGap{loop->last + 1, loop->last + 1})
-                           : std::nullopt;
+    return loop_ ? std::optional(BarrierGap{loop_->last + 1, loop_->last + 1}) : std::nullopt;
   }
 
 private:
@@ -96,7 +121,30 @@ private:
 
   [[nodiscard]] std::string barrier_call() const { return "`barrier(" + fence() + ")`"; }
 
+  [[nodiscard]] bool is_one_line() const {
+    return upper_->place.at.line == lower_->place.at.line &&
+           upper_->place.at.file == lower_->place.at.file;
+  }
+
+  [[nodiscard]] const Parting &parting_of(const Site &site) const {
+    return launch_.manifest.partings.at(site.parting.value_or(0));
+  }
+
+  // "the `if` at line 7", or "the code that the `return` at line 7 skips"
+  [[nodiscard]] std::string name_region(const Site &site) const {
+    const Parting &parting = parting_of(site);
+    const std::string name =
+        fmt::format("the `{}` at {}", parting.keyword, line_of(parting.at, upper_->place.at));
+    if (parting.keyword == "break" || parting.keyword == "continue")
+      return "the loop with " + name;
+    return parting.keyword == "return" || parting.keyword == "goto"
+               ? fmt::format("the code that {} can skip", name)
+               : name;
+  }
+
   [[nodiscard]] std::string both_lines() const {
+    if (is_one_line())
+      return "the two statements of " + line_of(upper_->place.at, upper_->place.at);
     if (upper_->place.at.file == lower_->place.at.file)
       return fmt::format("lines {} and {}", upper_->place.at.line, lower_->place.at.line);
     return fmt::format("{} and {}", name_line(*upper_, *lower_), name_line(*lower_, *upper_));
@@ -123,21 +171,44 @@ private:
     return first_between(Site::Kind::Barrier, true);
   }
 
+  [[nodiscard]] Note no_place_for_barrier() const {
+    const Parting &parting = parting_of(*divergent_);
+    const std::string reason =
+        fmt::format("only part of the group may run {}, so a barrier there would diverge",
+                    name_region(*divergent_));
+    if (loop_)
+      return {fmt::format("{}; if they clash in different iterations of this loop, end its body "
+                          "with {}, outside that, and otherwise write to a second array",
+                          reason, barrier_call()),
+              locate(launch_.manifest, site(loop_->site).place.at)};
+    return {reason + "; write to a second array, or restructure the code so that all work-items "
+                     "come to a point between the two accesses",
+            locate(launch_.manifest, parting.at)};
+  }
+
+  // Where between two statements all of the group come by.
+  [[nodiscard]] std::string place_between() const {
+    if (!upper_->parting && !lower_->parting)
+      return "there";
+    const std::string after = upper_->parting ? "after " + name_region(*upper_) : "";
+    const std::string ahead = lower_->parting ? "ahead of " + name_region(*lower_) : "";
+    return fmt::format("{}{}{}, where all work-items pass it,", after,
+                       after.empty() || ahead.empty() ? "" : " and ", ahead);
+  }
+
   [[nodiscard]] Note no_barrier() const {
-    const SiteOrder::Loop *loop = launch_.order.innermost_loop_around(first_, second_);
     if (!is_one_statement())
-      return {
-          fmt::format("there is no barrier between {}; {} there would order them{}", both_lines(),
-                      barrier_call(),
-                      loop != nullptr ? ", and the loop needs one between iterations too" : "")};
-    if (loop == nullptr)
+      return {fmt::format("there is no barrier between {}; {} {} would order them{}", both_lines(),
+                          barrier_call(), place_between(),
+                          loop_ ? ", and the loop needs one between iterations too" : "")};
+    if (!loop_)
       return {fmt::format("there is no barrier between the two; read into a private variable, call "
                           "{}, and only then write",
                           barrier_call())};
     return {fmt::format("work-items do not go through this loop in step; end its body with {}, and "
                         "if they clash within one iteration, put another between read and write",
                         barrier_call()),
-            locate(launch_.manifest, site(loop->site).place.at)};
+            locate(launch_.manifest, site(loop_->site).place.at)};
   }
 
   [[nodiscard]] Note missing_fence(const Site &barrier) const {
@@ -152,15 +223,16 @@ private:
   }
 
   [[nodiscard]] Note barrier_not_passed(const Site &barrier) const {
-    const SiteOrder::Loop *loop = launch_.order.innermost_loop_around(first_, second_);
-    if (loop == nullptr)
+    if (!loop_ && is_repeated_ && would_diverge())
+      return no_place_for_barrier();
+    if (!loop_)
       return {fmt::format("the barrier at {} would order them, but did not run between them",
                           name_line(barrier, *upper_)),
               locate(launch_.manifest, barrier.place.at)};
     return {fmt::format("there is no barrier between {} in one iteration of this loop and {} in "
                         "the next; {} at the end of its body would order them",
                         name_line(*lower_, *upper_), name_line(*upper_, *lower_), barrier_call()),
-            locate(launch_.manifest, site(loop->site).place.at)};
+            locate(launch_.manifest, site(loop_->site).place.at)};
   }
 
   const LaunchContext &launch_;
@@ -169,36 +241,42 @@ private:
   unsigned second_;
   const Site *upper_;
   const Site *lower_;
+  const Site *divergent_;               // Its parting keeps a barrier from going between them.
+  std::optional<SiteOrder::Loop> loop_; // The innermost around both that a group runs together.
+  bool is_repeated_ = false;            // By any loop.
 };
 
 } // namespace
 
-Advice advise(const LaunchContext &launch, const AccessPair &pair, std::uint64_t passed_barrier) {
+Advice advise(const LaunchContext &launch, const AccessPair &pair, const Evidence &evidence) {
   const Adviser adviser(launch, pair);
-  if (passed_barrier == 0 && adviser.is_shared_update())
+  const bool passed_barrier = evidence.passed_barrier != 0;
+  if (!passed_barrier && adviser.is_shared_update(evidence.writers_clash))
     return {{{"when several work-items update one place, some updates get lost; use an atomic "
               "function such as `atomic_add`, or give each work-item a place of its own"}}};
   std::vector<Note> notes;
-  if (passed_barrier == 0 && adviser.are_plain_writes())
+  if (!passed_barrier && adviser.are_plain_writes())
     notes.push_back({"which value stays is left to chance; give each work-item a place of its own, "
                      "or let only one of them write"});
-  if (!pair.same_group)
-    notes.push_back(adviser.between_groups());
-  if (!pair.same_group || (!notes.empty() && adviser.is_one_statement()))
+  if (!pair.same_group || evidence.groups_race) {
+    notes.push_back(Adviser::between_groups(pair.same_group));
     return {notes};
-  notes.push_back(adviser.within_group(passed_barrier));
-  if (launch.order.has(Site::Kind::SubGroupBarrier))
+  }
+  if (!notes.empty() && (adviser.is_one_statement() || adviser.would_diverge() ||
+                         (evidence.writers_clash && !adviser.is_repeated())))
+    return {notes};
+  notes.push_back(adviser.within_group(evidence.passed_barrier));
+  if (launch.order.has(Site::Kind::SubGroupBarrier) &&
+      !(pair.same_sub_group && adviser.would_diverge()))
     notes.push_back(adviser.about_sub_groups(pair.same_sub_group));
-  if (pair.space != Space::Local && launch.has_several_groups())
+  if (pair.space != Space::Local && launch.has_several_groups() && !adviser.would_diverge())
     notes.push_back({"a barrier orders only the work-items of one group; if other groups use this "
                      "memory too, write to a second buffer or split the kernel into two launches"});
-  return {notes, adviser.gap(passed_barrier)};
+  return {notes, adviser.gap(evidence.passed_barrier)};
 }
 
 std::string name_line(const Site &site, const Site &from) {
-  const Position &at = site.place.at;
-  return at.file == from.place.at.file ? fmt::format("line {}", at.line)
-                                       : fmt::format("{}:{}", at.file, at.line);
+  return line_of(site.place.at, from.place.at);
 }
 
 } // namespace kcheck

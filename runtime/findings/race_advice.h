@@ -8,11 +8,17 @@ namespace kcheck {
 
 struct Advice {
   std::vector<Note> notes;
-  std::optional<BarrierGap> gap; // Where a barrier is the whole remedy.
+  std::optional<BarrierGap> gap; // Where the group would have to meet.
 };
 
-// `passed_barrier` is the site of one that stood between them without the fence, or 0.
-Advice advise(const LaunchContext &launch, const AccessPair &pair, std::uint64_t passed_barrier);
+// What the device saw besides the two accesses.
+struct Evidence {
+  std::uint64_t passed_barrier = 0; // The site of one that stood between them without the fence.
+  bool groups_race = false;         // The same lines also race between two groups.
+  bool writers_clash = false;       // Several work-items also make the write, unordered.
+};
+
+Advice advise(const LaunchContext &launch, const AccessPair &pair, const Evidence &evidence);
 
 // "line 12", or "other.h:12" where that is not the file of `from`.
 std::string name_line(const Site &site, const Site &from);

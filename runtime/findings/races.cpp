@@ -15,6 +15,8 @@ namespace {
 // In place of a local id, where a launch is so large that the device keeps only the group.
 constexpr std::uint32_t any_item = 0xffffffff;
 
+unsigned earlier_site(const kc_record &record) { return record.detail & ~KC_BETWEEN_GROUPS; }
+
 struct Racer {
   unsigned number = 0;
   const Site *site = nullptr;
@@ -63,16 +65,19 @@ Conflict read_conflict(const LaunchContext &launch, const kc_record &record) {
   const auto racer = [&](unsigned number, const WorkItem &item) {
     return Racer{number, &launch.order.at(number), item, launch.group_of(item)};
   };
+  const unsigned earlier = earlier_site(record);
   const auto local_id = static_cast<std::uint32_t>(record.values[2]);
-  const bool is_named = local_id != any_item && !launch.order.at(record.detail).by_whole_group;
-  Conflict conflict{.first = racer(record.detail, launch.work_item(record.values[2] >> 32,
-                                                                   is_named ? local_id : 0)),
-                    .second = racer(record.site, launch.work_item(record.item)),
-                    .object = static_cast<unsigned>(record.values[1]),
-                    .offset = static_cast<std::int64_t>(record.values[0])};
+  const bool is_named = local_id != any_item && !launch.order.at(earlier).by_whole_group;
+  Conflict conflict{
+      .first = racer(earlier, launch.work_item(record.values[2] >> 32, is_named ? local_id : 0)),
+      .second = racer(record.site, launch.work_item(record.item)),
+      .object = static_cast<unsigned>(record.values[1]),
+      .offset = static_cast<std::int64_t>(record.values[0])};
   conflict.first.is_named = is_named;
-  const Space space = launch.manifest.objects[conflict.object].space;
-  conflict.pair = {record.detail, record.site, space, conflict.first.group == conflict.second.group,
+  // A race in constant memory is one in a buffer that is global too.
+  const bool is_local = launch.manifest.objects[conflict.object].space == Space::Local;
+  const Space space = is_local ? Space::Local : Space::Global;
+  conflict.pair = {earlier, record.site, space, conflict.first.group == conflict.second.group,
                    record.values[3] >> 32 != 0};
   const auto rank = [](const Racer &each) {
     return std::tuple(each.only_reads(), each.number, each.item);
@@ -113,10 +118,37 @@ struct Verdict {
   std::optional<BarrierGap> gap;
 };
 
-Verdict judge(const LaunchContext &launch, const kc_record &record, const Conflict &conflict) {
+bool makes_sense(const LaunchContext &launch, const kc_record &record) {
+  return launch.is_site(record.site, Site::Kind::Access) &&
+         launch.is_site(earlier_site(record), Site::Kind::Access) &&
+         record.values[1] < launch.manifest.objects.size();
+}
+
+// What the launch's other conflicts tell about the remedy for this one.
+Evidence gather_evidence(const LaunchContext &launch, const kc_record &record,
+                         const Conflict &conflict, std::span<const kc_record> records) {
+  const auto lines_of = [&](const kc_record &race) {
+    return std::minmax({launch.order.at(race.site).place.at.line,
+                        launch.order.at(earlier_site(race)).place.at.line});
+  };
+  Evidence evidence{.passed_barrier = record.values[3] & 0xffffffff};
+  for (const kc_record &other : records) {
+    if ((other.kind != KC_RACE && other.kind != KC_SAME_VALUE) || !makes_sense(launch, other) ||
+        (launch.manifest.objects[other.values[1]].space == Space::Local) !=
+            (conflict.pair.space == Space::Local))
+      continue;
+    if (other.site == earlier_site(other) && other.site == conflict.first.number)
+      evidence.writers_clash = true;
+    if ((other.detail & KC_BETWEEN_GROUPS) != 0 && lines_of(other) == lines_of(record))
+      evidence.groups_race = true;
+  }
+  return evidence;
+}
+
+Verdict judge(const LaunchContext &launch, const kc_record &record, const Conflict &conflict,
+              std::span<const kc_record> records) {
   const std::string target = name_target(launch, conflict, record.kind == KC_NEIGHBOURING_LANE);
-  if (record.kind != KC_NEIGHBOURING_LANE &&
-      may_hand_off(launch.manifest, launch.order, conflict.pair))
+  if (record.kind != KC_NEIGHBOURING_LANE && may_hand_off(launch, conflict.pair))
     return {"possible-race",
             "possible race on " + target,
             {{"no barrier orders them; the fence and the atomics between them may, as in a lock, "
@@ -132,7 +164,8 @@ Verdict judge(const LaunchContext &launch, const kc_record &record, const Confli
         "possible race on the lanes of " + target,
         {{"a compiler may store one lane by rewriting the whole vector, which loses the other "
           "write; store through a pointer to the lanes' type, or let one work-item write all"}}};
-  const Advice advice = advise(launch, conflict.pair, record.values[3] & 0xffffffff);
+  const Advice advice =
+      advise(launch, conflict.pair, gather_evidence(launch, record, conflict, records));
   return {"data-race", "race on " + target, advice.notes, advice.gap};
 }
 
@@ -163,12 +196,6 @@ void add_second_access(Finding &finding, const LaunchContext &launch, const Conf
                      quoted_code(conflict.first.site->text), quoted_code(second.site->text))});
 }
 
-bool makes_sense(const LaunchContext &launch, const kc_record &record) {
-  return launch.is_site(record.site, Site::Kind::Access) &&
-         launch.is_site(record.detail, Site::Kind::Access) &&
-         record.values[1] < launch.manifest.objects.size();
-}
-
 Draft draft_of(const LaunchContext &launch, const Conflict &conflict, const Verdict &verdict) {
   const Site &first = *conflict.first.site;
   const Site &second = *conflict.second.site;
@@ -195,15 +222,16 @@ Draft draft_of(const LaunchContext &launch, const Conflict &conflict, const Verd
 
 } // namespace
 
-std::optional<Draft> decode_race(const LaunchContext &launch, const kc_record &record) {
+std::optional<Draft> decode_race(const LaunchContext &launch, const kc_record &record,
+                                 std::span<const kc_record> records) {
   if (!makes_sense(launch, record))
     return std::nullopt;
   const Conflict conflict = read_conflict(launch, record);
-  // The shadow keeps atomic loads among the other atomics.
+  // Sources that an earlier release instrumented keep atomic loads among the other atomics.
   if (conflict.first.only_reads() ||
       (is_atomic(*conflict.first.site) && is_atomic(*conflict.second.site)))
     return std::nullopt;
-  return draft_of(launch, conflict, judge(launch, record, conflict));
+  return draft_of(launch, conflict, judge(launch, record, conflict, records));
 }
 
 std::optional<Draft> draft_race_with_copy(const LaunchContext &launch, const kc_record &record,

@@ -3,8 +3,6 @@
 
 #include "runtime/model/manifest.h"
 
-#include <map>
-
 namespace kcheck {
 
 class SiteOrder {
@@ -22,22 +20,15 @@ public:
   [[nodiscard]] unsigned size() const { return static_cast<unsigned>(sites_.size()); }
   [[nodiscard]] const Site &at(unsigned number) const { return *sites_.at(number - 1); }
   [[nodiscard]] bool has(Site::Kind kind) const;
-  [[nodiscard]] const Loop *innermost_loop_around(unsigned one, unsigned other) const;
 
   // Innermost first.
   [[nodiscard]] std::vector<Loop> loops_around(unsigned number) const;
-
-  // The sites that can run next, or that can have run last. Branches count as taken.
-  [[nodiscard]] std::vector<unsigned> after(unsigned number) const;
-  [[nodiscard]] std::vector<unsigned> before(unsigned number) const;
 
 private:
   void inline_function(const Manifest &manifest, const Function &function);
 
   std::vector<const Site *> sites_;
   std::vector<Loop> loops_;
-  std::multimap<unsigned, unsigned> first_by_last_;
-  std::multimap<unsigned, unsigned> last_by_first_;
 };
 
 } // namespace kcheck

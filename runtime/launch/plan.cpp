@@ -12,7 +12,7 @@ constexpr std::uint64_t word_bytes = sizeof(kc_u32);
 constexpr std::uint64_t all_ones = ~std::uint64_t{0};
 
 // At the end of a part of the shadow, for a cell that starts in its last word.
-constexpr std::uint64_t slack_words = KC_CELL_WORDS_FOR_ATOMICS - 1;
+constexpr std::uint64_t slack_words = KC_CELL_WORDS_FOR_LOADS - 1;
 
 // llvmpipe allows 65,535 iterations in all, and the report takes some too.
 constexpr std::uint64_t cap_ahead_of_driver = 60000;
@@ -25,6 +25,7 @@ struct Region {
   bool read = false;
   bool written = false;
   bool atomic = false;
+  bool loaded = false;
   bool is_owned = false; // No two work-items touch the same element.
   bool may_have_small_cells = false;
   std::uint64_t granule = 1;
@@ -34,7 +35,7 @@ struct Region {
     if (is_owned || (!written && !(read && atomic)))
       return 0;
     if (atomic)
-      return KC_CELL_WORDS_FOR_ATOMICS;
+      return written && loaded ? KC_CELL_WORDS_FOR_LOADS : KC_CELL_WORDS_FOR_ATOMICS;
     if (may_have_small_cells)
       return KC_SMALL_CELL_WORDS;
     return read ? KC_CELL_WORDS_FOR_READS : KC_CELL_WORDS_FOR_WRITES;
@@ -49,6 +50,7 @@ struct Region {
     read |= later.read;
     written |= later.written;
     atomic |= later.atomic;
+    loaded |= later.loaded;
     is_owned = false;
     const std::uint64_t granules = granule | later.granule | (later.start - start);
     granule = std::uint64_t{1} << std::countr_zero(granules);
@@ -264,6 +266,7 @@ LaunchPlan plan_launch(const Manifest &manifest, const Kernel &kernel, const Lau
                       .read = binding.read,
                       .written = binding.written,
                       .atomic = binding.atomic,
+                      .loaded = binding.loaded,
                       .is_owned = binding.strides && keep_apart(*binding.strides, range, arguments),
                       .may_have_small_cells = ids_fit && object.space != Space::Local,
                       .granule = binding.granule,

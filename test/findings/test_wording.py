@@ -115,9 +115,80 @@ kernel void k(volatile global int *lock, volatile global int *guarded, global in
 }
 """
 
+# Where a barrier mends a race, the advice names a place that all work-items pass.
+PLACES = """
+// kcheck-launch: k global=8 local=8 a=[16] b=[16] c=[16] d=[16] e=[16] n=8
+kernel void k(global int *a, global int *b, global int *c, global int *d, global int *e, int n) {
+    int i = get_local_id(0), x = 0;
+    if (i < 4)
+        a[i] = i; //: after the `if` at line 4, where all work-items pass it
+    x += a[7 - i];
+    b[i] = i; x += b[7 - i]; //: between the two statements of line 7
+    c[i] = //: read into a private variable
+        c[i + 1] + 1;
+    for (int span = 4; span > 0; span /= 2)
+        if (i < span)
+            d[i] += d[i + span]; //: the `if` at line 11, so //: end its body with `barrier(
+    e[i] = i; //: ahead of the code that the `return` at line 15 can skip
+    if (i >= n)
+        return;
+    a[8 + i] = x + e[7 - i];
+}
+"""
+
+NO_BARRIER = """
+// kcheck-launch: k global=8 local=8 a=[16] b=[16] c=[16] d=[16] sum=[1] last=[1] n=8
+// kcheck-launch: stencil global=64 local=8 data=[65]:iota
+void turn(global int *data, int i, int x) {
+    data[i] = x; //: the code that the `return` at line 27 can skip
+    data[8 + i] = data[7 - i];
+}
+kernel void k(global int *a, global int *b, global int *c, global int *d,
+              global int *sum, global int *last, int n) {
+    int i = get_local_id(0), x = 0;
+    if (i < n) {
+        a[i] = i; //: only part of the group may run the `if` at line 10
+        x += a[7 - i];
+    }
+    for (int k = 0; k <= i; k++) {
+        b[i] = k; //: the `for` at line 14
+        x += b[7 - i];
+    }
+    for (int k = 0;; k++) {
+        c[i] = k; //: the loop with the `break` at line 22
+        x += c[7 - i];
+        if (k == i)
+            break;
+    }
+    if (i == 0) *last = 1; //: which value stays
+    else if (i == 1) *last = 2;
+    int old = *sum;
+    if (i >= n) return;
+    *sum = old + i + 1; //: some updates get lost
+    turn(d, i, x);
+}
+kernel void stencil(global int *data) {
+    int next = data[get_global_id(0) + 1];
+    data[get_global_id(0)] = next; //: work-groups cannot be ordered
+}
+"""
+
+
+def test_no_barrier_is_proposed_where_it_would_diverge_or_not_help(kcheck):
+    outcome = kcheck.check(NO_BARRIER)
+    assert "barrier(" not in outcome.stderr
+    lines = enumerate(NO_BARRIER.removeprefix("\n").splitlines(), 1)
+    for number, phrase in ((n, line.split("//: ")[1]) for n, line in lines if "//: " in line):
+        assert any(
+            phrase in note["message"]
+            for finding in outcome.findings
+            if finding["locations"][0]["line"] == number
+            for note in finding["notes"]
+        ), outcome.stderr
+
 
 @pytest.mark.parametrize(
-    "source", [BOUNDS, RACES, UNROLLED, HAND_OFFS], ids=["bounds", "races", "unrolled", "hand-offs"]
+    "source", [BOUNDS, RACES, UNROLLED, HAND_OFFS, PLACES], ids=["bounds", "races", "unrolled", "hand-offs", "places"]
 )
 def test_findings_say_what_happened_and_what_to_do(kcheck, source):
     assert_says(kcheck.check(source, "--loop-cap", "0"), source)

@@ -87,12 +87,14 @@ private:
   }
 
   [[nodiscard]] bool names_a_rival(const kc_record &record) const {
-    const std::size_t earlier = shape_.last_site - record.detail;
+    const std::size_t earlier = shape_.last_site - (record.detail & ~KC_BETWEEN_GROUPS);
     if (earlier >= trace_.size() || judge(trace_, earlier, shape_.sub_group_size) == Verdict::Clean)
       return false;
     const Member &rival = trace_[earlier].by;
     const auto id = static_cast<std::uint32_t>(record.values[2]);
+    const bool is_between_groups = record.kind == KC_RACE && rival.group != trace_.back().by.group;
     return record.values[2] >> 32 == rival.group &&
+           ((record.detail & KC_BETWEEN_GROUPS) != 0) == is_between_groups &&
            (id == rival.id || (id == any_item && device_.has_gap()));
   }
 
@@ -128,6 +130,19 @@ TEST(EveryTrace, InGlobalMemory) {
       0);
   const Shape three{.groups = 3, .group_size = 2, .members = {{0, 0}, {1, 0}, {1, 1}, {2, 1}}};
   EXPECT_EQ(Plain(three, {WriteZero, WriteOne, Barrier}).check_traces_up_to(6), 0);
+}
+
+TEST(EveryTrace, WithAtomicLoads) {
+  Shape shape{.groups = 2,
+              .group_size = 3,
+              .cell_words = KC_CELL_WORDS_FOR_LOADS,
+              .members = {{0, 0}, {0, 1}, {0, 2}, {1, 1}}};
+  EXPECT_EQ(Plain(shape, {Read, WriteZero, Atomic, Load, Barrier}).check_traces_up_to(5), 0);
+  for (const unsigned words : {KC_CELL_WORDS_FOR_READS, KC_SMALL_CELL_WORDS}) {
+    shape.cell_words = words;
+    shape.last_site = 14;
+    EXPECT_EQ(Plain(shape, {Read, WriteZero, Load}).check_traces_up_to(4), 0);
+  }
 }
 
 // The sites and the ids take every bit that they may.

@@ -87,6 +87,7 @@ inline uint atomic_max(volatile uint *word, uint value) {
 }
 
 #define __OPENCL_C_VERSION__ 200
+#define KC_HAS_LOADS 1
 #define __global
 #define __local
 #define __private

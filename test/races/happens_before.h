@@ -17,6 +17,7 @@ enum class Act : std::uint8_t {
   WriteOne,
   Update,
   Atomic,
+  Load, // An atomic one.
   // These are passed by all of the member's group or sub-group at once.
   Barrier,
   BarrierWithOtherFence,
@@ -37,8 +38,10 @@ enum class Verdict : std::uint8_t { Clean, SameValue, Race };
 inline Verdict judge(std::span<const Step> trace, std::size_t earlier, unsigned sub_group_size) {
   const Step &one = trace[earlier];
   const Step &other = trace.back();
-  if (!one.is_access() ||
-      (one.act == other.act && (one.act == Act::Read || one.act == Act::Atomic)))
+  const auto both_are_load_or = [&](Act act) {
+    return (one.act == act || one.act == Act::Load) && (other.act == act || other.act == Act::Load);
+  };
+  if (!one.is_access() || both_are_load_or(Act::Read) || both_are_load_or(Act::Atomic))
     return Verdict::Clean;
   const auto in_group = [&](const Member &member) { return member.group == other.by.group; };
   const auto in_sub_group = [&](const Member &member) {

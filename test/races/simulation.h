@@ -58,8 +58,8 @@ public:
   // Unlike take(), this keeps the earlier records.
   void access(Item &item, Act act, unsigned site) {
     namespace library = opencl::plain;
-    constexpr std::array kinds{library::KC_READ, library::KC_WRITE, library::KC_WRITE,
-                               library::KC_UPDATE, library::KC_ATOMIC};
+    constexpr std::array kinds{library::KC_READ,   library::KC_WRITE,  library::KC_WRITE,
+                               library::KC_UPDATE, library::KC_ATOMIC, library::KC_LOAD};
     item.stored[0] = act == Act::WriteOne ? 1 : 0;
     const unsigned kind = kinds.at(static_cast<std::size_t>(act));
     if constexpr (!HasSubGroups)
@@ -84,7 +84,7 @@ public:
   [[nodiscard]] bool has_gap() const { return state_.status.gaps != 0; }
 
   // All that lasts from step to step.
-  std::array<kc_u32, KC_POOL_HEADER_WORDS + unsigned{KC_CELL_WORDS_FOR_ATOMICS}> shadow{};
+  std::array<kc_u32, KC_POOL_HEADER_WORDS + unsigned{KC_CELL_WORDS_FOR_LOADS}> shadow{};
   std::vector<Item> items;
 
 private:

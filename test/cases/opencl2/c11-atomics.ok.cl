@@ -1,5 +1,5 @@
 // kcheck-options: -cl-std=CL2.0
-// kcheck-launch: count global=64 local=16 words=[4] real=[1] flags=[1]
+// kcheck-launch: count global=64 local=16 words=[4] real=[1] flags=[2]
 // kcheck-launch: gather global=1 words=&words
 global atomic_int visits = ATOMIC_VAR_INIT(100);
 
@@ -22,6 +22,8 @@ kernel void count(global int *words, global float *real, global int *flags)
     work_group_barrier(CLK_LOCAL_MEM_FENCE);
     atomic_fetch_add(totals, (int)atomic_load(&in_group));
     raise_to(&totals[1], i * 7 % 50);
+    for (int seen = flags[1]; !atomic_compare_exchange_strong((global atomic_int *)flags + 1, &seen, seen + i);)
+        ;
     atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, memory_scope_device);
     if (!atomic_flag_test_and_set((global atomic_flag *)flags))
         atomic_fetch_or(totals + 2, 8);
