@@ -55,17 +55,20 @@ std::string describe_misfit(const Manifest &manifest, const FormatPiece &piece,
                      remedy);
 }
 
-std::vector<std::string> format_problems(const Manifest &manifest, const Site &site,
-                                         const Format &format) {
+std::string tally_of(const Site &site, const Format &format) {
+  return fmt::format("the format takes {} and is given {}", counted(format.arguments, "argument"),
+                     site.arguments.size());
+}
+
+std::vector<std::string> format_errors(const Manifest &manifest, const Site &site,
+                                       const Format &format) {
   std::vector<std::string> problems;
-  const std::size_t given = site.arguments.size();
-  const std::string tally = fmt::format("the format takes {} and is given {}",
-                                        counted(format.arguments, "argument"), given);
   for (const FormatPiece &piece : format.pieces) {
     if (!piece.specifier)
       continue;
-    if (piece.argument >= given) {
-      problems.push_back(fmt::format("{} has no argument: {}", quoted_code(piece.text), tally));
+    if (piece.argument >= site.arguments.size()) {
+      problems.push_back(
+          fmt::format("{} has no argument: {}", quoted_code(piece.text), tally_of(site, format)));
       break;
     }
     const PrintArgument &argument = site.arguments[piece.argument];
@@ -74,9 +77,6 @@ std::vector<std::string> format_problems(const Manifest &manifest, const Site &s
   }
   if (format.has_lone_percent)
     problems.emplace_back("a `%` in the format starts no specifier; write `%%` for a percent sign");
-  if (format.arguments < given)
-    problems.push_back(fmt::format("{} is never printed: {}",
-                                   quoted_code(site.arguments[format.arguments].text), tally));
   return problems;
 }
 
@@ -204,11 +204,19 @@ std::string render_watch(const LaunchContext &launch, const Site &site, Print &p
 
 std::optional<Finding> check_format(const Manifest &manifest, const Kernel &kernel,
                                     const CallChain &chain, std::string_view format) {
-  const std::vector<std::string> problems =
-      format_problems(manifest, *chain.back(), parse_format(format));
+  const Site &site = *chain.back();
+  const Format parsed = parse_format(format);
+  std::vector<std::string> problems = format_errors(manifest, site, parsed);
+  // OpenCL C evaluates surplus arguments and ignores them.
+  const Severity severity = problems.empty() ? Severity::Warning : Severity::Error;
+  if (parsed.arguments < site.arguments.size())
+    problems.push_back(fmt::format("{} is never printed: {}",
+                                   quoted_code(site.arguments[parsed.arguments].text),
+                                   tally_of(site, parsed)));
   if (problems.empty())
     return std::nullopt;
   Finding finding = finding_at("printf-format", manifest, kernel, chain);
+  finding.severity = severity;
   finding.message = problems.front();
   for (const std::string &problem : std::span(problems).subspan(1))
     finding.notes.push_back({"also, " + problem});

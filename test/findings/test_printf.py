@@ -47,6 +47,14 @@ def test_formats_that_do_not_fit(kcheck):
     assert outcome.stdout.splitlines()[:3] == ["1.75", "0", "1.000000,1.000000"]
 
 
+def test_a_surplus_argument_is_only_a_warning(kcheck):
+    outcome = one_item(kcheck, 'printf("%d", 1, 2);')
+    assert (outcome.status, outcome.kinds, outcome.stdout) == (0, ["printf-format"], "1")
+    outcome = kcheck("instrument", "kernel.cl", "-o", "-")
+    assert outcome.status == 0 and "warning: `2` is never printed" in outcome.stderr
+    assert one_item(kcheck, 'printf("%f", 1, 2);').status == 1
+
+
 def test_a_wrong_format_is_found_where_it_does_not_run(kcheck):
     outcome = one_item(kcheck, 'if (in[0] < 0) printf("%f", in[0]);')
     assert (outcome.kinds, outcome.stdout) == (["printf-format"], "")

@@ -40,8 +40,11 @@ def test_each_format_is_valid_and_holds_everything(kcheck):
         "region": {"startLine": 3, "startColumn": 23, "endColumn": 46},
     }
     assert results["same-value-write"]["level"] == "warning"
-    assert results["data-race"]["suppressions"] == [{"kind": "inSource"}]
-    assert set(results) <= {rule["id"] for rule in run["tool"]["driver"]["rules"]}
+    assert "data-race" not in results
+    rules = run["tool"]["driver"]["rules"]
+    assert set(results) <= {rule["id"] for rule in rules}
+    parts = "shortDescription", "fullDescription", "help"
+    assert len({rule[part]["text"] for rule in rules for part in parts} - {""}) == 3 * len(rules)
     assert run["invocations"][0]["executionSuccessful"] is False
 
     (suite,) = junitparser.JUnitXml.fromfile(str(kcheck.folder / "r.xml"))

@@ -85,17 +85,12 @@ json result(const Finding &finding) {
           {"properties", {{"kernel", finding.kernel}}}};
 }
 
+// Suppressed findings are left out, since GitHub opens an alert for a result whatever its
+// `suppressions` say.
 json results(const Report &report) {
   json list = json::array();
   for (const Finding &finding : report.findings())
     list.push_back(result(finding));
-  for (const Suppressed &suppressed : report.suppressed()) {
-    const bool in_source = std::ranges::any_of(suppressed.by, [](const Location &at) {
-      return at.column > 1; // A rule covers its whole line.
-    });
-    list.push_back(result(suppressed.finding));
-    list.back()["suppressions"] = json::array({{{"kind", in_source ? "inSource" : "external"}}});
-  }
   return list;
 }
 
@@ -123,7 +118,10 @@ json notifications(const Report &report) {
 std::string render_sarif(const Report &report) {
   json rules = json::array();
   for (const Kind &kind : kinds)
-    rules.push_back({{"id", kind.name}, {"shortDescription", message(kind.meaning)}});
+    rules.push_back({{"id", kind.name},
+                     {"shortDescription", message(kind.meaning)},
+                     {"fullDescription", message(kind.description)},
+                     {"help", message(kind.help)}});
   const json invocation = {{"executionSuccessful", report.failures().empty()},
                            {"toolExecutionNotifications", notifications(report)}};
   const json run = {
