@@ -135,9 +135,31 @@ Text separator(const Option &option) {
   return option.form == List ? "," : option.form == Lines ? "\n" : lists_paths(option) ? ":" : "";
 }
 
+// A colon separates two paths unless it is in the name of one that exists. A path that is missing
+// reaches to the next absolute one, so that a message can name it whole.
+std::vector<Text> split_paths(Text list) {
+  const auto exists = [](Text path) {
+    std::error_code unreadable;
+    return std::filesystem::exists(path, unreadable);
+  };
+  std::vector<Text> paths;
+  while (!list.empty()) {
+    Text path = list;
+    while (!exists(path) && path.find(':') != Text::npos)
+      path = path.substr(0, path.rfind(':'));
+    if (!path.empty() && !exists(path) && path.starts_with('/'))
+      path = list.substr(0, list.find(":/"));
+    if (!path.empty())
+      paths.push_back(path);
+    list.remove_prefix(std::min(path.size() + 1, list.size()));
+  }
+  return paths;
+}
+
 void apply(const Option &option, Text given_as, Text value, Settings &settings) {
   try {
-    for (const Text part : split(value, separator(option)))
+    for (const Text part :
+         lists_paths(option) ? split_paths(value) : split(value, separator(option)))
       option.parse(settings, part);
   } catch (const SettingError &error) {
     throw SettingError(fmt::format("{}: {}", given_as, error.what()));
@@ -147,14 +169,15 @@ void apply(const Option &option, Text given_as, Text value, Settings &settings) 
 std::string exported_form(const Option &option, const std::string &value) {
   if (value.empty())
     throw SettingError(fmt::format("--{}: the value is empty", option.name));
-  if (option.form != Path && !lists_paths(option))
-    return value;
-  std::string path = std::filesystem::absolute(value);
-  if (lists_paths(option) && path.find(':') != std::string::npos)
-    throw SettingError(fmt::format("--{}: the path '{}' holds a colon", option.name, path));
-  if (option.form == PathList && !std::filesystem::is_directory(path))
-    throw SettingError(fmt::format("--{}: '{}' is not a folder", option.name, value));
-  return path;
+  if (!lists_paths(option))
+    return option.form == Path ? std::filesystem::absolute(value).native() : value;
+  std::vector<std::string> paths;
+  for (const Text path : split_paths(value)) {
+    if (option.form == PathList && !std::filesystem::is_directory(path))
+      throw SettingError(fmt::format("--{}: '{}' is not a folder", option.name, value));
+    paths.push_back(std::filesystem::absolute(path));
+  }
+  return fmt::to_string(fmt::join(paths, ":"));
 }
 
 } // namespace
