@@ -15,7 +15,8 @@ add_library(kcheck_layer SHARED
   profile/accounts.cpp profile/plain_file.cpp profile/profiled_launch.cpp profile/queues.cpp
   profile/stopwatch.cpp
   programs/binaries.cpp programs/builds.cpp programs/compiler.cpp programs/device_macros.cpp
-  programs/programs.cpp programs/provided_assert.cpp programs/source_names.cpp
+  programs/programs.cpp programs/provided_assert.cpp programs/source_files.cpp
+  programs/source_names.cpp
   programs/pocl_header.cpp programs/tuning.cpp programs/twin.cpp programs/variants.cpp)
 target_link_libraries(kcheck_layer PRIVATE
   kcheck_exhibit

@@ -1,78 +1,59 @@
 #include "runtime/layer/programs/source_names.h"
 
-#include "runtime/layer/session.h"
-#include "runtime/support/strings.h"
+#include "runtime/layer/programs/source_files.h"
+#include "runtime/report/event.h"
+#include "runtime/support/source_text.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
+#include <utility>
 
 namespace kcheck {
 namespace {
 
-namespace fs = std::filesystem;
-
-// Hosts read files in text mode, drop a byte-order mark, or trim or add a final newline.
-std::string comparable(std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  text.remove_prefix(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
-  std::string plain(text.substr(0, text.find_last_not_of(white_space) + 1));
-  std::erase(plain, '\r');
-  return plain;
-}
-
-struct FilesBySize : std::set<std::pair<std::uintmax_t, fs::path>> {
-  FilesBySize() {
-    for (const fs::path &folder : session().settings.source_dirs) {
-      std::error_code error;
-      for (fs::recursive_directory_iterator file(
-               folder, fs::directory_options::skip_permission_denied, error);
-           !error && file != fs::recursive_directory_iterator(); file.increment(error))
-        if (std::error_code gone; file->is_regular_file(gone))
-          emplace(file->file_size(gone), file->path());
-    }
-  }
-};
-
-std::optional<std::string> file_with_text(std::string_view text) {
-  const FilesBySize &files = immortal<FilesBySize>();
-  if (files.empty())
-    return std::nullopt;
-  constexpr std::size_t trailing_space = 256;
-  const std::string wanted = comparable(text);
-  const std::size_t largest = wanted.size() + std::ranges::count(wanted, '\n') + trailing_space;
-  for (auto file = files.lower_bound({wanted.size(), {}});
-       file != files.end() && file->first <= largest; ++file)
-    if (const auto found = try_read_file(file->second); found && comparable(*found) == wanted)
-      return file->second;
-  return std::nullopt;
-}
-
-void for_each_file_name(Manifest &manifest, const auto &visit) {
-  for (SourceFile &source : manifest.sources)
-    visit(source.name);
+void for_each_position(Manifest &manifest, const auto &visit) {
+  const auto visit_place = [&](Place &place) {
+    visit(place.at);
+    for (MacroUse &macro : place.macros)
+      visit(macro.definition);
+  };
   for (Object &object : manifest.objects)
-    visit(object.declared.file);
+    visit(object.declared);
   for (Kernel &kernel : manifest.kernels)
-    visit(kernel.declared.file);
+    visit(kernel.declared);
   for (Parting &parting : manifest.partings) {
-    visit(parting.at.file);
-    visit(parting.condition_at.file);
+    visit(parting.at);
+    visit(parting.condition_at);
   }
-  for (Point &point : manifest.outline.points) {
-    visit(point.place.at.file);
-    for (MacroUse &macro : point.place.macros)
-      visit(macro.definition.file);
-  }
-  for (WatchOutcome &watch : manifest.watches)
-    visit(watch.problem);
+  for (Point &point : manifest.outline.points)
+    visit_place(point.place);
   for (Function &function : manifest.functions)
-    for (Site &site : function.sites) {
-      visit(site.place.at.file);
-      for (MacroUse &macro : site.place.macros)
-        visit(macro.definition.file);
-    }
+    for (Site &site : function.sites)
+      visit_place(site.place);
+}
+
+// Gives the positions in a program that a host put together the names and lines of its files, as
+// #line would. The text stays as it is, since a kernel may use __LINE__.
+void name_parts(Manifest &manifest, unsigned index) {
+  const SourceFile &source = manifest.sources[index];
+  const std::vector<SourcePart> parts = files_within(source.text);
+  if (parts.empty())
+    return;
+  const std::vector<std::string_view> lines = lines_of(source.text);
+  for_each_position(manifest, [&](Position &at) {
+    if (at.source != index || at.file != source.name)
+      return;
+    const std::size_t line =
+        std::ranges::upper_bound(lines, source.text.data() + at.offset, {},
+                                 [](std::string_view each) { return each.data(); }) -
+        lines.begin() - 1;
+    for (const SourcePart &part : parts)
+      if (line >= part.first && line < part.end) {
+        at.file = part.file;
+        at.line = part.first_in_file + (line - part.first) + 1;
+      }
+  });
 }
 
 void replace_all(std::string &text, const std::string &from, const std::string &to) {
@@ -83,7 +64,7 @@ void replace_all(std::string &text, const std::string &from, const std::string &
 } // namespace
 
 std::string name_source(std::string_view text, std::uint64_t number) {
-  return file_with_text(text).value_or(fmt::format("<program {}>", number));
+  return file_that_starts(text).value_or(fmt::format("<program {}>", number));
 }
 
 StandInNames::StandInNames(std::vector<SourceUnit> &units) {
@@ -101,7 +82,15 @@ void StandInNames::restore(std::string &text) const {
 
 void StandInNames::restore(RewriteResult &result) const {
   restore(result.message);
-  for_each_file_name(result.manifest, [this](std::string &name) { restore(name); });
+  Manifest &manifest = result.manifest;
+  for_each_position(manifest, [this](Position &at) { restore(at.file); });
+  for (WatchOutcome &watch : manifest.watches)
+    restore(watch.problem);
+  for (unsigned index = 0; index < manifest.sources.size(); ++index) {
+    restore(manifest.sources[index].name);
+    if (is_numbered_program(manifest.sources[index].name))
+      name_parts(manifest, index);
+  }
 }
 
 } // namespace kcheck

@@ -14,6 +14,7 @@ class StandInNames {
 public:
   explicit StandInNames(std::vector<SourceUnit> &units);
   void restore(std::string &text) const;
+  // Also names the parts of a program that come from files under --source-dir.
   void restore(RewriteResult &result) const;
 
 private:
