@@ -3,12 +3,12 @@
   description: Runs the staged OpenCL kernels, and those that include a staged header, under kcheck.
   entry: kcheck --hook
   language: system
-  files: \.(cl|clh|h|inc|sim)$
+  files: (?i)\.(cl|ocl|opencl|clc|clh|c|h|inc|sim)$
   require_serial: true
 - id: kcheck-instrument
   name: kcheck instrument
   description: Keeps instrumented copies of OpenCL kernels up to date.
   entry: kcheck instrument --hook
   language: system
-  files: \.(cl|clh|h|inc)$
+  files: (?i)\.(cl|ocl|opencl|clc|clh|h|inc)$
   require_serial: true

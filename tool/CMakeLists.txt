@@ -1,14 +1,18 @@
 # Launch lines, which need no driver.
 add_library(kcheck_launch_lines STATIC
   launch/contents.cpp
+  launch/data_file.cpp
   launch/directives.cpp
+  launch/dtype.cpp
   launch/guess.cpp
   launch/images.cpp
   launch/launch.cpp
   launch/npy.cpp
   launch/numbers.cpp
   launch/range.cpp
+  launch/slots.cpp
   launch/syntax.cpp
+  launch/text_data.cpp
   launch/values.cpp)
 target_link_libraries(kcheck_launch_lines PUBLIC kcheck_model kcheck_support)
 
@@ -19,7 +23,9 @@ find_package(yaml-cpp 0.7 REQUIRED)
 add_executable(kcheck
   batch/batch.cpp
   batch/fingerprint.cpp
+  batch/fragments.cpp
   batch/gather.cpp
+  batch/walk.cpp
   batch/workers.cpp
   cli/arguments.cpp
   cli/configuration.cpp
@@ -36,11 +42,14 @@ add_executable(kcheck
   host/launcher.cpp
   host/limits.cpp
   host/opencl.cpp
+  host/pocl_cache.cpp
   host/schedule.cpp
+  inputs.cpp
   instrument/flatten.cpp
   instrument/many.cpp
   instrument/outputs.cpp
   main.cpp
+  outputs.cpp
   profile/gather.cpp
   profile/json.cpp
   profile/lcov.cpp

@@ -7,6 +7,7 @@
 #include "runtime/support/process.h"
 #include "tool/failure.h"
 #include "tool/files.h"
+#include "tool/host/pocl_cache.h"
 #include "tool/instrument/instrument.h"
 #include "tool/report/formats.h"
 #include "tool/supervise/child.h"
@@ -93,6 +94,11 @@ int start_application(const Invocation &invocation, Monitor &monitor) {
                           "kcheck's layer never started: the application did not use OpenCL, or "
                           "cleared its environment, or has a loader without layers (ocl-icd before "
                           "2.3)");
+  if (const auto cache = unwritable_pocl_cache(); !cache.empty() && monitor.summary().launches == 0)
+    monitor.console().say(Level::Note,
+                          fmt::format("PoCL offers no device while it cannot write to '{}'; set "
+                                      "POCL_CACHE_DIR to another folder",
+                                      cache.native()));
   report_watches(invocation, monitor);
   if (invocation.strict && monitor.summary().launches == 0)
     monitor.fail(Failure("--strict asks for at least one launch"));
@@ -115,7 +121,6 @@ int check(const Invocation &invocation) {
 }
 
 int instrument_file(const Invocation &invocation, const std::string &path) {
-  check_output_path(output_for(path, invocation), {&path, 1});
   if (!invocation.device.empty())
     return ask_host(invocation, path);
 

@@ -5,13 +5,13 @@
 #include "runtime/support/files.h"
 #include "runtime/support/limited_read.h"
 #include "tool/failure.h"
+#include "tool/launch/file_names.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 
 namespace kcheck {
 namespace {
@@ -38,6 +38,16 @@ std::string read_source(const std::string &path) {
   return text;
 }
 
+void require_readable(const Directives &directives) {
+  if (!directives.misspelt.empty())
+    throw Failure("this comment is misspelt; kcheck reads 'kcheck-launch:', 'kcheck-options:' and "
+                  "'kcheck-ignore:'",
+                  directives.misspelt[0]);
+  if (!directives.wrapped.empty())
+    throw Failure("this belongs on the line above; kcheck reads only that line",
+                  directives.wrapped[0]);
+}
+
 // A relative -I is tried beside the file, then in the current folder.
 std::vector<std::string> options_in(const Directives &directives, const fs::path &folder) {
   std::vector<std::string> options;
@@ -58,15 +68,10 @@ std::vector<std::string> options_in(const Directives &directives, const fs::path
   return options;
 }
 
-bool is_stream(const std::string &path) {
-  return path == "-" || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
-         fs::is_other(path);
-}
-
 } // namespace
 
 bool is_named_like_a_kernel_file(const std::string &path) {
-  return path.ends_with(".cl") || path.ends_with(".sim");
+  return has_extension(path, {".cl", ".ocl", ".opencl", ".clc", ".sim"});
 }
 
 KernelFile read_kernel_file(const std::string &path, const Invocation &invocation) {
@@ -75,6 +80,8 @@ KernelFile read_kernel_file(const std::string &path, const Invocation &invocatio
   if (!parts.empty())
     file.unit.source.text = parts[0].contents.original;
   file.directives = find_directives(file.unit.source);
+  if (parts.empty())
+    require_readable(file.directives);
   file.unit.options = parts.empty() ? options_in(file.directives, fs::path(path).parent_path())
                                     : parts[0].contents.options;
   std::ranges::copy(invocation.build_options, std::back_inserter(file.unit.options));
@@ -88,17 +95,9 @@ void require_rewritten(const RewriteResult &result, const std::string &path) {
     throw Failure(fmt::format("cannot check '{}': {}", path, result.message));
 }
 
-void check_output_path(const std::string &path, std::span<const std::string> inputs) {
-  if (is_stream(path))
-    return;
-  std::error_code ignored;
-  for (const std::string &input : inputs)
-    if (fs::equivalent(path, input, ignored))
-      throw Failure(fmt::format("will not write over '{}', which is an input", path));
-  if (fs::is_directory(path))
-    throw Failure(fmt::format("cannot write '{}': it is a folder", path));
-  if (access(fs::absolute(path).parent_path().c_str(), W_OK) != 0)
-    throw Failure(fmt::format("cannot write '{}': {}", path, std::strerror(errno)));
+bool is_stream(const std::string &path) {
+  return path == "-" || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
+         fs::is_other(path);
 }
 
 void write_output(const std::string &path, std::string_view bytes) {

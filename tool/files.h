@@ -20,8 +20,8 @@ KernelFile read_kernel_file(const std::string &path, const Invocation &invocatio
 // Throws Failure unless the source was rewritten.
 void require_rewritten(const RewriteResult &result, const std::string &path);
 
-// Fails before the work what would fail after it, and keeps a slip from replacing an input.
-void check_output_path(const std::string &path, std::span<const std::string> inputs);
+// Such as `-`, a pipe or a terminal, to which writing loses nothing.
+bool is_stream(const std::string &path);
 
 // A regular file is written whole or not at all. `-` is the standard output.
 void write_output(const std::string &path, std::string_view bytes);

@@ -7,6 +7,7 @@
 #include "tool/files.h"
 #include "tool/host/channel.h"
 #include "tool/host/host.h"
+#include "tool/outputs.h"
 #include "tool/supervise/console.h"
 
 namespace kcheck {
@@ -20,6 +21,8 @@ int perform(const Invocation &invocation) {
   }
   if (invocation.command == Command::Debug)
     return invocation.dap ? debug_for_editor(invocation) : debug_at_prompt(invocation);
+  check_outputs(invocation,
+                invocation.output.empty() ? std::vector<std::string>() : invocation.operands);
   switch (invocation.form()) {
   case Command::Run:
     return check(Configured(invocation, "").invocation());

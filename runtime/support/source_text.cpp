@@ -25,8 +25,8 @@ bool is_in_name(char letter) {
 
 } // namespace
 
-std::string without_comments(std::string_view source) {
-  std::string code(source);
+std::vector<std::string_view> comments_in(std::string_view source) {
+  std::vector<std::string_view> comments;
   for (std::size_t at = 0; (at = source.find_first_of("/\"'", at)) != std::string_view::npos;) {
     const std::string_view opening = source.substr(at, 2);
     if (opening != "//" && opening != "/*") {
@@ -36,10 +36,18 @@ std::string without_comments(std::string_view source) {
     const std::size_t end = opening == "//"
                                 ? end_within_line(source, at, '\n')
                                 : std::min(source.find("*/", at + 2), source.size() - 2) + 2;
-    for (; at < end; ++at)
-      if (code[at] != '\n' && code[at] != '\r')
-        code[at] = ' ';
+    comments.push_back(source.substr(at, end - at));
+    at = end;
   }
+  return comments;
+}
+
+std::string without_comments(std::string_view source) {
+  std::string code(source);
+  for (const std::string_view comment : comments_in(source))
+    std::ranges::transform(
+        comment, code.begin() + (comment.data() - source.data()),
+        [](char letter) { return letter == '\n' || letter == '\r' ? letter : ' '; });
   return code;
 }
 

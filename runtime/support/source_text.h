@@ -7,6 +7,8 @@
 
 namespace kcheck {
 
+// Each with its `//`, or its `/*` and `*/`.
+std::vector<std::string_view> comments_in(std::string_view source);
 // With spaces in place of the bytes of comments, so that lines and columns stay.
 std::string without_comments(std::string_view source);
 

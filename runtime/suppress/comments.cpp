@@ -1,17 +1,22 @@
 #include "runtime/suppress/comments.h"
 
 #include "runtime/report/kinds.h"
+#include "runtime/support/directive.h"
 #include "runtime/support/source_text.h"
 #include "runtime/support/strings.h"
 #include "runtime/suppress/rules.h"
 
 #include <cctype>
+#include <cstring>
 
 namespace kcheck {
 namespace {
 
-constexpr std::string_view prefix = "kcheck-";
-constexpr std::string_view keyword = "kcheck-ignore";
+// A quick test that spares most lines and sources the rest.
+bool may_have_directive(const std::string &text) {
+  return strcasestr(text.c_str(), "kcheck") != nullptr ||
+         strcasestr(text.c_str(), "ignore:") != nullptr;
+}
 
 std::string_view underlined(const Location &at) {
   return std::string_view(at.source_line).substr(at.column - 1, at.length);
@@ -37,9 +42,9 @@ std::optional<std::size_t> after(const Location &word, char mark) {
 }
 
 // Kinds end at the first other word that no comma leads to, so that a reason can follow.
-std::vector<Suppression> read_kinds(Location word) {
+std::vector<Suppression> read_kinds(Location word, std::size_t start) {
   std::vector<Suppression> found;
-  for (auto offset = after(word, ':');; offset = after(word, ',')) {
+  for (std::optional<std::size_t> offset = start;; offset = after(word, ',')) {
     word = word_at(word, offset.value_or(word.column - 1 + word.length));
     if (word.length == 0 || (!offset && find_kind(underlined(word)) == nullptr))
       return found;
@@ -48,24 +53,29 @@ std::vector<Suppression> read_kinds(Location word) {
 }
 
 // `code` is the line without its comments.
-std::vector<Suppression> read_line(const Location &line, std::string_view code) {
+std::vector<Suppression> read_line(Location line, std::string_view code) {
+  line.source_line = with_plain_blanks(line.source_line);
   const std::string_view text = line.source_line;
   const bool stands_alone = trim(code).empty();
-  for (auto at = text.find(prefix); at != std::string_view::npos; at = text.find(prefix, at + 1)) {
-    if (code[at] != ' ')
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (code[at] != ' ' || (at > 0 && std::isalnum(static_cast<unsigned char>(text[at - 1])) != 0))
+      continue;
+    const std::optional<Directive> directive = read_directive(text.substr(at));
+    if (!directive || directive->kind == Directive::Kind::Launch ||
+        directive->kind == Directive::Kind::Options)
       continue;
     const Location word = word_at(line, at);
     const std::string_view before = trim(text.substr(0, at));
-    const bool opens_comment = before.ends_with("//") || before.ends_with("/*");
-    const bool is_keyword = underlined(word) == keyword;
+    const bool is_keyword = directive->kind == Directive::Kind::Ignore;
     if (stands_alone) {
-      if (opens_comment && is_keyword)
+      if (is_keyword && without_comment_marks(before).empty())
         return {{word, "it has to stand on the line of the code that it is about"}};
-    } else if (auto found =
-                   is_keyword && after(word, ':') ? read_kinds(word) : std::vector<Suppression>();
+    } else if (auto found = directive->is_misspelt
+                                ? std::vector<Suppression>()
+                                : read_kinds(word, directive->value.data() - text.data());
                !found.empty()) {
       return found;
-    } else if (opens_comment || is_keyword) {
+    } else if (is_keyword || before.ends_with("//") || before.ends_with("/*")) {
       return {{word, "write it as in `kcheck-ignore: data-race`"}};
     }
   }
@@ -137,7 +147,7 @@ std::vector<Suppression> read_source(const SourceFile &source, unsigned index,
   std::vector<Suppression> found;
   const std::string code = without_comments(source.text);
   for (const std::string_view line : lines_of(source.text)) {
-    if (line.find(prefix) == std::string_view::npos)
+    if (!may_have_directive(std::string(line)))
       continue;
     const std::size_t offset = line.data() - source.text.data();
     const auto anchor = anchors.find({index, offset});
@@ -155,7 +165,7 @@ std::vector<Suppression> read_source(const SourceFile &source, unsigned index,
 std::vector<Location> comments_hiding(const Finding &finding) {
   std::vector<Location> found;
   const auto look_at = [&](const Location &line) {
-    if (line.source_line.find(keyword) == std::string::npos)
+    if (!may_have_directive(line.source_line))
       return;
     for (const Suppression &each : read_line(line, without_comments(line.source_line)))
       if (underlined(each.at) == finding.kind)
@@ -173,7 +183,7 @@ std::vector<Suppression> comments_for(const Manifest &manifest, const Kernel &ke
   std::vector<Suppression> found;
   std::optional<Anchors> anchors;
   for (unsigned index = 0; index < manifest.sources.size(); ++index) {
-    if (manifest.sources[index].text.find(prefix) == std::string::npos)
+    if (!may_have_directive(manifest.sources[index].text))
       continue;
     if (!anchors)
       anchors = find_anchors(manifest, kernel);

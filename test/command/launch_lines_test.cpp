@@ -199,23 +199,54 @@ TEST(LaunchLines, ADamagedLineIsAcceptedOrUnderlinedWithinItself) {
 TEST(Directives, AreFoundHoweverTheFileWasSaved) {
   const Directives found =
       find_directives({"a.cl", "\xef\xbb\xbf//kcheck-options:-DA \r\n\r\t// kcheck-launch : k\n"
-                               "int x; // kcheck-launch: no\n// kcheck-launch k"});
+                               "int x; // kcheck-launch: q\n// kcheck-launch k global=1"});
   ASSERT_EQ(found.options.size(), 1U);
   EXPECT_EQ(text_at(found.options[0]), "-DA");
-  ASSERT_EQ(found.launches.size(), 1U);
+  ASSERT_EQ(found.launches.size(), 2U);
   EXPECT_EQ(text_at(found.launches[0]), "k");
   EXPECT_EQ(found.launches[0].line, 3U);
   EXPECT_EQ(found.misspelt.size(), 1U);
 }
 
+TEST(Directives, AreReadInAnySpellingAndAnyComment) {
+  for (const char *text :
+       {"/* kcheck-launch: k global=1 */", "/**\n * kcheck-launch: k global=1\n */",
+        "/*kcheck-launch:k global=1**/ int x;", "/// KCheck_Launch : k global=1",
+        "//! kcheck launch: k global=1", "//\u00a0kcheck\u2013launch\uff1a\u00a0k global=1",
+        "int x; /* a */ // kcheck-launch: k global=1"}) {
+    const Directives found = find_directives({"a.cl", text});
+    ASSERT_EQ(found.launches.size(), 1U) << text;
+    EXPECT_EQ(text_at(found.launches[0]), "k global=1") << text;
+  }
+}
+
+TEST(Directives, NearMissesAreToldFromProse) {
+  const auto count = [](const char *text) {
+    const Directives found = find_directives({"a.cl", text});
+    return std::array{found.misspelt.size(), found.wrapped.size(), found.misplaced.size()};
+  };
+  for (const char *text :
+       {"// kchek-launch: k global=1", "/* kcheck-option: -DA */", "// kcheck: launch k global=1",
+        "// kcheck-options -DA", "// kcheck-run: k"})
+    EXPECT_THAT(count(text), ElementsAre(1, 0, 0)) << text;
+  EXPECT_THAT(count("// kcheck-options: -DA\n//   -DB -DC"), ElementsAre(0, 1, 0));
+  EXPECT_THAT(count("// Test: kcheck-launch: k global=1"), ElementsAre(0, 0, 1));
+  for (const char *text :
+       {"// kcheck finds: a race", "// check_options: see below", "// kcheck-launch lines follow",
+        "// // kcheck-launch: k global=1", "// kcheck-options: -DA\n// -DA picks the fast path",
+        "char *s = \"// kcheck-lanuch: k\";", "/*/", "/**/", "//"})
+    EXPECT_THAT(count(text), ElementsAre(0, 0, 0)) << text;
+}
+
 TEST(Npy, RefusesWhatWouldChangeANumberOrIsCutShort) {
+  const std::vector<Type> types = all_types();
   const Scalar signed_char{Scalar::Kind::Signed, 1};
   const std::string file = encode_npy(signed_char, std::array<std::uint64_t, 1>{2}, "\x05\xfe");
-  EXPECT_THAT(as<float>(decode_npy(file, {{Scalar::Kind::Float, 4}})), ElementsAre(5, -2));
-  EXPECT_THAT([&] { decode_npy(file, {byte_scalar}); },
+  EXPECT_THAT(as<float>(decode_npy(file, types, types[Float])), ElementsAre(5, -2));
+  EXPECT_THAT([&] { decode_npy(file, types, types[Uint]); },
               testing::ThrowsMessage<std::runtime_error>(HasSubstr("holds -2 at index 1")));
   for (std::size_t length = 0; length < file.size(); ++length)
-    EXPECT_THROW(decode_npy(file.substr(0, length), {signed_char}), std::runtime_error);
+    EXPECT_THROW(decode_npy(file.substr(0, length), types, types[Char]), std::runtime_error);
 }
 
 } // namespace

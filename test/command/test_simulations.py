@@ -51,6 +51,18 @@ def test_dumps_are_oclgrinds(kcheck):
     assert kcheck(path).stdout == expected.stdout
 
 
+def test_empty_buffers(kcheck):
+    kcheck.write(
+        "kernel void k(global int *a, global int *b, global char *c, local int *d) { *a = !b; }"
+    )
+    rest = "\n<size=0 fill=0 dump>\n<size=0 dump>\n<size=0>\n"
+    name = kcheck.write("kernel.cl k 1 1 1 1 1 1\n<size=+4 fill=9 dump>" + rest, "a.sim")
+    outcome = kcheck(name)
+    assert (outcome.status, outcome.stdout) == (0, kcheck.bare(["oclgrind-kernel", name]).stdout)
+    name = kcheck.write("kernel.cl k 1 1 1 1 1 1\n<size=0>" + rest, "B.SIM")
+    assert kcheck("--json=report.json", name).kinds == ["out-of-bounds"]
+
+
 def test_findings_name_the_source(kcheck):
     kcheck.write(SOURCE)
     kcheck.write("kernel.cl copy 3 1 1 1 1 1 <size=8 fill=0>\n<size=4 fill=0>", "a.sim")

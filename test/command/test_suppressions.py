@@ -109,3 +109,19 @@ def test_a_hidden_error_does_not_stop_an_application(kcheck):
     assert (outcome.status, outcome.stdout) == (1, "went on\n")
     assert [finding["kernel"] for finding in outcome.findings] == ["fresh"]
     assert outcome.summary["suppressed"] == 1
+
+
+def test_comments_in_other_spellings(kcheck):
+    outcome = kcheck.check(
+        """
+        kernel void k(global int *p) { // kcheck-launch: k global=1 p=[1]
+            p[1] = 1; /// KCHECK_IGNORE:\u00a0out-of-bounds
+            p[2] = 1; /** kcheck ignore: out-of-bounds */
+            p[3] = 1; // kchek-ignore: out-of-bounds
+            p[0] = 1; // Others ignore: this, and kcheck ignores it.
+        }
+        """
+    )
+    assert (outcome.summary["suppressed"], outcome.summary["errors"]) == (2, 1)
+    problems = [each for each in outcome.report["suppressions"] if "problem" in each]
+    assert [each["location"]["line"] for each in problems] == [4]

@@ -4,6 +4,7 @@
 #include "runtime/rewriting/disk_cache.h"
 #include "runtime/support/process.h"
 #include "tool/batch/fingerprint.h"
+#include "tool/batch/fragments.h"
 #include "tool/batch/gather.h"
 #include "tool/batch/workers.h"
 #include "tool/cli/arguments.h"
@@ -64,10 +65,11 @@ public:
   explicit Batch(const Invocation &invocation)
       : invocation_(invocation), collector_(invocation), limit_(jobs_for(invocation)),
         cache_(cache_folder(invocation.settings.cache_dir), invocation.settings.cache_bytes) {
-    const std::vector<std::string> paths = gather_files(invocation);
-    const std::set<std::string> alone = files_that_stand_alone(paths, invocation);
-    for (const std::string &path : paths)
-      files_.push_back({path, alone.contains(path)});
+    const Gathered gathered = gather_files(invocation);
+    const std::set<std::string> fragments = fragments_among(gathered.files, invocation);
+    for (const std::string &path : gathered.files)
+      files_.push_back({path, fragments.contains(path)});
+    report_left_out(gathered);
   }
 
   int run() {
@@ -89,10 +91,28 @@ public:
 private:
   struct File {
     std::string path;
-    bool stands_alone = false;
-    Fingerprint fingerprint;
+    bool is_fragment = false;
+    std::string key;
     std::optional<Workers::Result> result;
   };
+
+  void report_left_out(const Gathered &gathered) {
+    for (const std::string &folder : gathered.unreadable)
+      collector_.fail(Failure(fmt::format("cannot read the folder '{}', so any kernel files in it "
+                                          "were left out",
+                                          folder)));
+    if (gathered.build_files.empty())
+      return;
+    // These are generated, stale or other projects' files, so only --strict asks for them.
+    const std::size_t others = gathered.build_files.size() - 1;
+    const std::string message = fmt::format(
+        "left out '{}'{} in a build folder of CMake; name that folder to check it",
+        gathered.build_files[0], others == 0 ? "" : " and " + counted(others, "more kernel file"));
+    if (Configured(invocation_, gathered.build_files[0]).invocation().strict)
+      collector_.fail(Failure(message));
+    else
+      collector_.console().say(Level::Note, message);
+  }
 
   // So that another driver, or another version of it, gets answers of its own.
   void learn_devices() {
@@ -107,11 +127,10 @@ private:
   void start(std::size_t number) {
     File &file = files_[number];
     const Configured configured(invocation_, file.path);
-    file.fingerprint = fingerprint_of(file.path, configured.invocation());
-    file.fingerprint.is_fragment &= !file.stands_alone;
-    const std::string &key = file.fingerprint.key;
+    file.key = file.is_fragment ? "" : fingerprint_of(file.path, configured.invocation());
+    const std::string &key = file.key;
     const auto saved = key.empty() || invocation_.rerun ? std::nullopt : cache_.get(key + devices_);
-    if (saved || file.fingerprint.is_fragment)
+    if (saved || file.is_fragment)
       file.result = {number, decode_fields(saved.value_or(""))};
     else
       workers_.start(number, host_task(configured.invocation(), file.path));
@@ -121,10 +140,10 @@ private:
   void finish_one() {
     Workers::Result result = workers_.wait();
     File &file = files_[result.number];
-    const std::string &key = file.fingerprint.key;
+    const std::string &key = file.key;
     if (!key.empty() && result.status == 0 && !workers_.signal() &&
         !has_event(result.transcript, may_not_recur) &&
-        key == fingerprint_of(file.path, Configured(invocation_, file.path).invocation()).key)
+        key == fingerprint_of(file.path, Configured(invocation_, file.path).invocation()))
       cache_.put(key + devices_, encode_fields(result.transcript));
     file.result = std::move(result);
   }
@@ -153,7 +172,7 @@ private:
   }
 
   void report(File &file) {
-    if (file.fingerprint.is_fragment)
+    if (file.is_fragment)
       return collector_.console().say(Level::Note, fmt::format("'{}' has no kernel", file.path));
     collector_.replay(std::exchange(file.result->transcript, {}),
                       Configured(invocation_, file.path).invocation(), file.path);

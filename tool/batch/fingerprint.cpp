@@ -1,19 +1,16 @@
 #include "tool/batch/fingerprint.h"
 
+#include "runtime/rewriting/driver_environment.h"
 #include "runtime/support/digest.h"
 #include "runtime/support/files.h"
 #include "runtime/support/installation.h"
-#include "runtime/support/source_text.h"
 #include "tool/cli/arguments.h"
-#include "tool/host/schedule.h"
+#include "tool/inputs.h"
 #include "tool/instrument/flatten.h"
 #include "tool/sim/simulation.h"
 
 #include <fmt/format.h>
 #include <unistd.h>
-
-#include <algorithm>
-#include <set>
 
 namespace kcheck {
 namespace {
@@ -42,44 +39,31 @@ std::string options_of(const Invocation &invocation) {
   return text;
 }
 
-std::string digest_of_data(const Value &value, const fs::path &folder) {
-  std::string all = value.contents ? digest_of_data(*value.contents, folder) : "";
-  if (value.kind != Value::Kind::File)
-    return all;
-  if (!fs::is_regular_file(folder / value.text))
-    throw std::runtime_error("the data cannot be read twice");
-  return all + digest({read_file(folder / value.text)});
-}
-
 std::string digest_of_data(const KernelFile &file, const Invocation &invocation) {
   std::string all;
-  for (const LaunchLine &line : read_launch_lines(file, invocation))
-    for (const Assignment &assignment : line.assignments)
-      for (const Value &value : assignment.values)
-        all += digest_of_data(value, fs::path(file.unit.source.name).parent_path());
+  for (const std::string &path : data_files_of(file, invocation)) {
+    if (!fs::is_regular_file(path))
+      throw std::runtime_error("the data cannot be read twice");
+    all += digest({read_file(path)});
+  }
   return all;
 }
 
 } // namespace
 
-Fingerprint fingerprint_of(const std::string &path, const Invocation &invocation) {
+std::string fingerprint_of(const std::string &path, const Invocation &invocation) {
   try {
-    if (!fs::is_regular_file(path))
+    if (!fs::is_regular_file(path) || !invocation.dumps.empty())
       return {};
     const bool is_sim = is_simulation(path);
-    const KernelFile file =
-        read_kernel_file(is_sim ? Simulation(path).source_path() : path, invocation);
+    KernelFile file = read_kernel_file(is_sim ? Simulation(path).source_path() : path, invocation);
+    file.unit.options = with_driver_options(std::move(file.unit.options), "");
     const Flattened all = flatten(file.unit);
-    const std::string options = fmt::to_string(fmt::join(file.unit.options, "\n"));
     if (all.undecided)
       return {};
-    if (!is_sim && file.directives.launches.empty() && !mentions_a_kernel(all.text) &&
-        options.find("kernel") == std::string::npos)
-      return {.is_fragment = true};
-    if (!invocation.dumps.empty())
-      return {};
-    return {digest({"check", path, all.text, options, options_of(invocation), identity_of_kcheck(),
-                    is_sim ? read_file(path) : digest_of_data(file, invocation)})};
+    return digest({"check", path, all.text, fmt::to_string(fmt::join(file.unit.options, "\n")),
+                   options_of(invocation), driver_environment(), identity_of_kcheck(),
+                   is_sim ? read_file(path) : "", digest_of_data(file, invocation)});
   } catch (const std::exception &) {
     return {};
   }

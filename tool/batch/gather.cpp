@@ -1,108 +1,98 @@
 #include "tool/batch/gather.h"
 
-#include "runtime/instrumented/instrumented.h"
+#include "runtime/support/digest.h"
 #include "runtime/support/files.h"
+#include "tool/batch/walk.h"
 #include "tool/cli/configuration.h"
-#include "tool/files.h"
-#include "tool/instrument/flatten.h"
-#include "tool/sim/simulation.h"
+#include "tool/inputs.h"
 
 #include <algorithm>
-#include <fstream>
+#include <functional>
+#include <set>
 
 namespace kcheck {
 namespace {
 
 namespace fs = std::filesystem;
+using Paths = std::vector<std::string>;
 
-std::vector<std::string> kernel_files_below(const fs::path &folder) {
-  std::vector<std::string> paths;
-  for (fs::recursive_directory_iterator entry(folder,
-                                              fs::directory_options::skip_permission_denied);
-       entry != fs::recursive_directory_iterator(); ++entry) {
-    const fs::path &path = entry->path();
-    std::error_code unreadable;
-    if (path.filename().native().starts_with('.') ||
-        (entry->is_directory(unreadable) && fs::exists(path / "CMakeCache.txt", unreadable)))
-      entry.disable_recursion_pending();
-    else if (is_named_like_a_kernel_file(path) && entry->is_regular_file(unreadable))
-      paths.push_back(path.lexically_normal());
-  }
-  std::ranges::sort(paths);
-  return paths;
-}
-
-bool is_instrumented_copy(const std::string &path) {
+fs::path real_path(const std::string &path) {
   std::error_code unreadable;
-  std::string start(256, '\0');
-  if (fs::is_regular_file(path, unreadable))
-    std::ifstream(path).read(start.data(), std::ssize(start));
-  return has_instrumented_source(start);
+  return fs::weakly_canonical(path, unreadable);
 }
 
-// Empty for a file that cannot be read, which is for its own check to say.
-std::vector<std::string> files_used_by(const std::string &path, const Invocation &invocation) {
-  try {
-    const Configured configured(invocation, path);
-    const std::string source = is_simulation(path) ? Simulation(path).source_path() : path;
-    std::vector<std::string> files =
-        flatten(read_kernel_file(source, configured.invocation()).unit).files;
-    if (source != path)
-      files.push_back(source);
-    return files;
-  } catch (const std::exception &) {
-    return {};
-  }
+// A header is checked by itself only if no kernel file includes it.
+void add_lone_headers(Paths &files, const Paths &headers, const Invocation &invocation) {
+  if (headers.empty())
+    return;
+  std::set<fs::path> included;
+  for (const Paths *list : {&std::as_const(files), &headers})
+    for (const std::string &path : *list)
+      for (const std::string &used : sources_used_by(path, invocation))
+        included.insert(real_path(used));
+  std::ranges::copy_if(headers, std::back_inserter(files), [&](const std::string &path) {
+    return !included.contains(real_path(path));
+  });
 }
 
-std::vector<std::string> with_users(std::vector<std::string> paths, const Invocation &invocation) {
+Paths with_users(Paths paths, Paths &headers, const Invocation &invocation) {
   std::set<fs::path> changed;
   for (const std::string &path : paths)
-    changed.insert(fs::weakly_canonical(path));
+    changed.insert(real_path(path));
   const auto has_changed = [&](const std::string &path) {
-    return changed.contains(fs::weakly_canonical(path));
+    return changed.contains(real_path(path));
   };
+  const auto uses_a_change = [&](const std::string &path) {
+    return !has_changed(path) &&
+           std::ranges::any_of(sources_used_by(path, invocation), has_changed);
+  };
+  std::ranges::copy_if(paths, std::back_inserter(headers), is_header_with_kernels);
   std::erase_if(paths, std::not_fn(is_named_like_a_kernel_file));
-  for (std::string &path : kernel_files_below("."))
-    if (!has_changed(path) && !is_instrumented_copy(path) &&
-        std::ranges::any_of(files_used_by(path, invocation), has_changed))
-      paths.push_back(std::move(path));
+  const Walk project = walk_folder(".");
+  std::ranges::copy_if(project.kernel_files, std::back_inserter(paths), uses_a_change);
+  std::ranges::copy_if(project.headers, std::back_inserter(headers), uses_a_change);
   return paths;
+}
+
+void drop_copies(Paths &copies, const Paths &originals) {
+  const auto contents_of = [](const std::string &path) {
+    std::error_code unreadable;
+    return digest({fs::is_regular_file(path, unreadable) ? try_read_file(path).value_or("") : ""});
+  };
+  std::set<std::string> known;
+  if (!copies.empty())
+    std::ranges::transform(originals, std::inserter(known, known.end()), contents_of);
+  std::erase_if(copies, [&](const std::string &path) { return known.contains(contents_of(path)); });
 }
 
 } // namespace
 
-std::vector<std::string> gather_files(const Invocation &invocation) {
-  std::vector<std::string> paths;
-  for (const std::string &operand : invocation.operands)
-    if (std::error_code unreadable; fs::is_directory(operand, unreadable))
-      std::ranges::move(kernel_files_below(operand), std::back_inserter(paths));
-    else
-      paths.push_back(operand);
+Gathered gather_files(const Invocation &invocation) {
+  Gathered all;
+  Paths headers;
+  for (const std::string &operand : invocation.operands) {
+    if (std::error_code unreadable; !fs::is_directory(operand, unreadable)) {
+      all.files.push_back(operand);
+      continue;
+    }
+    Walk walk = walk_folder(operand);
+    std::ranges::move(walk.kernel_files, std::back_inserter(all.files));
+    std::ranges::move(walk.headers, std::back_inserter(headers));
+    std::ranges::move(walk.build_files, std::back_inserter(all.build_files));
+    std::ranges::move(walk.unreadable, std::back_inserter(all.unreadable));
+  }
   if (invocation.hook)
-    paths = with_users(std::move(paths), invocation);
+    all.files = with_users(std::move(all.files), headers, invocation);
+  if (invocation.command != Command::Instrument)
+    add_lone_headers(all.files, headers, invocation);
+  drop_copies(all.build_files, all.files);
   std::set<fs::path> seen;
-  std::erase_if(paths, [&](const std::string &path) {
-    return !seen.insert(fs::absolute(path).lexically_normal()).second ||
-           is_instrumented_copy(path) || Configured(invocation, path).skips();
-  });
-  return paths;
-}
-
-std::set<std::string> files_that_stand_alone(const std::vector<std::string> &files,
-                                             const Invocation &invocation) {
-  std::set<fs::path> included;
-  std::set<std::string> alone;
-  if (invocation.hook)
-    return alone;
-  for (const std::string &path : files)
-    if (std::error_code unreadable; fs::is_regular_file(path, unreadable))
-      for (const std::string &used : files_used_by(path, invocation))
-        included.insert(fs::weakly_canonical(used));
-  for (const std::string &path : invocation.operands)
-    if (is_named_like_a_kernel_file(path) && !included.contains(fs::weakly_canonical(path)))
-      alone.insert(path);
-  return alone;
+  for (Paths *list : {&all.files, &all.build_files, &all.unreadable})
+    std::erase_if(*list, [&](const std::string &path) {
+      return !seen.insert(fs::absolute(path).lexically_normal()).second ||
+             is_instrumented_copy(path) || Configured(invocation, path).skips();
+    });
+  return all;
 }
 
 } // namespace kcheck

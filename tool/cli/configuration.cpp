@@ -213,12 +213,11 @@ Section join_sections(const std::vector<Section> &sections, const std::string &b
 
 Configured::Configured(const Invocation &given, const std::string &path) : invocation_(given) {
   const fs::path file = path.empty() ? fs::path() : fs::absolute(path).lexically_normal();
-  const fs::path found =
-      find_configuration(given, path.empty() ? fs::current_path() : file.parent_path());
-  if (found.empty())
+  path_ = find_configuration(given, path.empty() ? fs::current_path() : file.parent_path());
+  if (path_.empty())
     return;
   const Section section =
-      join_sections(sections_in(found), file.lexically_relative(found.parent_path()));
+      join_sections(sections_in(path_), file.lexically_relative(path_.parent_path()));
   skips_ = section.skips.value_or(false);
   for (const auto &[option, texts] : section.values) {
     const char *set = std::getenv(option->variable);

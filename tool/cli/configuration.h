@@ -16,11 +16,14 @@ public:
   ~Configured();
 
   [[nodiscard]] const Invocation &invocation() const { return invocation_; }
+  // Of the configuration; empty where there is none.
+  [[nodiscard]] const std::filesystem::path &path() const { return path_; }
   // Whether the file is to be left out where it is one of several.
   [[nodiscard]] bool skips() const { return skips_; }
 
 private:
   Invocation invocation_;
+  std::filesystem::path path_;
   std::vector<const char *> variables_;
   bool skips_ = false;
 };

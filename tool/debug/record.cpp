@@ -5,6 +5,7 @@
 #include "tool/commands.h"
 #include "tool/debug/replay.h"
 #include "tool/files.h"
+#include "tool/outputs.h"
 #include "tool/supervise/monitor.h"
 
 #include <fmt/format.h>
@@ -55,14 +56,6 @@ std::optional<std::string> best_recording_in(const std::filesystem::path &folder
   return read_file(std::ranges::min(paths));
 }
 
-void check_saved_path(const std::string &saved, const std::string &operand) {
-  if (is_named_like_a_kernel_file(saved))
-    throw Failure(fmt::format(
-        "--save: will not write a recording to '{}', which is named like a kernel file", saved));
-  if (!saved.empty())
-    check_output_path(saved, {&operand, 1});
-}
-
 void start_at(const Triple &id, Recording &recording) {
   const debug::Replay replay(recording);
   const std::optional<std::uint32_t> item = replay.item_with(id);
@@ -77,7 +70,6 @@ void start_at(const Triple &id, Recording &recording) {
 Recording open_saved(const Invocation &invocation, const std::string &path) {
   if (!invocation.settings.insight.watches.empty())
     throw Failure("--when and --watch need a run; in a recording, use `break LINE if COND`");
-  check_saved_path(invocation.saved_recording, path);
   const std::string bytes = read_file(path);
   Recording recording = open_recording(bytes, path);
   if (invocation.settings.item)
@@ -91,13 +83,13 @@ Recording open_saved(const Invocation &invocation, const std::string &path) {
 
 Recorded obtain_recording(const Invocation &given) {
   const std::string &operand = given.operands.at(0);
+  check_outputs(given);
   if (names_recording(given))
     return {open_saved(given, operand)};
 
   const Configured configured(given, given.has_application ? "" : operand);
   const Invocation &invocation = configured.invocation();
   const std::string &saved = invocation.saved_recording;
-  check_saved_path(saved, operand);
   Monitor monitor(invocation);
   const int status = run_kernels(invocation, monitor);
   const std::optional<std::string> bytes = best_recording_in(monitor.folder());

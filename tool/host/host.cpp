@@ -3,6 +3,7 @@
 #include "runtime/layer/file_host.h"
 #include "runtime/report/journal.h"
 #include "runtime/report/report.h"
+#include "runtime/rewriting/driver_environment.h"
 #include "runtime/settings/time_limit.h"
 #include "runtime/suppress/suppressor.h"
 #include "tool/cli/arguments.h"
@@ -10,6 +11,7 @@
 #include "tool/host/dump.h"
 #include "tool/host/launcher.h"
 #include "tool/host/limits.h"
+#include "tool/host/pocl_cache.h"
 #include "tool/host/schedule.h"
 #include "tool/instrument/instrument.h"
 #include "tool/profile/plain_unit.h"
@@ -33,7 +35,7 @@ struct Program {
   RewriteResult rewrite;
 };
 
-Program build(const SourceUnit &unit, const Invocation &invocation, const Channel &channel) {
+Program build(SourceUnit unit, const Invocation &invocation, const Channel &channel) {
   channel.announce("looking for devices");
   Program built{choose_device(find_devices(), invocation.device)};
   built.context = built.device.create_context();
@@ -41,6 +43,9 @@ Program build(const SourceUnit &unit, const Invocation &invocation, const Channe
   if (build_file == nullptr)
     throw Failure(loader_lacks_layers);
 
+  // An instrumented source outlives this environment.
+  if (invocation.command != Command::Instrument)
+    unit.options = with_driver_options(std::move(unit.options), built.device.platform);
   const std::string &path = unit.source.name;
   channel.announce(fmt::format("building '{}'", path));
   BuiltFile file =
@@ -58,14 +63,11 @@ Program build(const SourceUnit &unit, const Invocation &invocation, const Channe
 void check_dumps(const std::vector<Launch> &launches, const std::string &path,
                  const Invocation &invocation, const Channel &channel) {
   for (const std::string &request : invocation.dumps) {
-    const std::size_t equals = request.find('=');
-    if (equals != std::string::npos)
-      check_output_path(request.substr(equals + 1), {});
     if (std::ranges::any_of(launches,
                             [&](const Launch &one) { return dump_applies(request, one); }))
       continue;
     const std::string message = fmt::format("--dump: no launch of '{}' has a buffer named `{}`",
-                                            path, request.substr(0, equals));
+                                            path, request.substr(0, request.find('=')));
     if (!invocation.is_batch())
       throw Failure(message);
     channel.say(Level::Note, message);
@@ -104,9 +106,8 @@ void check_file(const std::string &path, const Invocation &invocation, const Cha
   auto simulation = is_simulation(path) ? std::make_optional<Simulation>(path) : std::nullopt;
   const KernelFile file =
       read_kernel_file(simulation ? simulation->source_path() : path, invocation);
-  for (const Location &at : file.directives.misspelt)
-    channel.say(Level::Warning,
-                "this comment is ignored; kcheck reads 'kcheck-launch:' and 'kcheck-options:'", at);
+  for (const Location &at : file.directives.misplaced)
+    channel.say(Level::Warning, "this is ignored, since it does not start its comment", at);
   const std::vector<LaunchLine> lines = read_launch_lines(file, invocation);
   const Program built = build(file.unit, invocation, channel);
   const Manifest &manifest = built.rewrite.manifest;
@@ -115,7 +116,7 @@ void check_file(const std::string &path, const Invocation &invocation, const Cha
   channel.announce(fmt::format("reading the launch lines of '{}'", path));
   const std::vector<Launch> launches =
       simulation && invocation.launches.empty()
-          ? schedule_simulation(*simulation, manifest, built.device, invocation)
+          ? schedule_simulation(*simulation, manifest, built.device, invocation, channel)
           : schedule_launches(lines, path, manifest, built.device, invocation, channel);
   check_limits(built.device, manifest, launches);
   check_dumps(launches, path, invocation, channel);
@@ -152,6 +153,8 @@ bool record_inspection(const Manifest &manifest, const Invocation &invocation) {
 }
 
 void work(const std::string &operand, const Invocation &invocation, const Channel &channel) {
+  if (!unwritable_pocl_cache().empty())
+    setenv("POCL_CACHE_DIR", (invocation.settings.journal_dir / "pocl").c_str(), 1);
   if (invocation.command == Command::Devices) {
     channel.announce("looking for devices");
     write_output("-", describe_devices(find_devices()));

@@ -81,6 +81,23 @@ void require_a_kernel(const std::string &path, const Manifest &manifest,
                             path, list_kernels(manifest)));
 }
 
+// Among several files, one that is included gets its own turn.
+bool is_launched_by_its_file(const Manifest &manifest, const Kernel &kernel) {
+  return std::ranges::any_of(
+      find_directives(manifest.sources.at(kernel.declared.source)).launches,
+      [&](const Location &at) { return parse_launch_line(at).kernel.text == kernel.name; });
+}
+
+void refuse_idle(const std::string &path, const Manifest &manifest, const Kernel &kernel,
+                 const Channel &channel) {
+  channel.say(
+      Level::Error,
+      fmt::format("--strict: kernel `{}` of '{}' was never launched; give it a launch line, "
+                  "or leave it out with --exclude-kernel",
+                  kernel.name, path),
+      declaration_of(manifest, kernel));
+}
+
 } // namespace
 
 Location declaration_of(const Manifest &manifest, const Kernel &kernel) {
@@ -120,10 +137,15 @@ std::vector<Launch> schedule_launches(const std::vector<LaunchLine> &lines, cons
   for (const Kernel &kernel : manifest.kernels) {
     if (has_line.contains(kernel.name) || !settings.selects_kernel(kernel.name))
       continue;
-    if (!lines.empty() && settings.kernels.empty())
+    if (lines.empty() || !settings.kernels.empty()) {
+      if (auto launch = guess(manifest, kernel, device, channel))
+        launches.push_back(std::move(*launch));
+    } else if (!invocation.strict) {
       idle.push_back(kernel.name);
-    else if (auto launch = guess(manifest, kernel, device, channel))
-      launches.push_back(std::move(*launch));
+    } else if (!invocation.is_batch() || !invocation.launches.empty() ||
+               !is_launched_by_its_file(manifest, kernel)) {
+      refuse_idle(path, manifest, kernel, channel);
+    }
   }
   if (!idle.empty() && invocation.launches.empty())
     channel.say(Level::Note,
@@ -133,8 +155,14 @@ std::vector<Launch> schedule_launches(const std::vector<LaunchLine> &lines, cons
 }
 
 std::vector<Launch> schedule_simulation(Simulation &simulation, const Manifest &manifest,
-                                        const Device &device, const Invocation &invocation) {
+                                        const Device &device, const Invocation &invocation,
+                                        const Channel &channel) {
   Launch launch = simulation.bind(manifest, device.ask<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE));
+  // Among several files, the source's other kernels may have simulation files of their own.
+  if (invocation.strict && !invocation.is_batch())
+    for (const Kernel &kernel : manifest.kernels)
+      if (&kernel != launch.kernel && invocation.settings.selects_kernel(kernel.name))
+        refuse_idle(simulation.source_path(), manifest, kernel, channel);
   if (!invocation.settings.selects_kernel(launch.kernel->name))
     return {};
   return {std::move(launch)};

@@ -18,7 +18,8 @@ std::vector<Launch> schedule_launches(const std::vector<LaunchLine> &lines, cons
 
 // Its one launch, if the kernel is selected. Throws Failure.
 std::vector<Launch> schedule_simulation(Simulation &simulation, const Manifest &manifest,
-                                        const Device &device, const Invocation &invocation);
+                                        const Device &device, const Invocation &invocation,
+                                        const Channel &channel);
 
 Location declaration_of(const Manifest &manifest, const Kernel &kernel);
 

@@ -1,10 +1,11 @@
 // `kcheck instrument` with --output-dir or --hook.
-#include "tool/batch/fingerprint.h"
+#include "tool/batch/fragments.h"
 #include "tool/batch/gather.h"
 #include "tool/cli/configuration.h"
 #include "tool/commands.h"
 #include "tool/failure.h"
 #include "tool/instrument/instrument.h"
+#include "tool/outputs.h"
 #include "tool/sim/simulation.h"
 #include "tool/supervise/console.h"
 
@@ -14,8 +15,6 @@ namespace kcheck {
 namespace {
 
 int refresh_copy(const std::string &path, const Invocation &invocation, const Console &console) {
-  if (is_simulation(path) || fingerprint_of(path, invocation).is_fragment)
-    return NothingFound;
   const std::filesystem::path output = output_for(path, invocation);
   const std::optional<std::string> before = try_read_file(output);
   create_directories(absolute(output).parent_path());
@@ -30,8 +29,16 @@ int refresh_copy(const std::string &path, const Invocation &invocation, const Co
 
 int instrument_files(const Invocation &invocation) {
   const Console console(invocation);
-  int status = NothingFound;
-  for (const std::string &path : gather_files(invocation)) {
+  Gathered gathered = gather_files(invocation);
+  const std::set<std::string> fragments = fragments_among(gathered.files, invocation);
+  std::erase_if(gathered.files, [&](const std::string &path) {
+    return is_simulation(path) || fragments.contains(path);
+  });
+  check_outputs(invocation, gathered.files);
+  for (const std::string &folder : gathered.unreadable)
+    console.say(Level::Error, fmt::format("cannot read the folder '{}'", folder));
+  int status = gathered.unreadable.empty() ? NothingFound : CouldNotCheck;
+  for (const std::string &path : gathered.files) {
     try {
       status =
           std::max(status, refresh_copy(path, Configured(invocation, path).invocation(), console));

@@ -29,15 +29,6 @@ static const char {}[] =)",
   return text + ";\n#pragma GCC diagnostic pop\n";
 }
 
-std::string for_make(std::string_view path) {
-  std::string word;
-  for (const char letter : path) {
-    word += letter == '$' ? "$" : letter == ' ' || letter == '#' || letter == ':' ? "\\" : "";
-    word += letter;
-  }
-  return word;
-}
-
 std::string instrumented_text(const SourceUnit &unit, const Flattened &flattened,
                               const RewriteResult &rewrite, unsigned address_bits,
                               const Invocation &invocation) {
@@ -67,6 +58,15 @@ std::string depfile_text(const std::string &output, const std::string &source,
 
 } // namespace
 
+std::string for_make(std::string_view path) {
+  std::string word;
+  for (const char letter : path) {
+    word += letter == '$' ? "$" : letter == ' ' || letter == '#' || letter == ':' ? "\\" : "";
+    word += letter;
+  }
+  return word;
+}
+
 std::string output_for(const std::string &path, const Invocation &invocation) {
   namespace fs = std::filesystem;
   if (invocation.output_dir.empty())
@@ -83,12 +83,8 @@ std::optional<Note> write_outputs(const SourceUnit &unit, const RewriteResult &r
                                   unsigned address_bits, const Invocation &invocation) {
   const std::string output = output_for(unit.source.name, invocation);
   const Flattened flattened = flatten(unit);
-  check_output_path(output, flattened.files);
-  if (!invocation.depfile.empty()) {
-    check_output_path(invocation.depfile, invocation.operands);
-    check_output_path(invocation.depfile, flattened.files);
+  if (!invocation.depfile.empty())
     write_output(invocation.depfile, depfile_text(output, unit.source.name, flattened, rewrite));
-  }
   write_output(output, instrumented_text(unit, flattened, rewrite, address_bits, invocation));
   if (!flattened.undecided)
     return std::nullopt;

@@ -1,7 +1,7 @@
 #include "tool/launch/contents.h"
 
 #include "runtime/support/files.h"
-#include "tool/launch/npy.h"
+#include "tool/launch/data_file.h"
 #include "tool/launch/numbers.h"
 
 #include <fmt/format.h>
@@ -140,9 +140,7 @@ Contents ContentsReader::loaded(const Type &type, const Value &file) const {
 
   std::string bytes;
   try {
-    bytes = read_file(path);
-    if (path.extension() == ".npy")
-      bytes = decode_npy(bytes, element);
+    bytes = decode_data(file.text, read_file(path), types_, type);
   } catch (const std::system_error &failure) {
     throw LineError(failure.what(), file.span);
   } catch (const std::runtime_error &failure) {

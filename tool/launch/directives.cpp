@@ -1,5 +1,7 @@
 #include "tool/launch/directives.h"
 
+#include "runtime/support/directive.h"
+#include "runtime/support/source_text.h"
 #include "runtime/support/strings.h"
 
 #include <algorithm>
@@ -7,53 +9,77 @@
 namespace kcheck {
 namespace {
 
-bool take(std::string_view &text, std::string_view prefix) {
-  text.remove_prefix(std::min(text.find_first_not_of(white_space), text.size()));
-  if (!text.starts_with(prefix))
-    return false;
-  text.remove_prefix(prefix.size());
-  return true;
+using enum Directive::Kind;
+
+// Whether a comment's words can only be the rest of a directive that was wrapped. A launch line
+// that lacks an argument is refused anyway, so only its optional parts matter.
+bool continues(Directive::Kind kind, std::string_view body) {
+  const std::vector<std::string_view> words = split(body, white_space);
+  return !words.empty() && std::ranges::all_of(words, [&](std::string_view word) {
+    return kind == Options ? word.size() > 2 && word[0] == '-' && word[1] != '-'
+                           : word.starts_with("local=") || word.starts_with("global-offset=");
+  });
 }
 
-void read_line(const std::string &file, unsigned number, std::string_view line, Directives &found) {
-  line = line.substr(0, line.find_last_not_of(white_space) + 1);
-  std::string_view rest = line;
-  if (!take(rest, "//") || !take(rest, "") || !rest.starts_with("kcheck-"))
-    return;
-  const auto place = [&](std::string_view tail, std::size_t length) {
-    return Location{file, number, static_cast<unsigned>(line.size() - tail.size() + 1),
-                    static_cast<unsigned>(length), std::string(line)};
-  };
-  const std::string_view comment = rest;
-  const std::string_view name = rest.substr(0, rest.find_first_of(": \t"));
-  rest.remove_prefix(name.size());
-  const bool has_colon = take(rest, ":");
-  take(rest, "");
-  if (has_colon && name == "kcheck-launch")
-    found.launches.push_back(place(rest, rest.size()));
-  else if (has_colon && name == "kcheck-options")
-    found.options.push_back(place(rest, rest.size()));
-  else if (name != "kcheck-ignore") // The runtime reads those.
-    found.misspelt.push_back(place(comment, name.size()));
-}
+class Finder {
+public:
+  explicit Finder(const SourceFile &file)
+      : name_(file.name), text_(with_plain_blanks(without_byte_order_mark(file.text))),
+        lines_(lines_of(text_)) {
+    for (std::string_view comment : comments_in(text_)) {
+      if (comment.starts_with("/*") && comment.ends_with("*/"))
+        comment = comment.substr(0, comment.find_last_not_of('*', comment.size() - 2) + 1);
+      for (const std::string_view line : lines_of(comment))
+        read_body(without_comment_marks(line));
+    }
+  }
+
+  Directives found;
+
+private:
+  [[nodiscard]] Location place(std::string_view part) const {
+    const auto after = std::ranges::upper_bound(lines_, part.data(), {},
+                                                [](std::string_view line) { return line.data(); });
+    const std::string_view line = *std::prev(after);
+    return {name_, static_cast<unsigned>(after - lines_.begin()),
+            static_cast<unsigned>(part.data() - line.data() + 1),
+            static_cast<unsigned>(part.size()),
+            std::string(line.substr(0, line.find_last_not_of(white_space) + 1))};
+  }
+
+  void read_body(std::string_view body) {
+    const std::optional<Directive> directive = read_directive(body);
+    if (!directive)
+      return read_prose(body);
+    if (directive->kind == Ignore) // The runtime reads those.
+      return;
+    if (directive->is_misspelt)
+      return found.misspelt.push_back(place(directive->name));
+    const Location at = place(directive->value);
+    (directive->kind == Launch ? found.launches : found.options).push_back(at);
+    last_ = {directive->kind, at.line};
+  }
+
+  void read_prose(std::string_view body) {
+    if (continues(last_.first, body) && last_.second != 0 && place(body).line == last_.second + 1)
+      return found.wrapped.push_back(place(body));
+    body = body.substr(0, body.find_first_of("/`'\"")); // The rest is commented out, or quoted.
+    for (auto at = body.find_first_of("kK"); at != std::string_view::npos;
+         at = body.find_first_of("kK", at + 1))
+      if (const auto inner = read_directive(body.substr(at));
+          inner && !inner->is_misspelt && inner->kind != Ignore)
+        return found.misplaced.push_back(place(inner->name));
+  }
+
+  std::string name_;
+  std::string text_;
+  std::vector<std::string_view> lines_;
+  std::pair<Directive::Kind, unsigned> last_{Unknown, 0}; // With its line.
+};
 
 } // namespace
 
-Directives find_directives(const SourceFile &file) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  std::string_view text = file.text;
-  if (text.starts_with(byte_order_mark))
-    text.remove_prefix(byte_order_mark.size());
-
-  Directives found;
-  for (unsigned number = 1; !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-    read_line(file.name, number, line, found);
-    text.remove_prefix(line.size());
-    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
-  }
-  return found;
-}
+Directives find_directives(const SourceFile &file) { return Finder(file).found; }
 
 std::string_view text_at(const Location &at) {
   return std::string_view(at.source_line).substr(at.column - 1, at.length);

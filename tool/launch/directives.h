@@ -1,4 +1,4 @@
-// The `// kcheck-launch:` and `// kcheck-options:` comments of a source file.
+// The `kcheck-launch:` and `kcheck-options:` comments of a source file.
 #pragma once
 
 #include "runtime/model/manifest.h"
@@ -10,7 +10,10 @@ struct Directives {
   // Each covers the text after its colon.
   std::vector<Location> launches;
   std::vector<Location> options;
-  std::vector<Location> misspelt; // Comments that start with `kcheck-` and are neither.
+
+  std::vector<Location> misspelt;  // Meant as one of those, but not readable as either.
+  std::vector<Location> wrapped;   // The rest of one, on the next line.
+  std::vector<Location> misplaced; // One that follows other words in its comment.
 };
 
 Directives find_directives(const SourceFile &file);

@@ -1,6 +1,7 @@
 #include "tool/launch/npy.h"
 
 #include "runtime/support/strings.h"
+#include "tool/launch/dtype.h"
 #include "tool/launch/numbers.h"
 
 #include <fmt/format.h>
@@ -8,6 +9,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <map>
 
 namespace kcheck {
 namespace {
@@ -15,18 +17,16 @@ namespace {
 constexpr std::string_view magic = "\x93NUMPY";
 
 struct Array {
-  std::string_view descr; // Empty for a structured type.
+  Dtype dtype;
   std::vector<std::uint64_t> shape;
   std::string_view data;
 };
-
-[[noreturn]] void fail_damaged() { throw std::runtime_error("is damaged or cut short"); }
 
 // The header is a Python dictionary; this is its text from the key's value on.
 std::string_view entry(std::string_view header, std::string_view key) {
   const std::size_t colon = header.find(':', header.rfind(fmt::format("'{}':", key)));
   if (colon == std::string_view::npos)
-    fail_damaged();
+    fail_damaged_npy();
   return trim(header.substr(colon + 1));
 }
 
@@ -34,108 +34,197 @@ std::vector<std::uint64_t> parse_shape(std::string_view text) {
   std::vector<std::uint64_t> shape;
   for (const std::string_view part : split(text.substr(0, text.find(')')), "(, L"))
     if (std::from_chars(part.begin(), part.end(), shape.emplace_back()).ec != std::errc())
-      fail_damaged();
+      fail_damaged_npy();
   return shape;
 }
 
 Array parse_file(std::string_view file) {
-  if (!file.starts_with(magic))
+  if (!is_npy(file))
     throw std::runtime_error("is not in NumPy's .npy format");
   constexpr std::size_t length_at = 8;
   if (file.size() < length_at + 4)
-    fail_damaged();
+    fail_damaged_npy();
   const std::size_t length_bytes = file[magic.size()] == 1 ? 2 : 4;
   std::uint32_t length = 0;
   std::memcpy(&length, &file[length_at], length_bytes);
   file.remove_prefix(length_at + length_bytes);
   if (length > file.size())
-    fail_damaged();
+    fail_damaged_npy();
 
   const std::string_view header = file.substr(0, length);
-  const std::string_view descr = entry(header, "descr");
-  Array array{.shape = parse_shape(entry(header, "shape")), .data = file.substr(length)};
-  if (descr.starts_with('\''))
-    array.descr = descr.substr(1, descr.find('\'', 1) - 1);
+  const Array array{parse_dtype(entry(header, "descr"), file.size()),
+                    parse_shape(entry(header, "shape")), file.substr(length)};
   if (entry(header, "fortran_order").starts_with("True"))
     throw std::runtime_error("is in column-major order; save numpy.ascontiguousarray of it");
-  if (array.descr.ends_with('O'))
-    throw std::runtime_error("holds Python objects, not numbers");
+  std::uint64_t bytes = array.dtype.size;
+  for (const std::uint64_t extent : array.shape)
+    if (__builtin_mul_overflow(bytes, extent, &bytes))
+      fail_damaged_npy();
+  if (bytes != array.data.size() || array.dtype.numbers.empty())
+    fail_damaged_npy();
   return array;
 }
 
-struct Storage {
-  Scalar scalar;
-  unsigned parts = 1; // 2 for complex numbers.
+bool is_same(Scalar one, Scalar other) { return one.kind == other.kind && one.size == other.size; }
+
+// How each stretch of `from_size` bytes in the file becomes one of `to_size` in the buffer.
+struct Mapping {
+  std::uint64_t from_size = 0;
+  std::uint64_t to_size = 0;
+  std::vector<std::pair<StoredNumber, Slot>> pairs;
 };
 
-std::optional<Storage> storage_of(std::string_view descr) {
-  using enum Scalar::Kind;
-  constexpr auto known = std::to_array<std::pair<std::string_view, Storage>>({
-      {"b1", {{Unsigned, 1}}},
-      {"u1", {{Unsigned, 1}}},
-      {"u2", {{Unsigned, 2}}},
-      {"u4", {{Unsigned, 4}}},
-      {"u8", {{Unsigned, 8}}},
-      {"i1", {{Signed, 1}}},
-      {"i2", {{Signed, 2}}},
-      {"i4", {{Signed, 4}}},
-      {"i8", {{Signed, 8}}},
-      {"f2", {{Float, 2}}},
-      {"f4", {{Float, 4}}},
-      {"f8", {{Float, 8}}},
-      {"c8", {{Float, 4}, 2}},
-      {"c16", {{Float, 8}, 2}},
-  });
-  for (const auto &[name, storage] : known)
-    if (!descr.empty() && descr.substr(1) == name)
-      return storage;
-  return std::nullopt;
-}
-
-void check_length(const Array &array, Storage storage) {
-  std::uint64_t bytes = std::uint64_t{storage.scalar.size} * storage.parts;
-  for (const std::uint64_t extent : array.shape)
-    if (__builtin_mul_overflow(bytes, extent, &bytes))
-      fail_damaged();
-  if (bytes != array.data.size())
-    fail_damaged();
-}
-
-std::string convert_all(const Array &array, Scalar from, const Element &element) {
-  const Scalar to = element.scalar;
-  const bool pads = element.is_padded && !array.shape.empty() && array.shape.back() == 3;
-  const std::size_t count = array.data.size() / from.size;
-  std::string bytes((pads ? count / 3 * 4 : count) * to.size, '\0');
-  for (std::size_t index = 0; index < count; ++index) {
-    std::array<char, 8> number{};
-    array.data.copy(number.data(), from.size, index * from.size);
-    if (array.descr.starts_with('>'))
-      std::ranges::reverse(std::span(number).first(from.size));
-    char *place = &bytes[(pads ? index + (index / 3) : index) * to.size];
-    if (from.kind == to.kind && from.size == to.size)
-      std::memcpy(place, number.data(), to.size);
-    else if (!convert(from, number.data(), to, place))
-      throw std::runtime_error(fmt::format("holds {} at index {}, which does not fit {}",
-                                           show_number(from, number.data()), index,
-                                           scalar_name(to)));
-  }
+std::string convert_all(std::string_view data, const Mapping &mapping) {
+  std::string bytes(data.size() / mapping.from_size * mapping.to_size, '\0');
+  for (std::size_t item = 0; item < data.size() / mapping.from_size; ++item)
+    for (const auto &[from, to] : mapping.pairs) {
+      const std::size_t offset = (item * mapping.from_size) + from.offset;
+      std::array<char, 8> number{};
+      data.copy(number.data(), from.scalar.size, offset);
+      if (from.is_big_endian)
+        std::ranges::reverse(std::span(number).first(from.scalar.size));
+      char *place = &bytes[(item * mapping.to_size) + to.offset];
+      if (is_same(from.scalar, to.scalar))
+        std::memcpy(place, number.data(), to.scalar.size);
+      else if (!convert(from.scalar, number.data(), to.scalar, place))
+        throw std::runtime_error(fmt::format(
+            "holds {} {}, which does not fit {}", show_number(from.scalar, number.data()),
+            from.field.empty() ? fmt::format("at index {}", offset / from.scalar.size)
+                               : fmt::format("in `{}` of record {}", from.field, item),
+            scalar_name(to.scalar)));
+    }
   return bytes;
+}
+
+Mapping as_stored(const Dtype &dtype) {
+  Mapping mapping{dtype.size, dtype.size};
+  for (const StoredNumber &number : dtype.numbers)
+    mapping.pairs.emplace_back(number, number);
+  return mapping;
+}
+
+// For an array without fields, whose numbers go to `slots` in turn.
+Mapping in_turn(StoredNumber number, const std::vector<Slot> &slots, std::uint64_t to_size) {
+  Mapping mapping{slots.size() * number.scalar.size, to_size};
+  for (const Slot &slot : slots) {
+    mapping.pairs.emplace_back(number, slot);
+    number.offset += number.scalar.size;
+  }
+  return mapping;
+}
+
+Mapping map_numbers(const Array &array, const std::vector<Slot> &slots, const Type &type,
+                    const Element &element) {
+  const StoredNumber &number = array.dtype.numbers[0];
+  const std::uint64_t row = array.shape.empty() ? 1 : array.shape.back();
+  if (element.is_padded && row == 3)
+    return in_turn(number, {slots.begin(), slots.begin() + 3},
+                   4 * std::uint64_t{element.scalar.size});
+  if (!element.is_opaque)
+    return in_turn(number, {{"", element.scalar}}, element.scalar.size);
+  if (slots.empty() || is_same(number.scalar, byte_scalar))
+    return as_stored(array.dtype);
+  const Scalar scalar = slots[0].scalar;
+  if (!std::ranges::all_of(slots, [&](const Slot &slot) { return is_same(slot.scalar, scalar); }))
+    throw std::runtime_error(
+        fmt::format("holds only {}, and the fields of {} differ in type; save records, or the "
+                    "structs' bytes as uint8",
+                    scalar_name(number.scalar), type.name));
+  const std::vector<Slot> in_row = slots_for(slots, row);
+  return array.shape.size() > 1 && !in_row.empty() ? in_turn(number, in_row, type.size)
+                                                   : in_turn(number, {{"", scalar}}, scalar.size);
+}
+
+bool is_within(const std::string &name, const std::string &field) {
+  return !field.empty() && name.starts_with(field) &&
+         (name.size() == field.size() || name[field.size()] == '.');
+}
+
+using Pairs = decltype(Mapping::pairs);
+
+// Adds nothing unless there are as many numbers as slots.
+bool pair_in_order(const std::vector<StoredNumber> &numbers, const std::vector<Slot> &slots,
+                   Pairs &pairs) {
+  const std::vector<Slot> used = slots_for(slots, numbers.size());
+  for (std::size_t index = 0; index < used.size(); ++index)
+    pairs.emplace_back(numbers[index], used[index]);
+  return !used.empty();
+}
+
+// Each of the next three is empty where some slot gets no number.
+Pairs pair_by_name(const Dtype &dtype, const std::vector<Slot> &slots) {
+  std::map<std::string, std::vector<Slot>> fields;
+  for (const Slot &slot : slots)
+    fields[slot.field].push_back(slot);
+  Pairs pairs;
+  for (const auto &field : fields) {
+    std::vector<StoredNumber> named;
+    std::ranges::copy_if(dtype.numbers, std::back_inserter(named),
+                         [&](const Slot &number) { return is_within(number.field, field.first); });
+    if (!pair_in_order(named, field.second, pairs))
+      return {};
+  }
+  return pairs;
+}
+
+Pairs pair_by_offset(const Dtype &dtype, const std::vector<Slot> &slots) {
+  Pairs pairs;
+  for (const Slot &slot : slots) {
+    const auto number = std::ranges::lower_bound(dtype.numbers, slot.offset, {}, &Slot::offset);
+    if (number != dtype.numbers.end() && number->offset == slot.offset &&
+        is_same(number->scalar, slot.scalar))
+      pairs.emplace_back(*number, slot);
+    else if (!slot.is_spare)
+      return {};
+  }
+  return pairs;
+}
+
+Pairs pair_by_position(const Dtype &dtype, const std::vector<Slot> &slots) {
+  Pairs pairs;
+  pair_in_order(dtype.numbers, slots, pairs);
+  return pairs;
+}
+
+std::vector<std::string> fields_in(const auto &slots) {
+  std::vector<std::string> names;
+  for (const Slot &slot : slots)
+    if (!slot.field.empty() && std::ranges::count(names, slot.field) == 0)
+      names.push_back(slot.field);
+  return names;
+}
+
+Mapping map_records(const Dtype &dtype, const std::vector<Slot> &slots, const Type &type) {
+  if (slots.empty() && (dtype.size == type.size || type.size <= 1))
+    return as_stored(dtype);
+  Pairs pairs = pair_by_name(dtype, slots);
+  if (pairs.empty() && dtype.size == type.size)
+    pairs = pair_by_offset(dtype, slots);
+  if (pairs.empty())
+    pairs = pair_by_position(dtype, slots);
+  const std::vector<std::string> wanted = fields_in(slots);
+  const auto contradicts_a_name = [&](const Pairs::value_type &pair) {
+    return !is_within(pair.first.field, pair.second.field) &&
+           std::ranges::count(wanted, pair.first.field) != 0;
+  };
+  if (pairs.empty() || std::ranges::any_of(pairs, contradicts_a_name))
+    throw std::runtime_error(fmt::format(
+        "holds records of {} bytes with the fields {}, which do not match {} of {} bytes{}{}",
+        dtype.size, fmt::join(fields_in(dtype.numbers), ", "), type.name, type.size,
+        wanted.empty() ? "" : " with the fields ", fmt::join(wanted, ", ")));
+  return {dtype.size, type.size, std::move(pairs)};
 }
 
 } // namespace
 
-std::string decode_npy(std::string_view file, const Element &element) {
+bool is_npy(std::string_view file) { return file.starts_with(magic); }
+
+std::string decode_npy(std::string_view file, Types types, const Type &type) {
   const Array array = parse_file(file);
-  const std::optional<Storage> storage = storage_of(array.descr);
-  if (storage)
-    check_length(array, *storage);
-  if (element.is_opaque)
-    return std::string(array.data);
-  if (!storage)
-    throw std::runtime_error(fmt::format("holds {}, not numbers that convert to {}",
-                                         array.descr.empty() ? "records" : array.descr,
-                                         scalar_name(element.scalar)));
-  return convert_all(array, storage->scalar, element);
+  const std::vector<Slot> slots = slots_of(types, type);
+  return convert_all(array.data, array.dtype.is_record
+                                     ? map_records(array.dtype, slots, type)
+                                     : map_numbers(array, slots, type, element_of(types, type)));
 }
 
 std::string encode_npy(Scalar scalar, std::span<const std::uint64_t> shape, std::string_view data) {

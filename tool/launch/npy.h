@@ -5,10 +5,12 @@
 
 namespace kcheck {
 
-// The array's numbers in row-major order, converted to the element's scalar. Rows of three are
-// padded for 3-vectors, and an opaque element takes the bytes as they are.
+bool is_npy(std::string_view file);
+
+// The array as a buffer of `type`, in row-major order, with each number converted. Rows of three
+// are padded for 3-vectors. A record's fields go to a struct's by name, or else in their order.
 // Throws std::runtime_error with the rest of a sentence that starts with the file's name.
-std::string decode_npy(std::string_view file, const Element &element);
+std::string decode_npy(std::string_view file, Types types, const Type &type);
 
 std::string encode_npy(Scalar scalar, std::span<const std::uint64_t> shape, std::string_view data);
 

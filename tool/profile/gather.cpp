@@ -3,6 +3,7 @@
 #include "runtime/profile/tally_file.h"
 #include "runtime/report/words.h"
 #include "tool/files.h"
+#include "tool/outputs.h"
 #include "tool/profile/json.h"
 
 #include <fmt/core.h>
@@ -44,8 +45,10 @@ void gather_profile(const Invocation &invocation, const std::filesystem::path &f
       const TallyFile file(manifest, path);
       profile.add(summarise(manifest, file.tallies(), model));
     }
-    if (!invocation.timeline.empty())
+    if (!invocation.timeline.empty()) {
+      check_outputs(invocation); // The application may have made the file.
       write_timeline(invocation.timeline, folder, profile, collector.console());
+    }
   } catch (const std::exception &error) {
     collector.fail(Failure(fmt::format("the profile is incomplete: {}", error.what())));
   }

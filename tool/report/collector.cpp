@@ -5,6 +5,7 @@
 #include "runtime/report/words.h"
 #include "runtime/support/strings.h"
 #include "tool/files.h"
+#include "tool/outputs.h"
 #include "tool/profile/json.h"
 #include "tool/profile/lcov.h"
 #include "tool/profile/text.h"
@@ -18,31 +19,6 @@ namespace kcheck {
 namespace {
 
 namespace fs = std::filesystem;
-
-void check_report_paths(const Invocation &invocation) {
-  const auto inputs =
-      std::span(invocation.operands)
-          .first(invocation.form() == Command::Run ? 1 : invocation.operands.size());
-  std::set<std::string> taken;
-  for (const auto &[option, path] : {std::pair{"json", invocation.json},
-                                     {"sarif", invocation.sarif},
-                                     {"junit", invocation.junit},
-                                     {"lcov", invocation.lcov},
-                                     {"timeline", invocation.timeline},
-                                     {"html", invocation.html},
-                                     {"write-suppressions", invocation.new_suppressions}}) {
-    // In `kcheck --json a.cl b.cl`, the report's name was forgotten.
-    if (is_named_like_a_kernel_file(path))
-      throw Failure(
-          fmt::format("--{}: will not write a report to '{}', which is named like a kernel file",
-                      option, path));
-    if (path.empty())
-      continue;
-    if (!taken.insert(path).second)
-      throw Failure(fmt::format("--{}: another report goes to '{}' already", option, path));
-    check_output_path(path, inputs);
-  }
-}
 
 // A file that the rule names, and that is not the one being checked, may well need it.
 bool is_for_another_file(const Rule &rule, const std::string &path) {
@@ -69,7 +45,6 @@ Collector::Collector(const Invocation &invocation, Fields *transcript)
     : invocation_(invocation), transcript_(transcript), console_(invocation, transcript) {
   if (transcript != nullptr)
     return;
-  check_report_paths(invocation);
   if (invocation.form() != Command::Check)
     adopt(invocation, "");
   else if (!invocation.is_batch())
@@ -130,8 +105,13 @@ void Collector::replay(const Fields &transcript, const Invocation &part, const s
 std::string Collector::json_report() const { return render_json(report_, profile_json(profile_)); }
 
 void Collector::write_reports() const {
+  if (invocation_.form() == Command::Run) // The application may have made one of the files.
+    check_outputs(invocation_);
+  const std::size_t merged =
+      invocation_.command == Command::Report ? invocation_.operands.size() : 0;
   if (!invocation_.json.empty())
-    write_output(invocation_.json, json_report());
+    write_output(invocation_.json,
+                 merged > 1 ? marked_as_merged(json_report(), merged) : json_report());
   if (!invocation_.sarif.empty())
     write_output(invocation_.sarif, render_sarif(report_));
   if (!invocation_.junit.empty())

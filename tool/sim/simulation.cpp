@@ -28,11 +28,12 @@ struct Header {
   bool wo = false;
 };
 
-std::uint64_t read_size(std::string_view word) {
+std::uint64_t read_size(std::string_view word, std::uint64_t least) {
   std::uint64_t size = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), size);
-  if (error != std::errc() || end != word.end() || size == 0)
-    throw Mistake(fmt::format("'{}' is not a size, which is a whole number from 1", word));
+  const auto [end, error] =
+      std::from_chars(word.begin() + (word.starts_with('+') ? 1 : 0), word.end(), size);
+  if (error != std::errc() || end != word.end() || size < least)
+    throw Mistake(fmt::format("'{}' is not a size, which is a whole number from {}", word, least));
   return size;
 }
 
@@ -46,7 +47,7 @@ Header read_header(std::string_view text) {
     if (flags.contains(word))
       *flags.at(word) = true;
     else if (word.starts_with("size="))
-      header.size = read_size(value);
+      header.size = read_size(value, 0);
     else if (word.starts_with("fill="))
       header.fill = value;
     else if (word.starts_with("range="))
@@ -105,7 +106,8 @@ std::string read_bytes(const Header &header, NumberFormat format, SimulationWord
     const std::string wanted = fmt::format("some of the argument's {} values", count);
     return read_numbers(format, count, [&] { return words.next(wanted); });
   }
-  std::string bytes = read_numbers(format, 1, [&] { return *header.fill; });
+  std::string bytes =
+      read_numbers(format, std::min<std::uint64_t>(count, 1), [&] { return *header.fill; });
   bytes.reserve(*header.size);
   while (bytes.size() < *header.size)
     bytes.append(bytes, 0, *header.size - bytes.size());
@@ -134,11 +136,11 @@ Simulation::Simulation(const std::string &path)
 LaunchRange Simulation::read_range() {
   LaunchRange range{.dimensions = 3};
   for (std::uint64_t &size : range.global)
-    size = read_size(words_.next("three global sizes"));
+    size = read_size(words_.next("three global sizes"), 1);
   std::uint64_t items = 1;
   const std::uint64_t *global = range.global.data();
   for (std::uint64_t &size : range.local.emplace()) {
-    size = read_size(words_.next("three local sizes"));
+    size = read_size(words_.next("three local sizes"), 1);
     if (__builtin_mul_overflow(items, *global++, &items))
       throw Mistake("the number of work-items does not fit 64 bits");
   }
@@ -160,19 +162,28 @@ Argument Simulation::read_argument(const Parameter &parameter, Types types,
     throw Mistake(fmt::format("the size has to be {}, that of a {}", type.size, type.name));
   if (header.size > largest_buffer)
     throw Mistake(fmt::format("the device's largest buffer has {} bytes", largest_buffer));
-  if (!is_value && parameter.space == Space::Local)
-    return {LocalRoom{*header.size}};
+  // OpenCL has no empty memory. A single byte holds no wider element, and a null pointer no byte.
+  const std::uint64_t size =
+      *header.size == 0 && element_of(types, type).size() > 1 ? 1 : *header.size;
+  if (!is_value && parameter.space == Space::Local) {
+    if (size == 0)
+      throw Mistake("OpenCL has no empty local memory; give a size from 1");
+    return {LocalRoom{size}};
+  }
 
   const NumberFormat format = format_of(header, types, type);
   if (is_value)
     return {read_bytes(header, format, words_)};
-  auto memory = std::make_shared<Memory>(Memory{{*header.size}, type});
-  if (!header.noinit)
-    memory->contents.make = [bytes = read_bytes(header, format, words_)] { return bytes; };
+  auto memory = std::make_shared<Memory>(Memory{{size}, type});
+  if (!header.noinit) {
+    std::string bytes = read_bytes(header, format, words_);
+    bytes.resize(size);
+    memory->contents.make = [bytes = std::move(bytes)] { return bytes; };
+  }
   memory->access = header.ro ? CL_MEM_READ_ONLY : header.wo ? CL_MEM_WRITE_ONLY : CL_MEM_READ_WRITE;
   if (header.dump)
-    dumps_.push_back({parameter.name, format, memory});
-  return {std::move(memory)};
+    dumps_.push_back({parameter.name, format, *header.size == 0 ? nullptr : memory});
+  return {size == 0 ? nullptr : std::shared_ptr<const Memory>(std::move(memory))};
 }
 
 Launch Simulation::bind(const Manifest &manifest, std::uint64_t largest_buffer) {
@@ -202,9 +213,11 @@ Launch Simulation::bind(const Manifest &manifest, std::uint64_t largest_buffer) 
 
 std::string Simulation::dumps(const std::function<std::string(const Memory &)> &read) const {
   std::string text;
-  for (const Dump &dump : dumps_)
-    text += fmt::format("\nArgument '{}': {} bytes\n{}\n", dump.name, dump.memory->contents.size,
-                        show_numbers(dump.format, dump.name, read(*dump.memory)));
+  for (const Dump &dump : dumps_) {
+    const std::string bytes = dump.memory ? read(*dump.memory) : "";
+    text += fmt::format("\nArgument '{}': {} bytes\n{}\n", dump.name, bytes.size(),
+                        show_numbers(dump.format, dump.name, bytes));
+  }
   return text;
 }
 

@@ -2,13 +2,14 @@
 // local sizes, and for each argument a header, such as `<size=64 fill=0 dump>`, and any values.
 #pragma once
 
+#include "tool/launch/file_names.h"
 #include "tool/launch/launch.h"
 #include "tool/sim/numbers.h"
 #include "tool/sim/words.h"
 
 namespace kcheck {
 
-inline bool is_simulation(std::string_view path) { return path.ends_with(".sim"); }
+inline bool is_simulation(std::string_view path) { return has_extension(path, {".sim"}); }
 
 // The functions throw Failure.
 class Simulation {
@@ -27,7 +28,7 @@ private:
   struct Dump {
     std::string name;
     NumberFormat format;
-    std::shared_ptr<const Memory> memory;
+    std::shared_ptr<const Memory> memory; // Null for an empty buffer.
   };
 
   LaunchRange read_range();

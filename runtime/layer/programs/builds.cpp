@@ -6,6 +6,7 @@
 #include "runtime/layer/progress.h"
 #include "runtime/layer/session.h"
 #include "runtime/rewriting/build_options.h"
+#include "runtime/rewriting/driver_environment.h"
 #include "runtime/settings/application_caches.h"
 #include "runtime/support/strings.h"
 
@@ -38,14 +39,23 @@ std::vector<cl_device_id> chosen_devices(cl_program handle, cl_uint count,
   return {list, list + count};
 }
 
+std::vector<std::string> options_in_force(cl_program handle, const char *given) {
+  // The devices that the application names may be invalid, so the program's own tell the platform.
+  const std::vector<cl_device_id> own = chosen_devices(handle, 0, nullptr);
+  cl_device_id device = own.empty() ? nullptr : own[0];
+  auto *const platform = query<cl_platform_id>(driver.clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
+  return with_driver_options(split_build_options(given != nullptr ? given : ""),
+                             query_text(driver.clGetPlatformInfo, platform, CL_PLATFORM_NAME));
+}
+
 Builds plan_builds(const Program &program, std::span<const cl_device_id> devices,
-                   const char *options, const std::vector<SourceFile> &headers = {}) {
+                   const std::vector<std::string> &options,
+                   const std::vector<SourceFile> &headers = {}) {
   Builds earlier = program.source ? Builds() : program.builds();
   Builds builds;
   for (cl_device_id device : devices)
     if (program.source)
-      builds[device].recipe.units = {
-          {*program.source, headers, split_build_options(options != nullptr ? options : "")}};
+      builds[device].recipe.units = {{*program.source, headers, options}};
     else if (earlier.contains(device))
       builds[device].recipe = earlier[device].recipe;
   return builds;
@@ -107,7 +117,8 @@ cl_int build_program(cl_program handle, cl_uint count, const cl_device_id *list,
   if (!program || !is_well_formed(count, list) || (notify == nullptr && data != nullptr))
     return driver.clBuildProgram(handle, count, list, options, notify, data);
 
-  Builds builds = plan_builds(*program, chosen_devices(handle, count, list), options);
+  Builds builds =
+      plan_builds(*program, chosen_devices(handle, count, list), options_in_force(handle, options));
   auto *const context = query<cl_context>(driver.clGetProgramInfo, handle, CL_PROGRAM_CONTEXT);
   PendingTwins pending = start_twins(builds, handle, context);
   const cl_int status =
@@ -143,8 +154,9 @@ cl_int compile_program(cl_program handle, cl_uint count, const cl_device_id *lis
     return driver.clCompileProgram(handle, count, list, options, header_count, headers, names,
                                    notify, data);
 
-  Builds builds = plan_builds(*program, chosen_devices(handle, count, list), options,
-                              header_files(header_count, headers, names));
+  Builds builds =
+      plan_builds(*program, chosen_devices(handle, count, list), options_in_force(handle, options),
+                  header_files(header_count, headers, names));
   const cl_int status =
       build_providing_assert(handle, *program, options, [&](cl_program which, const char *given) {
         return driver.clCompileProgram(which, count, list, given, header_count, headers, names,

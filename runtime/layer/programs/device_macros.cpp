@@ -1,6 +1,7 @@
 #include "runtime/layer/programs/device_macros.h"
 
 #include "runtime/layer/session.h"
+#include "runtime/rewriting/driver_environment.h"
 #include "runtime/rewriting/probe.h"
 #include "runtime/support/digest.h"
 
@@ -29,7 +30,7 @@ std::string identity_of(cl_device_id device) {
   };
   return digest({query_text(driver.clGetPlatformInfo, platform, CL_PLATFORM_VERSION),
                  of_device(CL_DEVICE_NAME), of_device(CL_DEVICE_VERSION),
-                 of_device(CL_DRIVER_VERSION)});
+                 of_device(CL_DRIVER_VERSION), driver_environment()});
 }
 
 } // namespace

@@ -1,0 +1,55 @@
+"""A pass means that the kernels which the user pointed at were checked."""
+
+import pytest
+
+GOOD = "// kcheck-launch: k global=1 p=[1]\nkernel void k(global int *p) { p[0] = 1; }\n"
+BAD = GOOD.replace("p[0]", "p[1]")
+
+
+def write_all(kcheck, files):
+    for name, text in files.items():
+        (kcheck.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        kcheck.write(text, name)
+
+
+def test_strict_asks_for_a_launch_of_every_kernel(kcheck):
+    source = GOOD + "kernel void added(void) {}"
+    outcome = kcheck.check(source, "--strict")
+    assert outcome.status == 2 and "`added`" in outcome.report["failures"][0]["message"]
+    assert kcheck.check(source, "--strict", "--exclude-kernel=added").status == 0
+    assert kcheck.check(source).status == 0
+
+
+def test_a_folder_stands_for_all_its_kernel_files(kcheck):
+    checked = ["a.ocl", "b.CL", ".hidden/c.cl", "in-source/d.cl", "e.h"]
+    others = [".git/x.cl", "build/copy.cl", "../elsewhere/f.cl"]
+    write_all(kcheck, {f"src/{name}": BAD for name in checked + others})
+    cache = "CMAKE_HOME_DIRECTORY:INTERNAL=" + str(kcheck.folder / "src/in-source")
+    write_all(kcheck, {f"src/{name}/CMakeCache.txt": cache for name in ("build", "in-source")})
+    kcheck.write(GOOD, "src/build/generated.cl")
+    (kcheck.folder / "src/linked").symlink_to("../elsewhere")
+    (kcheck.folder / "src/up").symlink_to("..")
+    outcome = kcheck("--json=report.json", "src")
+    found = {finding["locations"][0]["file"] for finding in outcome.findings}
+    assert found == {f"src/{name}" for name in [*checked, "linked/f.cl"]}
+    assert outcome.status == 1 and "left out 'src/build/generated.cl' in" in outcome.stderr
+    assert kcheck("--strict", "src").status == 2
+    assert kcheck("--hook", "src/a.ocl", "src/e.h").stderr.count("[out-of-bounds]") == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ('#include "absent.h"\nint one(void) { return 1; }', 2),
+        ("KERNEL void k(GLOBAL int *p) { if (!p) return; *p = 1; }", 2),
+        ("DEFINE_SUM(float)", 2),
+        ("INLINE real twice(real x) { return 2 * x; }\nvoid clear(real *p) { *p = 0; }", 0),
+    ],
+)
+def test_a_file_that_may_hide_a_kernel_has_to_compile(kcheck, text, status):
+    write_all(kcheck, {"src/good.cl": GOOD, "src/part.cl": text})
+    assert kcheck("src").status == kcheck("--hook", "src/part.cl").status == status
+    assert kcheck("instrument", "src", "--output-dir=out").status == status
+    assert kcheck("--strict", "src").status == 2
+    kcheck.write(GOOD + '#if 0\n#include "part.cl"\n#endif', "src/good.cl")
+    assert kcheck("--strict", "src").status == 0

@@ -1,0 +1,91 @@
+#include "tool/inputs.h"
+
+#include "runtime/rewriting/driver_environment.h"
+#include "tool/batch/walk.h"
+#include "tool/cli/configuration.h"
+#include "tool/host/schedule.h"
+#include "tool/instrument/flatten.h"
+
+#include <algorithm>
+
+namespace kcheck {
+namespace {
+
+namespace fs = std::filesystem;
+
+void add_data(const Value &value, const fs::path &folder, std::vector<std::string> &files) {
+  if (value.kind == Value::Kind::File)
+    files.push_back(folder / value.text);
+  if (value.contents)
+    add_data(*value.contents, folder, files);
+}
+
+void add_configuration(const Configured &configured, Inputs &inputs) {
+  inputs.files.push_back(configured.path());
+  std::ranges::copy(configured.invocation().settings.suppression_files,
+                    std::back_inserter(inputs.suppressions));
+}
+
+void add_kernel_file(const std::string &path, const Invocation &invocation, Inputs &inputs) try {
+  inputs.files.push_back(path);
+  std::ranges::move(sources_used_by(path, invocation), std::back_inserter(inputs.files));
+  const Configured configured(invocation, path);
+  add_configuration(configured, inputs);
+  if (!fs::is_regular_file(path) || is_simulation(path))
+    return;
+  const KernelFile file = read_kernel_file(path, configured.invocation());
+  std::ranges::move(data_files_of(file, configured.invocation()), std::back_inserter(inputs.files));
+  // The file's own lines still need their data after a run with --launch.
+  std::ranges::move(data_files_of(file, {}), std::back_inserter(inputs.files));
+} catch (const std::exception &) {
+  return; // The file's own check says what is wrong with it.
+}
+
+} // namespace
+
+std::vector<std::string> sources_used_by(const std::string &path, const Invocation &invocation) {
+  try {
+    if (!fs::is_regular_file(path)) // A pipe can be read only once.
+      return {};
+    const Configured configured(invocation, path);
+    const std::string source = is_simulation(path) ? Simulation(path).source_path() : path;
+    SourceUnit unit = read_kernel_file(source, configured.invocation()).unit;
+    unit.options = with_driver_options(std::move(unit.options), "");
+    std::vector<std::string> files = flatten(unit).files;
+    if (source != path)
+      files.push_back(source);
+    return files;
+  } catch (const std::exception &) {
+    return {};
+  }
+}
+
+std::vector<std::string> data_files_of(const KernelFile &file, const Invocation &invocation) {
+  std::vector<std::string> files;
+  for (const LaunchLine &line : read_launch_lines(file, invocation))
+    for (const Assignment &assignment : line.assignments)
+      for (const Value &value : assignment.values)
+        add_data(value, fs::path(file.unit.source.name).parent_path(), files);
+  return files;
+}
+
+Inputs inputs_of(const Invocation &invocation) {
+  Inputs inputs{{"/dev/stdin"}};
+  if (invocation.form() == Command::Run || invocation.command == Command::Report) {
+    add_configuration(Configured(invocation, ""), inputs);
+    for (const std::string &word : invocation.operands) {
+      inputs.files.push_back(word);
+      inputs.files.push_back(word.substr(word.find('=') + 1)); // As in `--input=FILE`.
+    }
+    return inputs;
+  }
+  for (const std::string &operand : invocation.operands)
+    if (std::error_code unreadable; !fs::is_directory(operand, unreadable))
+      add_kernel_file(operand, invocation, inputs);
+    else
+      for (const std::string &path : walk_folder(operand).kernel_files)
+        add_kernel_file(path, invocation, inputs);
+  return inputs;
+}
+
+} // namespace kcheck
