@@ -2,7 +2,7 @@ find_library(DW_LIBRARY dw REQUIRED)
 
 add_library(kcheck_layer SHARED
   debugger.cpp driver.cpp entry.cpp file_host.cpp host_stack.cpp progress.cpp python_stack.cpp
-  reporter.cpp test_controls.cpp debug/recorder.cpp debug/snapshot.cpp
+  pocl_stacks.cpp reporter.cpp test_controls.cpp debug/recorder.cpp debug/snapshot.cpp
   exhibits/buffer_copies.cpp exhibits/exhibits.cpp
   launches/byte_ranges.cpp launches/checked_launch.cpp launches/events.cpp launches/extensions.cpp
   launches/in_flight.cpp launches/interrupt.cpp launches/kernels.cpp launches/launch_marks.cpp

@@ -46,9 +46,10 @@ void start(const cl_icd_dispatch &target, cl_uint entries) {
   }
   started_in = getpid();
   for (const auto intercept :
-       {intercept_builds, intercept_events, intercept_extensions, intercept_file_host,
-        intercept_kernels, intercept_launches, intercept_memory, intercept_memory_objects,
-        intercept_programs, intercept_queues, intercept_transfers, intercept_waits})
+       {intercept_builds, intercept_device_queries, intercept_events, intercept_extensions,
+        intercept_file_host, intercept_kernels, intercept_launches, intercept_memory,
+        intercept_memory_objects, intercept_programs, intercept_queues, intercept_transfers,
+        intercept_waits})
     intercept(layer);
   intercept_instrumented(layer);
 }

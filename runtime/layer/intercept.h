@@ -6,6 +6,7 @@
 namespace kcheck {
 
 void intercept_builds(cl_icd_dispatch &layer);
+void intercept_device_queries(cl_icd_dispatch &layer);
 void intercept_events(cl_icd_dispatch &layer);
 void intercept_extensions(cl_icd_dispatch &layer);
 void intercept_file_host(cl_icd_dispatch &layer);

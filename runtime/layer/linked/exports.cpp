@@ -8,6 +8,7 @@
 
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/linked/inbox.h"
+#include "runtime/layer/pocl_stacks.h"
 
 #include <CL/cl_layer.h>
 #include <dlfcn.h>
@@ -78,6 +79,7 @@ struct Route {
 
 // Where the loader runs kcheck as a layer, from this file or another, calls go straight to it.
 Route choose_route() {
+  leave_running_pocl_alone(); // Another part of the process may have opened the loader by itself.
   Route route;
   if (std::getenv("OPENCL_LAYERS") != nullptr) {
     cl_uint platforms = 0;
