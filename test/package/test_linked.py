@@ -69,6 +69,19 @@ def test_findings_need_neither_clang_nor_the_command(kcheck, linked, runtime_onl
     assert outcome.stderr.endswith("1 error in 3 launches; checked bounds, printf and assert\n")
 
 
+def test_a_heavy_launch_with_large_private_arrays(kcheck, linked, runtime_only):
+    source = """
+        kernel void k(global int *p) {
+            int table[384], i = get_global_id(0);
+            for (int k = 0; k < 384; k++) table[k] = k + VALUE;
+            if (i < 4) p[i] = table[p[i] + i];
+        }
+    """
+    kcheck.write(source)
+    outcome = linked(runtime_only, instrument(kcheck, "--device=pocl"), "", "65536")
+    assert outcome.stdout == "7 8 9 10, 0 calls, 0 unchecked\n", outcome.stderr
+
+
 def test_a_misfit_is_explained_or_rewritten(kcheck, linked, runtime_only, prefix):
     plain = linked(runtime_only, "kernel.cl", "-I. -DVALUE=1", "4")
     assert "the source is not instrumented" in plain.stderr

@@ -164,17 +164,23 @@ private:
   std::future<RewriteResult> first_;
 };
 
-// An instrumented source is rewritten again only where its stored form does not fit.
-void build_stored(Twin &twin, const Compiler &compiler, const Recipe &recipe, Form form) {
+// An instrumented source is rewritten again only where its stored form does not fit. Returns null
+// where it is not.
+std::shared_ptr<Rewriting> build_stored(Twin &twin, const Compiler &compiler, const Recipe &recipe,
+                                        Form form) {
   const auto stored = find_stored_twin(recipe, compiler.device, cuts_loops(compiler.device));
   if (stored && stored->rewrite) {
     twin.rewrite = *stored->rewrite;
     try_to_build(twin, compiler, recipe, form);
   }
-  if (!twin.program && has_rewriter())
-    Rewriting(compiler, recipe, stored.value().checks).finish(twin, form);
-  else if (!twin.program)
+  if (!twin.program && has_rewriter()) {
+    auto rewriting = std::make_shared<Rewriting>(compiler, recipe, stored.value().checks);
+    rewriting->finish(twin, form);
+    return rewriting;
+  }
+  if (!twin.program)
     twin.failure = explain_lack_of_rewriter(stored, twin.failure);
+  return nullptr;
 }
 
 void noting_failure(Twin &twin, const auto &step) {
@@ -220,10 +226,10 @@ PendingTwin start_twin(cl_context context, cl_device_id device, const Recipe &re
     noting_failure(*twin, [&] {
       rewriting = std::make_shared<Rewriting>(compiler, recipe, session().settings.checks);
     });
-  return [twin, rewriting, stored, compiler, device](Form form) {
+  return [twin, rewriting, stored, compiler, device](Form form) mutable {
     if (stored)
-      noting_failure(*twin, [&] { build_stored(*twin, compiler, *stored, form); });
-    if (rewriting)
+      noting_failure(*twin, [&] { rewriting = build_stored(*twin, compiler, *stored, form); });
+    else if (rewriting)
       noting_failure(*twin, [&] { rewriting->finish(*twin, form); });
     noting_failure(*twin, [&] {
       note_watches(session().settings.journal_dir, twin->rewrite.manifest.watches);
@@ -242,7 +248,8 @@ PendingTwin start_twin(cl_context context, cl_device_id device, const Recipe &re
     if (twin->program && !twin->has_variables && (only_records || !insight.needs_every_launch()))
       twin->variants = std::make_unique<Variants>(
           twin->rewrite, [rewriting, &plain = *twin](const Proven &proven) {
-            return rewriting->variant(plain, proven);
+            // A proof numbers the sites of the stored form, which a new rewrite may not share.
+            return rewriting ? rewriting->variant(plain, proven) : nullptr;
           });
     twin->launched = std::vector<std::atomic<bool>>(manifest.kernels.size());
     return twin;
