@@ -5,7 +5,7 @@ find_library(KCHECK_CLANG_LIBRARY clang-cpp REQUIRED HINTS ${LLVM_LIBRARY_DIR} N
 set(library_entries "")
 foreach(name records.h trace.h core.cl fault_map.h fault_map.cl bytes.cl trace.cl
              directory.cl bounds.cl pool.cl race_clocks.cl
-             race_sub_groups.cl races.cl race_small_cells.cl race_watch.cl copies.cl
+             race_sub_groups.cl races.cl race_small_cells.cl race_watch.cl race_bytes.cl copies.cl
              uninit.cl loops.cl barriers.cl arithmetic.cl printf.cl watch.cl)
   set(path ${PROJECT_SOURCE_DIR}/runtime/device/${name})
   file(READ ${path} text)
@@ -49,9 +49,11 @@ add_executable(kcheck-rewrite
   loops.cpp
   lower/barriers.cpp
   lower/functions.cpp
+  lower/header.cpp
   lower/operands.cpp
   lower/operations.cpp
   lower/outlines.cpp
+  lower/plain_copies.cpp
   lower/spelling.cpp
   main.cpp
   opencl/builtins.cpp
@@ -59,6 +61,7 @@ add_executable(kcheck-rewrite
   opencl/types.cpp
   origins.cpp
   parse/assumptions.cpp
+  parse/compiler_tests.cpp
   parse/conversions.cpp
   parse/insertions.cpp
   parse/limits.cpp

@@ -25,13 +25,12 @@ void guard(const Function &function, const Operation &operation, Access &access)
     return;
 
   const std::string address = address_text(function, access);
-  std::string inside =
-      fmt::format("kc_inside(kc, {}, {}, {}, {}, {})", site, access.origin, address,
-                  bytes_text(function, operation, access), forbidding_flags(access));
+  std::string inside = fmt::format("kc_inside(kc, {}, {}, {}, {}, {}, {})", site, access.origin,
+                                   address, bytes_text(function, operation, access),
+                                   target.alignment, forbidding_flags(access));
   const PointerUse use = access.use.value_or(PointerUse{});
-  if (use.count_argument)
-    inside = fmt::format("({} == 0 || {})", argument_text(function, operation, *use.count_argument),
-                         inside);
+  if (const auto count = use.count_argument ? use.count_argument : use.size_argument)
+    inside = fmt::format("({} == 0 || {})", argument_text(function, operation, *count), inside);
   access.guards.push_back(inside);
   if (target.alignment > 1 && (access.may_be_recast || use.aligned_elements > 1))
     access.guards.push_back(fmt::format("kc_aligned(kc, {}, {}, {}, {})", site, access.origin,

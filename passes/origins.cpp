@@ -135,9 +135,20 @@ private:
 
   Origin origin_of_literal(const clang::Expr &pointer) {
     const unsigned object = program_.object_of(source_, pointer);
+    const bool has_generic_space = source_.ast.getLangOpts().OpenCLGenericAddressSpace;
+    const Space space = space_behind(pointer);
+    // Clang gives a compound literal or a call's result no address space, and no variable's type
+    // can say that. Only a generic pointer or an integer converts both ways.
+    if (!pointer.getType()->getPointeeType().hasAddressSpace()) {
+      const TokenRange range = source_.tokens.range_of(pointer);
+      source_.edits.replace(range, Layer::Value,
+                            Code("((", source_.types.name(pointer.getType()), ")",
+                                 has_generic_space ? "(void *)(" : "(size_t)(", range, "))"));
+    }
     return made_after(pointer, [&](const std::string &address) {
-      return fmt::format("kc_variable({}, {}, {}, {})", object, device_name(space_behind(pointer)),
-                         address, program_.manifest.objects[object].size);
+      return fmt::format("kc_variable({}, {}, {}{}, {})", object, device_name(space), address,
+                         space == Space::Private && has_generic_space ? " + KC_UNSEEN_ZERO" : "",
+                         program_.manifest.objects[object].size);
     });
   }
 

@@ -55,6 +55,10 @@ public:
       watch_copy(*use_.count_argument);
       return;
     }
+    if (use_.size_argument) {
+      watch_bytes(argument_text(function_, operation_, *use_.size_argument));
+      return;
+    }
     if (stored_bytes() > 0)
       access_.observers.push_back(staged_value());
     constexpr std::array kinds{"KC_READ", "KC_WRITE", "KC_UPDATE", "KC_LOAD", "KC_ATOMIC"};
@@ -94,17 +98,25 @@ private:
         use_.stride_argument ? argument_text(function_, operation_, *use_.stride_argument) : "1"));
   }
 
+  void watch_bytes(const std::string &size) {
+    const Access &source = operation_.accesses.front();
+    if (use_.kind == AccessKind::Read)
+      observe("kc_watch", "", size + ", KC_READ, 0");
+    else if (&source == &access_)
+      observe("kc_watch_bytes_KC_PRIVATE", "",
+              fmt::format("{}, 0, {}", size, argument_text(function_, operation_, 1)));
+    else
+      observe(fmt::format("kc_watch_bytes_{}", device_name(source.space)), "",
+              fmt::format("{}, {}, 0", size, pointer_name(source)));
+  }
+
   [[nodiscard]] std::string staged_value() const {
+    if (use_.value_argument)
+      return trial_store_text(function_, operation_, "kc->stored");
     TypeSpeller &types = function_.source.types;
-    const auto room_for = [&](clang::QualType type) {
-      return fmt::format("({})kc->stored", types.name(ast_.getPointerType(types.value_type(type))));
-    };
-    if (use_.value_argument) // The built-in itself knows best how it rounds to half.
-      return fmt::format("{}({}, 0, {})", access_.site->builtin,
-                         argument_text(function_, operation_, *use_.value_argument),
-                         room_for(target_.type));
-    return fmt::format("*{} = {}",
-                       room_for(access_.use ? target_.type : operation_.expression->getType()),
+    const clang::QualType type = access_.use ? target_.type : operation_.expression->getType();
+    return fmt::format("*({})kc->stored = {}",
+                       types.name(ast_.getPointerType(types.value_type(type))),
                        value_name(operation_));
   }
 
@@ -273,6 +285,8 @@ void watch_accesses(Program &program) {
       in_large_kernel |= entry.body->reachable;
   for (Function &function : program.functions)
     for_shared_accesses(program, function, [&](AccessWatcher watcher, const Access &access) {
+      if (access.use.value_or(PointerUse{}).size_argument)
+        program.library.insert({"bytes.cl", "race_bytes.cl"});
       Cells cells = Cells::None;
       for (const unsigned object : access.site->objects)
         cells = std::max(cells, cells_of[object]);

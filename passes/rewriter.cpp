@@ -18,18 +18,14 @@ namespace {
 
 std::unique_ptr<Unit> parse(const RewriteRequest &request, const SourceUnit &source,
                             std::vector<WatchOutcome> &watches) {
-  Builtins builtins = Builtins::Standard;
+  Builtins builtins;
   const auto parse_with = [&](std::vector<Insertion> insertions) {
     return std::make_unique<Unit>(source, opencl_language(request, source, builtins),
                                   std::move(insertions));
   };
   auto unit = parse_with({});
-  const llvm::StringRef errors = unit->errors;
-  if (errors.contains("undeclared identifier 'intel_") ||
-      errors.contains("undeclared identifier 'amd_")) {
-    builtins = Builtins::WithVendors;
+  while (builtins.add_missing(unit->errors))
     unit = parse_with({});
-  }
   if (!unit->errors.empty())
     return unit;
   return with_watches(std::move(unit), parse_with, request.insight.watches, watches);
@@ -95,6 +91,7 @@ Sketch instrument(Program &program, const std::optional<Proven> &proven) {
   for (Source &source : program.sources)
     keep_meaning(source);
   lower_functions(program);
+  add_plain_copies(program);
   return proven ? Sketch() : std::move(sketch);
 }
 

@@ -119,10 +119,10 @@ private:
     std::uint64_t unit = granule_;
     if (access.space == Space::Global || access.space == Space::Constant)
       unit = granule_of(function_, access) >= word_bytes ? word_bytes : 1;
-    const std::uint64_t bytes =
-        size_of(access.target.type) * access.use.value_or(PointerUse{}).elements;
-    const bool fits =
-        access.space != Space::Generic && bytes > 0 && bytes <= most_units_in_place * unit;
+    const PointerUse use = access.use.value_or(PointerUse{});
+    const std::uint64_t bytes = size_of(access.target.type) * use.elements;
+    const bool fits = access.space != Space::Generic && !use.size_argument && bytes > 0 &&
+                      bytes <= most_units_in_place * unit;
     return fits ? std::optional(unit) : std::nullopt;
   }
 
@@ -134,6 +134,10 @@ private:
   }
 
   void test(const Operation &operation, Access &access) {
+    if (operation.builtin == Builtin::Kind::Bytes) {
+      test_bytes(operation, access);
+      return;
+    }
     const bool is_load = operation.form == Operation::Form::Load;
     const clang::Stmt *user = is_load ? function_.parents().getParentIgnoreParenImpCasts(
                                             const_cast<clang::Expr *>(operation.expression))
@@ -177,20 +181,35 @@ private:
     });
   }
 
+  Copy look_for_gaps(const Operation &operation, Access &access, std::uint64_t padding,
+                     std::string_view needs) {
+    const Run whole{"", bytes_text(function_, operation, access)};
+    Copy copy{function_.fresh_name("gaps"),
+              fmt::format("{}, {}, {}, {:#x}UL", access.origin, address_text(function_, access),
+                          whole.bytes, padding)};
+    function_.declare("bool " + copy.has_gaps);
+    access.preparations.push_back(copy.has_gaps + " = false");
+    access.observers.push_back(copy.has_gaps + " = " + scan(access, whole, needs));
+    return copy;
+  }
+
+  // Structs and vectors may be copied with their gaps, as they may by an assignment.
+  void test_bytes(const Operation &operation, Access &access) {
+    const Manifest &manifest = program_.manifest;
+    const bool holds_scalars = llvm::all_of(access.site->objects, [&](unsigned object) {
+      return manifest.types[manifest.objects[object].element].kind == Type::Kind::Scalar;
+    });
+    copies_[operation.expression] =
+        look_for_gaps(operation, access, 0, holds_scalars ? "KC_NEEDS_ALL" : "KC_NEEDS_SOME");
+  }
+
   void test_copy(const Operation &operation, Access &access, const clang::Stmt *user) {
     const clang::QualType type = access.target.type;
-    const Run whole{"", bytes_text(function_, operation, access)};
     std::uint64_t padding = ~std::uint64_t{0};
     const unsigned described = program_.type_of(source_, type);
     clear_data_bits(program_.manifest, program_.manifest.types[described], 0, padding);
-    const Copy copy{function_.fresh_name("gaps"),
-                    fmt::format("{}, {}, {}, {:#x}UL", access.origin,
-                                address_text(function_, access), whole.bytes, padding)};
-    function_.declare("bool " + copy.has_gaps);
-    access.preparations.push_back(copy.has_gaps + " = false");
-    access.observers.push_back(
-        copy.has_gaps + " = " +
-        scan(access, whole, type->isRecordType() ? "KC_NEEDS_SOME" : "KC_NEEDS_NONE"));
+    const Copy copy = look_for_gaps(operation, access, padding,
+                                    type->isRecordType() ? "KC_NEEDS_SOME" : "KC_NEEDS_NONE");
 
     const auto *assignment = dyn_cast_or_null<clang::BinaryOperator>(user);
     if (assignment != nullptr && size_of(assignment->getType()) == size_of(type))
@@ -242,7 +261,7 @@ private:
   Function &function_;
   Source &source_;
   std::uint64_t granule_;
-  llvm::DenseMap<const clang::Expr *, Copy> copies_; // By the assignment that takes them.
+  llvm::DenseMap<const clang::Expr *, Copy> copies_; // By the assignment or call that takes them.
 };
 
 // OpenCL promises 1,024 bytes of parameters.

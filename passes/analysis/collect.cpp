@@ -121,7 +121,7 @@ private:
     else if (isa<clang::InitListExpr, clang::AsTypeExpr>(node))
       for (const clang::Stmt *element : evaluated_children(node))
         add_flow({.value = cast<clang::Expr>(element)});
-    else if (isa<clang::IndirectGotoStmt, clang::AsmStmt, clang::AtomicExpr>(node))
+    else if (isa<clang::IndirectGotoStmt, clang::AsmStmt>(node))
       add_unchecked(node, "kcheck does not look into compiler extensions of this kind");
   }
 
@@ -367,7 +367,8 @@ private:
     for (const PointerUse &use : builtin.pointers) {
       Access access = make_access(call, pointee_of(*call.getArg(use.argument), use), use.kind);
       access.use = use;
-      access.site->builtin = call.getDirectCallee()->getNameAsString();
+      access.site->builtin =
+          builtin.name.empty() ? call.getDirectCallee()->getNameAsString() : builtin.name;
       access.site->by_whole_group = builtin.kind == Builtin::Kind::Copy;
       access.site->result_used = !is_discarded;
       access.site->fences = {builtin.orders_memory, builtin.orders_memory};
@@ -378,12 +379,15 @@ private:
 
   [[nodiscard]] Lvalue pointee_of(const clang::Expr &pointer, const PointerUse &use) const {
     Lvalue target{.pointer = &pointer, .type = pointer.getType()->getPointeeType()};
+    if (use.size_argument)
+      target.type =
+          source_.ast.getQualifiedType(source_.ast.UnsignedCharTy, target.type.getQualifiers());
     target.alignment =
         source_.ast.getTypeAlignInChars(target.type).getQuantity() * use.aligned_elements;
     // `atomic_inc(&tile[y][x])` is a direct subscript; `vload4(i, &tile[0][0])` is not.
     const auto *address = dyn_cast<clang::UnaryOperator>(pointer.IgnoreParenCasts());
-    if (!use.offset_argument && !use.count_argument && address != nullptr &&
-        address->getOpcode() == clang::UO_AddrOf)
+    if (!use.offset_argument && !use.count_argument && !use.size_argument && !use.is_interleaved &&
+        address != nullptr && address->getOpcode() == clang::UO_AddrOf)
       target.subscripts = describe_lvalue(*address->getSubExpr(), source_.ast).subscripts;
     return target;
   }

@@ -13,7 +13,10 @@ Node address_of(ValueFlow &values, const Operation &operation, const Access &acc
   const auto &call = cast<clang::CallExpr>(*operation.expression);
   const PointerUse &use = *access.use;
   Node address = values.results.lookup(call.getArg(use.argument));
-  for (const auto &argument : {use.offset_argument, use.count_argument, use.stride_argument})
+  if (use.is_interleaved)
+    address = values.graph.join(address, TaintGraph::LocalSize);
+  for (const auto &argument :
+       {use.offset_argument, use.count_argument, use.stride_argument, use.size_argument})
     if (argument)
       address = values.graph.join(address, values.results.lookup(call.getArg(*argument)));
   return address;

@@ -205,6 +205,9 @@ void add_static_pointers(Program &program, Source &source, const clang::DeclCont
     if (const auto *function = dyn_cast<clang::FunctionDecl>(declaration))
       add_static_pointers(program, source, *function, escapes);
     const auto *variable = dyn_cast<clang::VarDecl>(declaration);
+    // The runtime must know of it even if only unchecked code uses it.
+    if (variable != nullptr && variable->isUsed() && space_of(variable->getType()) == Space::Global)
+      program.object_of(source, *variable);
     if (variable != nullptr && !variable->hasLocalStorage() && variable->hasInit())
       add_static_pointers(program, source, *variable->getInit(), escapes);
   }
@@ -227,7 +230,8 @@ PointerStep step_of(Program &program, const Function &function, const clang::Exp
   if (const auto *call = dyn_cast<clang::CallExpr>(expression)) {
     if (const Function *callee = program.definition_of(*call->getDirectCallee()))
       return {.kind = Kind::Result, .callee = callee};
-    if (describe_builtin(*call).kind == Builtin::Kind::Cast)
+    if (const Builtin::Kind kind = describe_builtin(*call).kind;
+        kind == Builtin::Kind::Cast || kind == Builtin::Kind::Bytes)
       return {.kind = Kind::Operand, .first = call->getArg(0)};
   }
   return {};

@@ -199,4 +199,11 @@ std::string print_unit(const Tokens &tokens, const clang::SourceManager &sources
   return printer.finish();
 }
 
+std::string print_range(const Tokens &tokens, const clang::SourceManager &sources,
+                        const Edits &edits, TokenRange range) {
+  Printer printer(tokens, sources, edits);
+  printer.print(Code(range));
+  return printer.finish();
+}
+
 } // namespace kcheck::passes

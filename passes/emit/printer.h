@@ -8,4 +8,8 @@ namespace kcheck::passes {
 std::string print_unit(const Tokens &tokens, const clang::SourceManager &sources,
                        const Edits &edits);
 
+// Prints a part of one.
+std::string print_range(const Tokens &tokens, const clang::SourceManager &sources,
+                        const Edits &edits, TokenRange range);
+
 } // namespace kcheck::passes

@@ -3,6 +3,7 @@
 // end of the unit owns the context and all variables in local memory.
 #include "passes/analysis/structure.h"
 #include "passes/analysis/vector_width.h"
+#include "passes/lower/header.h"
 #include "passes/lower/lower.h"
 #include "runtime/device/records.h"
 
@@ -16,34 +17,6 @@ namespace tok = clang::tok;
 std::string body_name(const Function &kernel) {
   return "kc_body_" + kernel.declaration.getNameAsString();
 }
-
-// The parts of a function's declaration.
-struct Header {
-  unsigned begin = 0;
-  unsigned open = 0; // The parentheses round its parameters.
-  unsigned close = 0;
-  unsigned end = 0; // The body's brace, or the prototype's semicolon.
-  bool has_parameters = false;
-
-  Header(const Tokens &tokens, const clang::FunctionDecl &function)
-      : begin(tokens.index_of(function.getLocation())),
-        open(tokens.index_of(function.getFunctionTypeLoc().getLParenLoc())),
-        close(tokens.index_of(function.getFunctionTypeLoc().getRParenLoc())), end(close),
-        has_parameters(function.getNumParams() > 0) {
-    // Clang's own start leaves out attributes that come first.
-    begin = std::min(begin, tokens.index_of(function.getBeginLoc()));
-    while (begin > 0 && !tokens.is(begin - 1, tok::semi) && !tokens.is(begin - 1, tok::r_brace) &&
-           !tokens.is(begin - 1, tok::l_brace))
-      --begin;
-    while (!tokens.is(end, tok::l_brace) && !tokens.is(end, tok::semi))
-      ++end;
-  }
-
-  [[nodiscard]] Code parameters_and(const std::string &hidden) const {
-    return has_parameters ? Code("(", TokenRange{open + 1, close}, ", ", hidden, ")")
-                          : Code("(", hidden, ")");
-  }
-};
 
 class FunctionLowerer {
 public:

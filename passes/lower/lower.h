@@ -18,6 +18,15 @@ void lower_functions(Program &program);
 // Respells what would not survive being printed after preprocessing, or being edited inside.
 void keep_meaning(Source &source);
 
+// See runtime/model/plain_copy.h. Does nothing for a program without variables in global memory.
+void add_plain_copies(Program &program);
+// Like keep_meaning, for a function's plain copy.
+void respell_for_plain_copy(Program &program, Source &source, const clang::FunctionDecl &function);
+
+// A function's `static` variable moves to file scope, where its plain copy can share it. These are
+// the tokens of its declaration; none for any other variable.
+std::optional<TokenRange> shared_declaration(const Source &source, const clang::VarDecl &variable);
+
 // Only a kernel may declare a `constant` variable, and its body stops being one.
 bool moves_to_file_scope(const clang::VarDecl &variable);
 

@@ -16,6 +16,8 @@ std::string value_name(const Operation &operation) {
   return fmt::format("kc_v{}", operation.accesses.front().site->number);
 }
 
+std::string stride_name(const Access &access) { return fmt::format("kc_s{}", access.site->number); }
+
 bool is_constant_argument(const Function &function, const clang::Expr &argument) {
   return argument.getType()->isIntegralOrEnumerationType() &&
          argument.isIntegerConstantExpr(function.source.ast);
@@ -45,6 +47,10 @@ std::string bytes_text(const Function &function, const Operation &operation, con
   if (!access.use)
     return element;
   const PointerUse &use = *access.use;
+  if (use.size_argument)
+    return argument_text(function, operation, *use.size_argument);
+  if (use.is_interleaved && use.elements > 1)
+    return fmt::format("({} * {} + 1) * {}", use.elements - 1, stride_name(access), element);
   if (use.count_argument)
     return fmt::format(
         "kc_span({}, {}, {})", argument_text(function, operation, *use.count_argument),
@@ -53,10 +59,38 @@ std::string bytes_text(const Function &function, const Operation &operation, con
   return use.elements == 1 ? element : fmt::format("{} * {}", use.elements, element);
 }
 
+std::string trial_store_text(const Function &function, const Operation &operation,
+                             std::string_view room) {
+  Source &source = function.source;
+  const auto &call = *cast<clang::CallExpr>(operation.expression);
+  const Access &access = operation.accesses.front();
+  const PointerUse use = access.use.value_or(PointerUse{});
+  const unsigned stored = use.value_argument.value_or(0);
+  const std::string value = argument_text(function, operation, stored);
+  const auto room_for = [&](clang::QualType type) {
+    return fmt::format("({}){}",
+                       source.types.name(source.ast.getPointerType(source.types.value_type(type))),
+                       room);
+  };
+  if (use.is_interleaved)
+    return fmt::format("*{} = {}", room_for(call.getArg(stored)->getType()), value);
+  // The built-in itself knows best how it rounds to half.
+  return fmt::format("{}({}, {}{})", access.site->builtin, value, use.offset_argument ? "0, " : "",
+                     room_for(access.target.type));
+}
+
 std::vector<Run> runs_of(const Function &function, const Operation &operation,
                          const Access &access) {
   const Lvalue &target = access.target;
   const auto *vector = target.type->getAs<clang::VectorType>();
+  if (const PointerUse use = access.use.value_or(PointerUse{}); use.is_interleaved) {
+    const std::uint64_t size = function.source.ast.getTypeSizeInChars(target.type).getQuantity();
+    std::vector<Run> runs;
+    for (std::uint64_t at = 0; at < use.elements * size; at += size)
+      runs.push_back(
+          {fmt::format(" + {} * {}", at, stride_name(access)), std::to_string(size), at});
+    return runs;
+  }
   if (vector == nullptr)
     return {{"", bytes_text(function, operation, access)}};
   const std::uint64_t lane_bytes =

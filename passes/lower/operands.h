@@ -10,6 +10,8 @@ std::string pointer_name(const Access &access);
 std::string index_name(const Access &access, std::size_t subscript);
 // What a store, or a built-in with an out-parameter, is about to write.
 std::string value_name(const Operation &operation);
+// How many elements apart those of an interleaved access lie.
+std::string stride_name(const Access &access);
 // A built-in's argument: a variable, or its value if that is a constant.
 std::string argument_text(const Function &function, const Operation &operation, unsigned argument);
 bool is_constant_argument(const Function &function, const clang::Expr &argument);
@@ -18,6 +20,10 @@ std::string address_text(const Function &function, const Access &access);
 std::string element_bytes_text(const Function &function, const Access &access);
 // From the first byte that the access touches to the last.
 std::string bytes_text(const Function &function, const Operation &operation, const Access &access);
+
+// Stores what a built-in with a PointerUse::value_argument does, at the private bytes `room`.
+std::string trial_store_text(const Function &function, const Operation &operation,
+                             std::string_view room);
 
 // Bytes that lie side by side both in memory and in the value stored.
 struct Run {

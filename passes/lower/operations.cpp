@@ -247,6 +247,10 @@ private:
     } else if (operation_.builtin == Builtin::Kind::OutResult) {
       arguments[use.argument] = Code("&", value_name(operation_));
       lower_out_result(call_with(call, arguments));
+    } else if (operation_.builtin == Builtin::Kind::Bytes) {
+      lower_bytes(call, arguments);
+    } else if (use.is_interleaved) {
+      choose(Code(element_by_element(use)), source_.types.zero(type_));
     } else {
       choose(call_with(call, arguments), source_.types.zero(type_));
     }
@@ -259,9 +263,48 @@ private:
       pointer +=
           fmt::format(" + {} * {}", argument_text(function_, operation_, *use.offset_argument),
                       use.offset_step);
+    if (use.is_interleaved) {
+      pointer += " + get_sub_group_local_id()";
+      function_.declare("uint " + stride_name(access));
+      operands_.push_back({stride_name(access), source_.ast.UnsignedIntTy});
+      code_.append(stride_name(access), " = get_max_sub_group_size(), ");
+    }
     function_.declare(access.target.pointer->getType(), pointer_name(access));
     operands_.push_back({pointer_name(access), access.target.pointer->getType()});
     code_.append(pointer_name(access), " = ", pointer, ", ", in_sequence(access.preparations));
+  }
+
+  // A whole sub-group must call the built-in, and only some of its work-items may be at fault.
+  [[nodiscard]] std::string element_by_element(const PointerUse &use) const {
+    std::vector<std::string> parts;
+    for (unsigned index = 0; index < use.elements; ++index) {
+      parts.push_back(
+          fmt::format("{}[{} * {}]", pointer_name(access_), index, stride_name(access_)));
+      if (use.value_argument)
+        parts.back() += " = " + argument_text(function_, operation_, *use.value_argument) +
+                        (use.elements > 1 ? fmt::format(".s{:x}", index) : "");
+    }
+    return fmt::format("({})({})", source_.types.name(type_), llvm::join(parts, ", "));
+  }
+
+  // The pointer to a source that is at fault becomes null, which the target's observers can see.
+  void lower_bytes(const clang::CallExpr &call, const std::vector<Code> &arguments) {
+    const auto guarded = [](const Access &access, const Code &action, const char *otherwise) {
+      const Code observed("(", in_sequence(access.observers), action, ")");
+      return access.guards.empty() ? observed
+                                   : Code("(", llvm::join(access.guards, " && "), " ? ", observed,
+                                          " : ", otherwise, ")");
+    };
+    const Access &target = operation_.accesses.back();
+    Code action("(void)", call_with(call, arguments));
+    if (&target != &access_) {
+      const std::string source = pointer_name(access_);
+      code_.append(source, " = ", guarded(access_, Code(source), "0"), ", ");
+      action = Code("(", source, " ? ", action, " : (void)__builtin_memset(", pointer_name(target),
+                    ", 0, ", bytes_text(function_, operation_, target), "))");
+    }
+    code_.append(guarded(target, followed(action, source_.ast.VoidTy), "(void)0"), ", ",
+                 type_->isVoidType() ? "(void)0" : pointer_name(target));
   }
 
   // The built-in writes to a private variable, so its other result is there in any case.

@@ -1,4 +1,5 @@
 #include "passes/lower/lower.h"
+#include "runtime/model/plain_copy.h"
 
 #include <clang/AST/RecursiveASTVisitor.h>
 #include <clang/Lex/Lexer.h>
@@ -37,6 +38,10 @@ void respell(Source &source, const clang::Stmt &node, const std::string &text) {
                        Code(text));
 }
 
+void keep_function_name(Source &source, const clang::PredefinedExpr &name) {
+  respell(source, name, fmt::format("\"{}\"", name.getFunctionName()->getString().str()));
+}
+
 // Sees all code, also where it never runs, as in `enum { N = sizeof tile }`.
 class Respeller : public clang::RecursiveASTVisitor<Respeller> {
 public:
@@ -52,9 +57,10 @@ public:
     else if (const auto *conversion = dyn_cast<clang::CStyleCastExpr>(node))
       keep_vector_cast(source_, *conversion);
     else if (const auto *name = dyn_cast<clang::PredefinedExpr>(node))
-      respell(source_, *node, fmt::format("\"{}\"", name->getFunctionName()->getString().str()));
+      keep_function_name(source_, *name);
     else if (variable != nullptr &&
-             (space_of(variable->getType()) == Space::Local || moves_to_file_scope(*variable)))
+             (space_of(variable->getType()) == Space::Local || moves_to_file_scope(*variable) ||
+              shared_declaration(source_, *variable)))
       respell(source_, *node, variable_text(source_, *variable));
     return true;
   }
@@ -102,7 +108,59 @@ private:
   llvm::DenseSet<const clang::CallExpr *> blanked_;
 };
 
+class CopyRespeller : public clang::RecursiveASTVisitor<CopyRespeller> {
+public:
+  CopyRespeller(Program &program, Source &source) : program_(program), source_(source) {}
+
+  bool VisitExpr(clang::Expr *node) {
+    if (!seen_.insert(node).second)
+      return true;
+    if (const auto *reinterpretation = dyn_cast<clang::AsTypeExpr>(node))
+      keep_reinterpretation(source_, *reinterpretation);
+    else if (const auto *function_name = dyn_cast<clang::PredefinedExpr>(node))
+      keep_function_name(source_, *function_name);
+    else if (const auto *name = dyn_cast<clang::DeclRefExpr>(node))
+      rename(*name->getDecl(), name->getLocation());
+    else if (const auto *call = dyn_cast<clang::CallExpr>(node);
+             call != nullptr && describe_builtin(*call).kind == Builtin::Kind::Assert)
+      source_.edits.replace(source_.tokens.range_of(*call), Layer::Value, Code("((void)0)"));
+    return true;
+  }
+
+  bool VisitFunctionDecl(clang::FunctionDecl *function) {
+    rename(*function, function->getLocation());
+    return true;
+  }
+
+  bool VisitVarDecl(clang::VarDecl *variable) {
+    if (const std::optional<TokenRange> range = shared_declaration(source_, *variable))
+      source_.edits.replace(*range, Layer::Value, Code(";"));
+    return true;
+  }
+
+private:
+  void rename(const clang::NamedDecl &named, clang::SourceLocation at) {
+    const auto *function = dyn_cast<clang::FunctionDecl>(&named);
+    const auto *variable = dyn_cast<clang::VarDecl>(&named);
+    std::string name;
+    if (function != nullptr && program_.definition_of(*function) != nullptr)
+      name = plain_copy_name(function->getNameAsString());
+    else if (variable != nullptr && shared_declaration(source_, *variable))
+      name = variable_text(source_, *variable);
+    if (!name.empty())
+      source_.edits.replace(TokenRange::at(source_.tokens.index_of(at)), Layer::Name, Code(name));
+  }
+
+  Program &program_;
+  Source &source_;
+  llvm::DenseSet<const clang::Expr *> seen_;
+};
+
 } // namespace
+
+void respell_for_plain_copy(Program &program, Source &source, const clang::FunctionDecl &function) {
+  CopyRespeller(program, source).TraverseDecl(const_cast<clang::FunctionDecl *>(&function));
+}
 
 void keep_meaning(Source &source) {
   Respeller respeller(source);
@@ -141,6 +199,8 @@ std::string variable_text(const Source &source, const clang::VarDecl &variable) 
     return fmt::format("(*{})", name);
   if (moves_to_file_scope(variable))
     return fmt::format("kc_constant{}_{}", source.tokens.index_of(variable.getLocation()), name);
+  if (shared_declaration(source, variable))
+    return fmt::format("kc_static{}_{}", source.tokens.index_of(variable.getLocation()), name);
   return name;
 }
 

@@ -2,6 +2,7 @@
 
 #include "passes/unsupported.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSwitch.h>
 
 namespace kcheck::passes {
@@ -21,7 +22,7 @@ Kind kind_by_name(llvm::StringRef name) {
       .Case("printf", Kind::Print)
       .Case("assert", Kind::Assert)
       .Cases("to_global", "to_local", "to_private", Kind::Cast)
-      .Cases("prefetch", "get_fence", "__builtin_prefetch", Kind::Plain)
+      .Cases("prefetch", "get_fence", Kind::Plain)
       .StartsWith("work_group_", Kind::Collective)
       .StartsWith("vload", Kind::Memory)
       .StartsWith("vstore", Kind::Memory)
@@ -82,6 +83,82 @@ void describe_copy(const clang::CallExpr &call, Builtin &builtin) {
   }
 }
 
+// intel_sub_group_block_readN and its kin, with `_us` or the like ahead of N.
+PointerUse sub_group_block_use(llvm::StringRef name) {
+  const bool is_write = name.contains("_write");
+  unsigned elements = 1;
+  name.drop_until(llvm::isDigit).consumeInteger(10, elements);
+  return {.kind = is_write ? AccessKind::Write : AccessKind::Read,
+          .elements = elements,
+          .value_argument = is_write ? std::optional(1U) : std::nullopt,
+          .is_interleaved = true};
+}
+
+// Empty for a name that is none of the compiler's atomics, or one that passes values by address.
+std::string standard_atomic_name(llvm::StringRef name) {
+  if (name.consume_front("__c11_") || name.consume_front("__opencl_"))
+    return name.starts_with("atomic_") && !name.ends_with("lock_free") ? name.str() : "";
+  if (!name.consume_front("__sync_") && !name.consume_front("__atomic_"))
+    return {};
+  if (name.contains("fetch")) {
+    if (!name.consume_front("fetch_and_"))
+      name.consume_front("fetch_");
+    return "atomic_fetch_" + name.split('_').first.str();
+  }
+  return llvm::StringSwitch<const char *>(name)
+      .Case("load_n", "atomic_load")
+      .Cases("store_n", "clear", "atomic_store")
+      .StartsWith("lock_release", "atomic_store")
+      .Cases("exchange_n", "test_and_set", "atomic_exchange")
+      .StartsWith("lock_test_and_set", "atomic_exchange")
+      .StartsWith("swap", "atomic_exchange")
+      .Case("compare_exchange_n", "atomic_compare_exchange_strong")
+      .StartsWith("bool_compare_and_swap", "atomic_cmpxchg")
+      .StartsWith("val_compare_and_swap", "atomic_cmpxchg")
+      .Default("");
+}
+
+// Clang's own, without their `__builtin_`.
+Builtin describe_compiler_builtin(const clang::CallExpr &call, llvm::StringRef name) {
+  const auto is_any = [&](std::initializer_list<llvm::StringRef> names) {
+    return llvm::is_contained(names, name);
+  };
+  const auto bytes = [](unsigned argument, AccessKind kind) {
+    return PointerUse{.argument = argument, .kind = kind, .size_argument = 2};
+  };
+  if (is_any({"memcpy", "memcpy_inline", "memmove"}))
+    return {Kind::Bytes, {bytes(1, AccessKind::Read), bytes(0, AccessKind::Write)}};
+  if (is_any({"memset", "memset_inline"}))
+    return {Kind::Bytes, {bytes(0, AccessKind::Write)}};
+  if (is_any({"memcmp", "bcmp"}))
+    return {Kind::Memory, {bytes(0, AccessKind::Read), bytes(1, AccessKind::Read)}};
+  if (is_any({"nontemporal_load", "load_half", "load_halff"}))
+    return {Kind::Memory, {PointerUse{}}};
+  if (is_any({"nontemporal_store", "store_half", "store_halff"}))
+    return {Kind::Memory, {{.argument = 1, .kind = AccessKind::Write, .value_argument = 0}}};
+  if (name.ends_with("_overflow") || name.starts_with("addc") || name.starts_with("subc") ||
+      is_any({"frexp", "frexpf", "frexpf16", "modf", "modff", "remquo", "remquof"}))
+    return {Kind::OutResult, {{.argument = call.getNumArgs() - 1, .kind = AccessKind::Write}}};
+  if (is_any({"assume_aligned", "align_down", "align_up"}))
+    return {Kind::Cast};
+  const bool follows_no_pointer =
+      is_any({"prefetch", "is_aligned", "object_size", "dynamic_object_size", "constant_p"});
+  return {follows_no_pointer ? Kind::Plain : Kind::Unknown};
+}
+
+Builtin describe_compiler_atomic(const clang::CallExpr &call, std::string standard_name) {
+  Builtin builtin{.kind = Kind::Memory, .name = std::move(standard_name)};
+  describe_atomic(call, builtin.name, builtin);
+  const clang::FunctionDecl &callee = *call.getDirectCallee();
+  if (callee.getName().starts_with("__opencl_") || builtin.name == "atomic_init")
+    return builtin;
+  // The order comes last, or else before the order for a failure. Relaxed is 0.
+  const std::optional<llvm::APSInt> order = call.getArg(call.getNumArgs() - builtin.pointers.size())
+                                                ->getIntegerConstantExpr(callee.getASTContext());
+  builtin.orders_memory = callee.getName().starts_with("__sync_") || !order || !order->isZero();
+  return builtin;
+}
+
 bool takes_pointer(const clang::CallExpr &call) {
   return llvm::any_of(call.arguments(), [](const clang::Expr *argument) {
     return argument->getType()->isPointerType() &&
@@ -101,9 +178,18 @@ bool is_builtin(const clang::FunctionDecl &function) {
 
 Builtin describe_builtin(const clang::CallExpr &call) {
   const clang::FunctionDecl &callee = *call.getDirectCallee();
-  const llvm::StringRef name = callee.getName();
+  llvm::StringRef name = callee.getName();
   if (name == "enqueue_kernel")
     throw Unsupported("it enqueues kernels from the device");
+  if (takes_pointer(call)) {
+    if (name.starts_with("intel_sub_group_block_read") ||
+        name.starts_with("intel_sub_group_block_write"))
+      return {Kind::Memory, {sub_group_block_use(name)}};
+    if (name.consume_front("__builtin_"))
+      return describe_compiler_builtin(call, name);
+    if (std::string standard_name = standard_atomic_name(name); !standard_name.empty())
+      return describe_compiler_atomic(call, std::move(standard_name));
+  }
   Builtin builtin{.kind =
                       is_builtin(callee) || name == "printf" ? kind_by_name(name) : Kind::Unknown};
   if (builtin.kind == Kind::Unknown && !takes_pointer(call))

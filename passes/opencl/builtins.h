@@ -18,6 +18,9 @@ struct PointerUse {
   std::optional<unsigned> count_argument; // In place of `elements`.
   std::optional<unsigned> stride_argument;
   std::optional<unsigned> value_argument; // What a write stores.
+  std::optional<unsigned> size_argument;  // In place of `elements`, which are then bytes.
+  // The elements of a sub-group's work-items lie side by side: first the first of each, and so on.
+  bool is_interleaved = false;
 };
 
 struct Builtin {
@@ -25,6 +28,7 @@ struct Builtin {
     Plain,     // Touches no memory that kcheck checks.
     Memory,    // Loads, stores and atomics: skipped when at fault.
     OutResult, // Returns one result and stores another.
+    Bytes,     // Copies or fills them. A source that is at fault reads as zeros.
     Copy,      // An async copy: called with a count of 0 when at fault.
     Wait,      // Likewise; and orders the group's accesses.
     Barrier,
@@ -39,6 +43,7 @@ struct Builtin {
   Kind kind = Kind::Plain;
   std::vector<PointerUse> pointers;
   bool orders_memory = false; // An atomic that is a fence too.
+  std::string name;           // For one of the compiler's atomics, that of OpenCL C's like it.
 };
 
 bool is_builtin(const clang::FunctionDecl &function);

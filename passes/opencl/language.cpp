@@ -1,5 +1,6 @@
 #include "passes/opencl/language.h"
 
+#include "passes/parse/compiler_tests.h"
 #include "passes/unsupported.h"
 
 #include <fmt/format.h>
@@ -15,6 +16,47 @@ constexpr const char *assert_declaration = R"(
 void __attribute__((overloadable)) assert(...);
 #pragma OPENCL EXTENSION __cl_clang_variadic_functions : disable
 )";
+
+// Clang's header lacks the block functions for bytes, for 64 bits and for local memory, and the
+// shuffles of bytes.
+std::string more_intel_declarations() {
+  std::string text;
+  const auto declare = [&](const std::string &result, const std::string &name,
+                           const std::string &parameters) {
+    text += fmt::format("{} __attribute__((overloadable, convergent)) intel_sub_group_{}({});\n",
+                        result, name, parameters);
+  };
+  for (const auto &[suffix, element] : {std::pair("", "uint"),
+                                        {"_ui", "uint"},
+                                        {"_us", "ushort"},
+                                        {"_uc", "uchar"},
+                                        {"_ul", "ulong"}})
+    for (const std::string width : {"", "2", "4", "8", "16"}) {
+      const std::string data = element + width;
+      const std::string ending = suffix + width;
+      for (const char *space : {"__global", "__local"}) {
+        declare(data, "block_read" + ending, fmt::format("const {} {} *", space, element));
+        declare("void", "block_write" + ending, fmt::format("{} {} *, {}", space, element, data));
+      }
+      text += "#ifdef __opencl_c_images\n";
+      declare(data, "block_read" + ending, "read_only image2d_t, int2");
+      declare("void", "block_write" + ending, "write_only image2d_t, int2, " + data);
+      text += "#endif\n";
+    }
+  for (const char *element : {"char", "uchar"}) {
+    for (const std::string width : {"", "2", "3", "4", "8", "16"}) {
+      const std::string data = element + width;
+      for (const char *name : {"broadcast", "shuffle", "shuffle_xor"})
+        declare(data, name, data + ", uint");
+      for (const char *name : {"shuffle_down", "shuffle_up"})
+        declare(data, name, fmt::format("{0}, {0}, uint", data));
+    }
+    for (const char *name : {"reduce", "scan_exclusive", "scan_inclusive"})
+      for (const char *operation : {"add", "min", "max"})
+        declare(element, fmt::format("{}_{}", name, operation), element);
+  }
+  return text;
+}
 
 // Keeps the options that change how a source reads, with `-D X` joined into `-DX`.
 std::vector<std::string> reading_options(const std::vector<std::string> &options) {
@@ -51,9 +93,28 @@ std::string directives_for(const DeviceMacro &macro) {
 
 } // namespace
 
-Language opencl_language(const RewriteRequest &request, const SourceUnit &unit, Builtins builtins) {
+bool Builtins::add_missing(std::string_view errors) {
+  const auto names = [&](std::string_view prefix) {
+    return errors.find(fmt::format("undeclared identifier '{}", prefix)) != errors.npos ||
+           errors.find(fmt::format("unknown builtin '{}", prefix)) != errors.npos;
+  };
+  const Builtins before = *this;
+  of_vendors |= names("intel_") || names("amd_");
+  // Not those of GPUs: among them are ids and barriers, which the checks would have to understand.
+  for (const auto &[prefix, triple] : {std::pair("__builtin_ia32_", "x86_64-unknown-linux-gnu"),
+                                       {"__builtin_arm_", "aarch64-unknown-linux-gnu"},
+                                       {"__builtin_neon_", "aarch64-unknown-linux-gnu"},
+                                       {"__builtin_ppc_", "powerpc64le-unknown-linux-gnu"},
+                                       {"__builtin_riscv_", "riscv64-unknown-linux-gnu"}})
+    if (processor.empty() && names(prefix))
+      processor = triple;
+  return of_vendors != before.of_vendors || processor != before.processor;
+}
+
+Language opencl_language(const RewriteRequest &request, const SourceUnit &unit,
+                         const Builtins &builtins) {
   const std::vector<std::string> options = reading_options(unit.options);
-  Language language;
+  Language language{.prelude = compiler_test_definitions(), .processor = builtins.processor};
   std::int64_t version = 120;
   std::string extensions = "-cl-ext=-all,+__cl_clang_variadic_functions";
   for (const DeviceMacro &macro : request.device_macros) {
@@ -62,7 +123,9 @@ Language opencl_language(const RewriteRequest &request, const SourceUnit &unit, 
     if (macro.defined && (macro.name.starts_with("cl_") || macro.name.starts_with("__opencl_c_")))
       extensions += ",+" + macro.name;
     language.lacks_generic_space |= macro.defined && macro.name == "__KCHECK_NO_GENERIC_SPACE__";
-    if (!is_set_by(options, macro.name))
+    if (macro.name.ends_with(')'))
+      language.answers.push_back(macro);
+    else if (!is_set_by(options, macro.name))
       language.prelude += directives_for(macro);
   }
   if (request.device_macros.empty())
@@ -79,7 +142,9 @@ Language opencl_language(const RewriteRequest &request, const SourceUnit &unit, 
                         "-internal-isystem",
                         KCHECK_CLANG_HEADERS,
                         "-D__KCHECK__=1"};
-  if (builtins == Builtins::Standard)
+  if (builtins.of_vendors)
+    language.prelude += more_intel_declarations();
+  else
     language.arguments.emplace_back("-fdeclare-opencl-builtins");
   if (!request.device_macros.empty())
     language.arguments.push_back(extensions);

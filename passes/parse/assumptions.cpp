@@ -1,5 +1,6 @@
 #include "passes/parse/assumptions.h"
 
+#include "passes/parse/compiler_tests.h"
 #include "passes/parse/tokens.h"
 
 #include <clang/Lex/Preprocessor.h>
@@ -27,7 +28,8 @@ public:
 
   void MacroExpands(Name name, Definition macro, clang::SourceRange /*range*/,
                     const clang::MacroArgs * /*args*/) override {
-    if (!preprocessor_.isParsingIfOrElifDirective())
+    if (!preprocessor_.isParsingIfOrElifDirective() ||
+        is_compiler_test(name.getIdentifierInfo()->getName()))
       return;
     if (DeviceMacro *assumed = note(name, macro))
       assumed->value = value_of(*macro.getMacroInfo(), assumed->name);
@@ -71,7 +73,9 @@ private:
   const clang::SourceManager &sources_;
 };
 
-void Assumptions::watch(clang::Preprocessor &preprocessor) {
+void Assumptions::watch(clang::Preprocessor &preprocessor, std::vector<DeviceMacro> answers) {
+  answer_compiler_tests(preprocessor, std::move(answers),
+                        [this](const DeviceMacro &test) { tested_.emplace(test.name, test); });
   preprocessor.addPPCallbacks(std::make_unique<Watcher>(*this, preprocessor));
 }
 
@@ -94,7 +98,8 @@ std::vector<DeviceMacro> Assumptions::list() const {
 std::string Assumptions::guards() const {
   std::string text;
   for (const auto &[name, macro] : tested_) {
-    std::string wrong = fmt::format("{}defined({})", macro.defined ? "!" : "", name);
+    std::string wrong =
+        fmt::format("{}defined({})", macro.defined ? "!" : "", name.substr(0, name.find('(')));
     std::string assumed = macro.defined ? "defined" : "not defined";
     if (macro.defined && macro.value) {
       wrong += fmt::format(" || {} + 0 != {}", name, *macro.value);

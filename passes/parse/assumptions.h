@@ -15,7 +15,8 @@ namespace kcheck::passes {
 class Assumptions {
 public:
   // Records each macro that a conditional tests and that the user has not defined or undefined.
-  void watch(clang::Preprocessor &preprocessor);
+  // `answers` are the device's, to `__has_builtin(x)` and the like, which are recorded too.
+  void watch(clang::Preprocessor &preprocessor, std::vector<DeviceMacro> answers);
   // `#if` has read an undefined name as 0, which Clang only tells through a warning.
   void note_undefined(std::string_view name);
 

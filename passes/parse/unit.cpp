@@ -5,6 +5,7 @@
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Basic/DiagnosticLex.h>
+#include <clang/Basic/TargetInfo.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendActions.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
@@ -154,6 +155,12 @@ Unit::Unit(const SourceUnit &source, const Language &language, std::vector<Inser
   report_errors();
   instance.createFileManager(file_system(*this, source, language));
 
+  if (!language.processor.empty()) {
+    const auto options = std::make_shared<clang::TargetOptions>();
+    options->Triple = language.processor;
+    instance.setAuxTarget(clang::TargetInfo::CreateTargetInfo(instance.getDiagnostics(), options));
+  }
+
   const clang::FrontendInputFile input(source.source.name, clang::Language::OpenCL);
   compiler_->began = instance.createTarget() && compiler_->action.BeginSourceFile(instance, input);
   if (!compiler_->began)
@@ -161,12 +168,12 @@ Unit::Unit(const SourceUnit &source, const Language &language, std::vector<Inser
   tokens.watch(instance.getPreprocessor(), [&](clang::SourceLocation token) {
     insertions_.follow(instance.getPreprocessor(), token);
   });
-  assumptions.watch(instance.getPreprocessor());
+  assumptions.watch(instance.getPreprocessor(), language.answers);
   llvm::consumeError(compiler_->action.Execute());
   if (!errors.empty())
     return;
   check_depth(ast());
-  add_missing_conversions(ast());
+  regularise_calls(ast());
 }
 
 Unit::~Unit() {

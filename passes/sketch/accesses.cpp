@@ -80,7 +80,7 @@ Node Drawing::access(const Access &access, Node at) {
   const Site &site = *access.site;
   const PointerUse use = access.use.value_or(PointerUse{});
   const std::optional<std::int64_t> size = size_of(target.type);
-  if (!size || *size == 0 || *size > INT32_MAX)
+  if (!size || *size == 0 || *size > INT32_MAX || use.size_argument || use.is_interleaved)
     throw CannotDraw();
   const auto bytes = static_cast<std::uint32_t>(*size * use.elements);
   SketchAccess drawn{.site = number_of(site),

@@ -95,7 +95,8 @@ void trace_addresses(Function &function) {
     if (operation.builtin == Builtin::Kind::Copy || access.space == Space::Private)
       return;
     // A device moves a vector of three as one of four.
-    const bool is_whole = access.target.lanes.empty() && !access.target.lane_is_subscript;
+    const bool is_whole = access.target.lanes.empty() && !access.target.lane_is_subscript &&
+                          !access.use.value_or(PointerUse{}).is_interleaved;
     for (const Run &run : is_whole ? std::vector{Run{"", bytes_text(function, operation, access)}}
                                    : runs_of(function, operation, access))
       access.observers.push_back(if_traced(

@@ -1,26 +1,37 @@
 // Bounds. Each of these says whether the access may go ahead.
 
-KC_COLD void kc_report_outside(kc_context kc, uint site, uint tag, ulong size, ulong offset,
-                               ulong bytes, uint forbidden_by) {
+// For an access that is outside its object, or meets one of its hazards. Returns whether it may
+// go ahead. `needs` has the bits of the hazards that matter to it.
+KC_COLD bool kc_review_access(kc_context kc, uint site, uint id, ulong size, ulong offset,
+                              ulong bytes, uint hazards, uint needs) {
+  uint mask = needs >> 8, base = hazards >> 16, forbidden_by = hazards & needs & 0xff;
   // No buffer is empty, so an argument of no size is null.
-  bool is_null = size == 0 && kc_id(tag) != KC_OBJECT_UNSET && kc_id(tag) != KC_OBJECT_UNKNOWN;
-  if (bytes <= size && offset <= size - bytes)
-    kc_report(kc, site, KC_ACCESS_MODE, kc_id(tag), offset, bytes, kc_flags(tag) & forbidden_by, 0);
-  else
-    kc_report(kc, site, is_null ? KC_NULL_POINTER : KC_OUT_OF_BOUNDS, kc_id(tag), offset, bytes,
-              size, 0);
+  bool is_null = size == 0 && id != KC_OBJECT_UNSET && id != KC_OBJECT_UNKNOWN;
+  if (bytes > size || offset > size - bytes) {
+    kc_report(kc, site, is_null ? KC_NULL_POINTER : KC_OUT_OF_BOUNDS, id, offset, bytes, size, 0);
+    return false;
+  }
+  if (forbidden_by)
+    kc_report(kc, site, KC_ACCESS_MODE, id, offset, bytes, forbidden_by, 0);
+  if (((base + offset) & mask) == 0)
+    return true;
+  kc_report(kc, site, KC_MISALIGNED, id, offset, mask + 1, size, base & mask);
+  return false;
 }
 
 // `forbidden_by` are the flags that rule the access out. It goes ahead all the same, as it does on
-// most drivers. To it, such a buffer looks empty, which costs a loop nothing.
+// most drivers. Such a buffer looks empty to the first test, and so does one that the host has not
+// aligned for the access, which costs a loop nothing. Only private and local memory have no flags.
 KC_INLINE bool kc_inside(kc_context kc, uint site, kc_object origin, ulong address, ulong bytes,
-                         uint forbidden_by) {
+                         uint alignment, uint forbidden_by) {
+  uint needs = forbidden_by ? ((alignment - 1) & 0xff) << 8 | forbidden_by : 0;
   kc_object allowed = origin;
-  allowed.size = kc_flags(origin.tag) & forbidden_by ? 0 : origin.size;
+  allowed.size = origin.hazards & needs ? 0 : origin.size;
   if (KC_LIKELY(kc_holds(allowed, address, bytes)))
     return true;
-  kc_report_outside(kc, site, origin.tag, origin.size, address - origin.base, bytes, forbidden_by);
-  return forbidden_by && kc_holds(origin, address, bytes);
+  return kc_review_access(kc, site, kc_id(origin.tag), origin.size, address - origin.base, bytes,
+                          origin.hazards, needs) &&
+         forbidden_by;
 }
 
 KC_INLINE ulong kc_place_in(int coordinate, int extent) {

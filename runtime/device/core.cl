@@ -28,6 +28,9 @@ typedef struct {
   __global uchar *shared_marks; // See uninit.cl. Both are null if all of it has been written.
   __private uchar *own_marks;
   uint tag; // flags:3 | cell words:4 | granule shift:3 | space:2 | id:20
+  // What about an argument can fault an access that is inside it.
+  // base's lowest byte:8 | the lowest bytes of base and pointer, or-ed:8 | KC_FORBIDS flags:8
+  uint hazards;
 } kc_object;
 
 KC_INLINE uint kc_id(uint tag) { return tag & 0xfffff; }
@@ -252,6 +255,7 @@ KC_INLINE kc_object kc_variable(uint id, uint space, ulong base, ulong size) {
   object.shared_marks = 0;
   object.own_marks = 0;
   object.tag = space << 20 | id;
+  object.hazards = 0;
   return object;
 }
 
@@ -285,8 +289,10 @@ KC_INLINE __global const struct kc_binding *kc_binding_at(kc_context kc, uint in
 KC_INLINE kc_object kc_argument(kc_context kc, uint binding, uint id, uint space, ulong pointer) {
   __global const struct kc_binding *bound = kc_binding_at(kc, binding);
   kc_object object = kc_variable(id, space, pointer - bound->pointer_offset, bound->size);
+  // The compiler takes a kernel's argument to be aligned, so the shift hides where it came from.
+  uchar low = pointer >> kc->launch->zero, base = low - bound->pointer_offset;
   if (space != KC_LOCAL)
-    object.tag |= bound->flags << 29;
+    object.hazards = base << 16 | (base | low) << 8 | bound->flags;
   return object;
 }
 

@@ -110,7 +110,8 @@ enum {
   KC_OUT_OF_BOUNDS = 1, // detail: object. values: offset, bytes accessed, object's size.
   KC_BAD_SUBSCRIPT,     // detail: which of the site's dimensions. values: the signed index.
   KC_NULL_POINTER,      // detail: object. values: offset.
-  KC_MISALIGNED,        // detail: object. values: offset, alignment needed, object's size.
+  KC_MISALIGNED,        // detail: object. values: offset, alignment needed, object's size, and
+                        // how far the object itself starts past that alignment.
   KC_UNKNOWN_MEMORY,    // The access went ahead unchecked: no known object holds its address.
   KC_LOOP_CAP,          // values: the iterations made, or 0 for exactly the cap; a KC_CUT_ reason.
   KC_STOPPED_IN_LOOP,   // Counts the work-items that the host's signal found there.

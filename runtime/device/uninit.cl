@@ -166,12 +166,15 @@ KC_INLINE bool kc_scan_marks(kc_context kc, uint site, kc_object object, ulong a
 // no size has no gaps.
 KC_SHARED void kc_copy_marks_at(kc_context kc, KC_MARKED(to), KC_MARKED(from), uint bytes,
                                 ulong padding) {
-  uint space = kc_space(to_tag);
-  if (kc_has_marks(KC_OBJECT(to), space, to_offset, bytes))
-    for (uint done = 0; done < bytes; done += kc_mark_bytes(space))
-      kc_set_mark(kc, KC_OBJECT(to), space, to_offset + done, 1,
-                  from_size == 0 || (done < 64 && (padding >> done & 1)) ||
-                      kc_is_marked(kc, KC_OBJECT(from), kc_space(from_tag), from_offset + done, 1));
+  uint space = kc_space(to_tag), step = kc_mark_bytes(space), steps = (bytes + step - 1) / step;
+  if (!kc_has_marks(KC_OBJECT(to), space, to_offset, bytes))
+    return;
+  for (uint i = 0; i < steps; i++) {
+    uint at = (to_offset > from_offset ? steps - 1 - i : i) * step; // The two may overlap.
+    kc_set_mark(kc, KC_OBJECT(to), space, to_offset + at, 1,
+                from_size == 0 || (at < 64 && (padding >> at & 1)) ||
+                    kc_is_marked(kc, KC_OBJECT(from), kc_space(from_tag), from_offset + at, 1));
+  }
 }
 
 KC_INLINE void kc_copy_marks(kc_context kc, kc_object to, ulong to_address, kc_object from,

@@ -173,6 +173,14 @@ std::string describe_misaligned(Finding &finding, const Site &site, const kc_rec
   const std::uint64_t alignment = record.values[1];
   finding.facts["offset"] = offset;
   finding.facts["alignment"] = static_cast<std::int64_t>(alignment);
+  if (const std::uint64_t skew = record.values[3]; skew != 0 && object != nullptr) {
+    finding.notes.push_back({"the host chose this address; align the memory that it gives to "
+                             "`CL_MEM_USE_HOST_PTR`, or let the driver allocate it"});
+    return fmt::format("{} at byte offset {} of {}, which starts {} past a multiple of the {} "
+                       "bytes that its type needs",
+                       quoted_code(site.text), offset, quoted_code(object->name),
+                       counted(skew, "byte"), alignment);
+  }
   if (site.builtin.empty())
     finding.notes.push_back({"a pointer must be aligned for the type that it is cast to; the "
                              "`vload` and `vstore` functions need only one lane's alignment"});

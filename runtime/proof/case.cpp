@@ -67,6 +67,9 @@ Case::Case(const RewriteResult &program, const Kernel &kernel, const LaunchRange
       continue;
     const ArgumentMemory &memory = arguments[*binding.argument];
     extent.size = static_cast<std::int64_t>(memory.size);
+    extent.alignment = alignment_of(memory);
+    extent.type_alignment = std::gcd(
+        manifest.types.at(kernel.parameters[*binding.argument].type).size, largest_alignment);
     extent.forbids_reads = memory.is_write_only;
     extent.forbids_writes = memory.is_read_only;
     Value &pointer = parameters[*binding.argument] =

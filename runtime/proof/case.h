@@ -4,6 +4,8 @@
 #include "runtime/proof/affine.h"
 #include "runtime/proof/proof.h"
 
+#include <numeric>
+
 namespace kcheck::proof {
 
 // No proof can be had in this way.
@@ -11,6 +13,13 @@ struct GiveUp {};
 
 // All groups must be run again.
 struct StartOver {};
+
+inline constexpr std::uint64_t largest_alignment = 128;
+
+// The largest power of two that both the argument and the start of its memory are multiples of.
+inline std::uint64_t alignment_of(const ArgumentMemory &memory) {
+  return std::gcd(memory.start | memory.pointer_offset, largest_alignment);
+}
 
 // An object as this launch has it.
 struct Extent {
@@ -21,6 +30,16 @@ struct Extent {
   bool forbids_reads = false;
   bool forbids_writes = false;
   bool tests_local_marks = false;
+  // Of an argument over the host's memory: what its address is a multiple of, and at most what the
+  // type that it points to needs.
+  std::uint64_t alignment = largest_alignment;
+  std::uint64_t type_alignment = 1;
+
+  // Whether the access is aligned wherever its offset is.
+  [[nodiscard]] bool is_aligned_for(const SketchAccess &access) const {
+    return alignment >= std::min<std::uint64_t>(access.alignment, largest_alignment) &&
+           alignment >= std::gcd(type_alignment, std::uint64_t{access.bytes});
+  }
 };
 
 // An object, or arguments that overlap.

@@ -23,6 +23,7 @@ bool Ledger::allows(const SketchAccess &access, const Value &at) const {
   const Value range = arithmetic_.flat(at);
   const std::int64_t offsets = at.low | at.steps[0] | at.steps[1] | at.steps[2] | at.per_round;
   return range.low >= 0 && range.high + access.bytes <= extent.size &&
+         extent.is_aligned_for(access) &&
          (access.alignment == 1 || (at.is_exact() && offsets % access.alignment == 0)) &&
          !(extent.forbids_reads && access.reads) && !(extent.forbids_writes && access.writes);
 }

@@ -159,7 +159,7 @@ std::string proof_key(const Manifest &manifest, const Kernel &kernel, const Laun
     const Parameter &parameter = kernel.parameters[index];
     if (parameter.kind == Parameter::Kind::Pointer)
       words.insert(words.end(),
-                   {memory.size, memory.pointer_offset, overlaps[index].first,
+                   {memory.size, memory.pointer_offset, alignment_of(memory), overlaps[index].first,
                     static_cast<std::uint64_t>(overlaps[index].second),
                     (memory.is_read_only ? 1U : 0U) + (memory.is_write_only ? 2U : 0U)});
     else if (manifest.types[parameter.type].scalar.kind != Scalar::Kind::Float)

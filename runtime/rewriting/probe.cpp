@@ -72,7 +72,8 @@ std::string probe_source(std::span<const DeviceMacro> questions) {
   std::string source = kernel("always").append(test_of_generic_space);
   for (std::size_t index = 0; index < questions.size(); ++index) {
     const DeviceMacro &question = questions[index];
-    source += fmt::format("#ifdef {}\n{}", question.name, kernel(defined_kernel(index)));
+    source += fmt::format("#ifdef {}\n{}", question.name.substr(0, question.name.find('(')),
+                          kernel(defined_kernel(index)));
     for (unsigned bit = 0; question.value && bit < value_bits; ++bit)
       source += fmt::format("#if (({} + 0) >> {}) & 1\n{}#endif\n", question.name, bit,
                             kernel(bit_kernel(index, bit)));

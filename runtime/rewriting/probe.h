@@ -8,7 +8,8 @@
 
 namespace kcheck {
 
-// A question is a DeviceMacro whose value, if it has any, is wanted too.
+// A question is a DeviceMacro whose value, if it has any, is wanted too. Its name may also be a
+// whole test such as `__has_builtin(x)`, which is defined if the compiler has `__has_builtin`.
 
 // What nearly every source depends on. `advertised` has the device's extensions and features.
 std::vector<DeviceMacro> base_questions(std::string_view advertised);

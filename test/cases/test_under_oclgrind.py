@@ -4,8 +4,11 @@ import pytest
 from conftest import HOST
 from marks import FAULTY
 
-# One is too large to interpret; the other casts a variable's address to the generic space.
-BEYOND_OCLGRIND = {"oob-million-and-one.bug", "version-2-named-spaces.bug"}
+BEYOND_OCLGRIND = {
+    "compiler-builtins.bug",  # Its compiler aborts on `__atomic_store_n`.
+    "oob-million-and-one.bug",  # It is too large to interpret.
+    "version-2-named-spaces.bug",  # It casts a variable's address to the generic space.
+}
 STRAYING = [
     case
     for case in FAULTY
