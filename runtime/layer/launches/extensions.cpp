@@ -1,5 +1,6 @@
 // Extension functions come straight from the driver, past the layer's table. Those that set an
-// argument, launch a kernel or write a buffer are wrapped here, or kcheck would miss them.
+// argument, launch a kernel, write a buffer or reach a program's variables are wrapped here, or
+// kcheck would miss them.
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/kernels.h"
 #include "runtime/layer/launches/memory.h"
@@ -13,6 +14,7 @@ namespace kcheck {
 namespace {
 
 constexpr const char *set_pointer_name = "clSetKernelArgMemPointerINTEL";
+constexpr const char *set_address_name = "clSetKernelArgDevicePointerEXT";
 constexpr const char *record_launch_name = "clCommandNDRangeKernelKHR";
 
 cl_context context_of(cl_kernel kernel) {
@@ -42,15 +44,48 @@ std::optional<ArgumentMemory> unified_memory_at(cl_kernel kernel, const void *po
                    query<size_t>(get_info, context, pointer, CL_MEM_ALLOC_SIZE_INTEL));
 }
 
-cl_int set_pointer(cl_kernel handle, cl_uint index, const void *pointer) {
-  const auto function = find_function<clSetKernelArgMemPointerINTEL_fn>(handle, set_pointer_name);
+std::optional<ArgumentMemory> addressed_memory_at(cl_kernel /*kernel*/, cl_ulong address) {
+  const auto [buffer, offset] = buffer_at(address);
+  if (buffer == nullptr && address != 0)
+    return std::nullopt;
+  ArgumentMemory memory = memory_of(buffer);
+  memory.pointer_offset = offset;
+  memory.handle = nullptr; // No copy of the buffer can stand for an address.
+  return memory;
+}
+
+template <typename Pointer>
+cl_int set_by_pointer(const char *name, cl_kernel handle, cl_uint index, Pointer pointer,
+                      std::optional<ArgumentMemory> (*memory_at)(cl_kernel, Pointer)) {
+  const auto function = find_function<cl_int (*)(cl_kernel, cl_uint, Pointer)>(handle, name);
   if (function == nullptr)
     return CL_INVALID_KERNEL;
-  const auto set = [&](cl_kernel on) { return function(on, index, pointer); };
+  const auto set = [=](cl_kernel on) { return function(on, index, pointer); };
   const cl_int status = set(handle);
-  if (const auto kernel = kernels().find(handle); kernel && status == CL_SUCCESS)
-    kernel->set_argument(index, unified_memory_at(handle, pointer), set);
+  if (const auto kernel = kernels().find(handle); kernel && status == CL_SUCCESS) {
+    const std::lock_guard lock(kernel->mutex);
+    kernel->set_argument(index, memory_at(handle, pointer), set);
+    kernel->reaches_shared_memory = true; // Such memory often holds pointers to more of its kind.
+  }
   return status;
+}
+
+cl_int set_pointer(cl_kernel handle, cl_uint index, const void *pointer) {
+  return set_by_pointer(set_pointer_name, handle, index, pointer, unified_memory_at);
+}
+
+cl_int set_address(cl_kernel handle, cl_uint index, cl_ulong address) {
+  return set_by_pointer(set_address_name, handle, index, address, addressed_memory_at);
+}
+
+// A command that names no queue goes to its command buffer's only one.
+cl_device_id device_of(void *commands, cl_command_queue queue, cl_kernel kernel) {
+  constexpr cl_uint its_queues = 0x1294; // CL_COMMAND_BUFFER_QUEUES_KHR
+  const auto get_info = find_function<cl_int (*)(void *, cl_uint, size_t, void *, size_t *)>(
+      kernel, "clGetCommandBufferInfoKHR");
+  if (queue == nullptr && get_info != nullptr)
+    queue = query<cl_command_queue>(get_info, commands, its_queues);
+  return query<cl_device_id>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
 }
 
 // The extension is provisional and its types keep changing, so they are passed on as they come.
@@ -61,10 +96,15 @@ cl_int record_launch(void *commands, cl_command_queue queue, const void *propert
   const auto function = find_function<decltype(&record_launch)>(handle, record_launch_name);
   if (function == nullptr)
     return CL_INVALID_KERNEL;
+  const auto kernel = kernels().find(handle);
+  std::unique_lock<std::recursive_mutex> lock;
+  if (kernel) {
+    lock = std::unique_lock(kernel->mutex);
+    handle = kernel->without_checks(handle, device_of(commands, queue, handle));
+  }
   const cl_int status = function(commands, queue, properties, handle, dimensions, offset, global,
                                  local, wait_count, waits, point, command);
-  if (const auto kernel = kernels().find(handle); kernel && status == CL_SUCCESS) {
-    const std::lock_guard lock(kernel->mutex);
+  if (kernel && status == CL_SUCCESS) {
     for (const auto &object : kernel->objects)
       if (object && object->marked().marks)
         object->marked().marks->give_up();
@@ -78,31 +118,128 @@ cl_int record_launch(void *commands, cl_command_queue queue, const void *propert
   return status;
 }
 
-// The commands that write a buffer have had their parameters reordered too. All are integers or
-// pointers, so each is passed on as words, and any buffer among the first few may be written.
+// The other functions' parameters differ between drivers and versions too. All are integers or
+// pointers, so each call is passed on as words, after a hook has seen them.
 using Word = std::uintptr_t;
-using Recorder = cl_int(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word,
-                        Word, Word, Word, Word);
-constexpr std::size_t words_with_buffers = 5;
+using AnyFunction = cl_int(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word,
+                           Word, Word, Word, Word);
+using Hook = void(std::span<Word>);
 
-std::array<std::atomic<void *>, 16> recorders; // Room for four drivers.
-
-template <std::size_t Index, typename... Words>
-cl_int record_write(Words... words) {
-  const std::array<Word, sizeof...(words)> all{words...};
-  for (const Word word : std::span(all).first(words_with_buffers))
-    if (const auto marks = marks_of(reinterpret_cast<cl_mem>(word)).marks)
-      marks->give_up();
-  return reinterpret_cast<Recorder *>(recorders[Index].load())(words...);
+void stop_following(cl_mem buffer) {
+  if (const auto marks = marks_of(buffer).marks)
+    marks->give_up();
 }
 
-template <std::size_t Index = 0>
-void *wrapped_recorder(void *function) {
-  void *taken = nullptr;
-  if (recorders[Index].compare_exchange_strong(taken, function) || taken == function)
-    return reinterpret_cast<void *>(static_cast<Recorder *>(record_write<Index>));
-  if constexpr (Index + 1 < recorders.size())
-    return wrapped_recorder<Index + 1>(function);
+// Any buffer among the first few words may be written.
+void note_recorded_write(std::span<Word> words) {
+  constexpr std::size_t words_with_buffers = 5;
+  for (const Word word : words.first(words_with_buffers))
+    stop_following(reinterpret_cast<cl_mem>(word));
+}
+
+// cl_mutable_dispatch_config_khr, which older headers lack.
+struct LaunchUpdate {
+  struct Argument {
+    cl_uint index;
+    size_t size;
+    const cl_mem *value;
+  };
+  void *command;
+  cl_uint argument_count;
+  std::array<cl_uint, 3> other_counts;
+  const Argument *arguments;
+  std::array<const void *, 5> other_lists;
+};
+
+// cl_mutable_base_config_khr, of the extension's early versions.
+struct EarlyUpdateList {
+  struct Entry {
+    cl_uint type;
+    const void *next;
+    LaunchUpdate update;
+  };
+  cl_uint type;
+  const void *next;
+  cl_uint count;
+  const Entry *updates;
+};
+
+// A recorded launch can be given other buffers, which it then writes unseen.
+void note_updated_launches(std::span<Word> words) {
+  const auto note = [](const LaunchUpdate *update) {
+    if (update == nullptr || update->arguments == nullptr)
+      return;
+    for (const auto &argument : std::span(update->arguments, update->argument_count))
+      if (argument.size == sizeof(void *) && argument.value != nullptr)
+        stop_following(*argument.value);
+  };
+  // The second parameter is a count. Early versions of the extension had a pointer there instead.
+  if (constexpr Word most_updates = 1 << 16; words[1] < most_updates) {
+    if (const auto *updates = reinterpret_cast<const LaunchUpdate *const *>(words[3]))
+      std::for_each_n(updates, words[1], note);
+  } else if (const auto *list = reinterpret_cast<const EarlyUpdateList *>(words[1]);
+             list->updates != nullptr) {
+    for (const EarlyUpdateList::Entry &entry : std::span(list->updates, list->count))
+      note(&entry.update);
+  }
+}
+
+// The first two words are a device or a queue, and a program.
+void use_variables_of_twin(std::span<Word> words, cl_device_id device) {
+  const auto program = programs().find(reinterpret_cast<cl_program>(words[1]));
+  const auto twins = program ? program->twins() : decltype(program->twins())();
+  while (device != nullptr && !twins.contains(device))
+    device = query<cl_device_id>(driver.clGetDeviceInfo, device, CL_DEVICE_PARENT_DEVICE);
+  if (const Twin *twin = device != nullptr ? twins.at(device).get() : nullptr;
+      twin != nullptr && twin->program && twin->has_variables)
+    words[1] = reinterpret_cast<Word>(twin->program.get());
+}
+
+void find_variable_in_twin(std::span<Word> words) {
+  use_variables_of_twin(words, reinterpret_cast<cl_device_id>(words[0]));
+}
+
+void copy_variable_of_twin(std::span<Word> words) {
+  use_variables_of_twin(words, query<cl_device_id>(driver.clGetCommandQueueInfo,
+                                                   reinterpret_cast<cl_command_queue>(words[0]),
+                                                   CL_QUEUE_DEVICE));
+}
+
+// The checked kernel would go without whatever the function sets.
+void note_unknown_setting(std::span<Word> words) {
+  if (const auto kernel = kernels().find(reinterpret_cast<cl_kernel>(words[0]))) {
+    const std::lock_guard lock(kernel->mutex);
+    kernel->obstacles[CL_UINT_MAX] = "it was set up by an extension that kcheck does not know";
+  }
+}
+
+struct Hooked {
+  void *function = nullptr;
+  Hook *hook = nullptr;
+};
+
+std::array<Hooked, 48> hooked_functions; // An entry never changes once it is in use.
+
+template <std::size_t Index, typename... Words>
+cl_int call_hooked(Words... words) {
+  std::array all{words...};
+  hooked_functions[Index].hook(all);
+  return std::apply(reinterpret_cast<AnyFunction *>(hooked_functions[Index].function), all);
+}
+
+void *hooked(void *function, Hook *hook) {
+  static constexpr auto stand_ins = []<std::size_t... Index>(std::index_sequence<Index...>) {
+    return std::array{static_cast<AnyFunction *>(call_hooked<Index>)...};
+  }(std::make_index_sequence<hooked_functions.size()>());
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  for (std::size_t index = 0; index < hooked_functions.size(); ++index) {
+    Hooked &entry = hooked_functions[index];
+    if (entry.function == nullptr)
+      entry = {function, hook};
+    if (entry.function == function)
+      return reinterpret_cast<void *>(stand_ins[index]);
+  }
   return function;
 }
 
@@ -115,11 +252,22 @@ void *wrapped(void *function, const char *name) {
     return nullptr;
   if (std::string_view(name) == set_pointer_name)
     return reinterpret_cast<void *>(set_pointer);
+  if (std::string_view(name) == set_address_name)
+    return reinterpret_cast<void *>(set_address);
   if (std::string_view(name) == record_launch_name)
     return reinterpret_cast<void *>(record_launch);
   if (holds_any(name, {"clCommandCopyBufferKHR", "clCommandCopyBufferRectKHR",
-                       "clCommandCopyImageToBufferKHR", "clCommandFillBufferKHR"}))
-    return wrapped_recorder(function);
+                       "clCommandCopyImageToBufferKHR", "clCommandFillBufferKHR",
+                       "clCommandWriteBuffer"}))
+    return hooked(function, note_recorded_write);
+  if (holds_any(name, {"clUpdateMutableCommandsKHR"}))
+    return hooked(function, note_updated_launches);
+  if (holds_any(name, {"clGetDeviceGlobalVariablePointerINTEL"}))
+    return hooked(function, find_variable_in_twin);
+  if (holds_any(name, {"clEnqueueReadGlobalVariableINTEL", "clEnqueueWriteGlobalVariableINTEL"}))
+    return hooked(function, copy_variable_of_twin);
+  if (holds_any(name, {"clSetKernel"}))
+    return hooked(function, note_unknown_setting);
   if (holds_any(name, {"clCreate", "clImport", "clConvert", "clGetPlane"}) &&
       !holds_any(name, {"Command", "Devices", "Event", "Program", "Semaphore"}))
     expect_unseen_objects();

@@ -3,6 +3,7 @@
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/memory.h"
 #include "runtime/layer/session.h"
+#include "runtime/model/plain_copy.h"
 
 #include <algorithm>
 #include <bit>
@@ -292,15 +293,30 @@ const TwinKernel *ApplicationKernel::variant_of(const TwinKernel &twin,
   return can_replace(twin, form.handle.get()) ? &form : nullptr;
 }
 
+cl_kernel ApplicationKernel::without_checks(cl_kernel original, cl_device_id device) {
+  const TwinKernel *twin = twin_on(device);
+  if (twin == nullptr || !twin->twin->program || !twin->twin->has_variables)
+    return original;
+  OwnedKernel &copy = plain_copies_[twin->twin.get()];
+  if (!copy)
+    copy = OwnedKernel(driver.clCreateKernel(
+        twin->twin->program.get(), plain_copy_name(name_in_source(name)).c_str(), nullptr));
+  return copy && repeat_settings(copy.get()) ? copy.get() : original;
+}
+
+bool ApplicationKernel::repeat_settings(cl_kernel other) const {
+  const auto repeat = [&](const auto &entry) { return entry.second(other) == CL_SUCCESS; };
+  return std::ranges::all_of(argument_settings, repeat) &&
+         std::ranges::all_of(exec_settings, repeat);
+}
+
 bool ApplicationKernel::can_replace(const TwinKernel &twin, cl_kernel other) const {
   const auto largest_group = [&](cl_kernel form) {
     return query<size_t>(driver.clGetKernelWorkGroupInfo, form, twin.device,
                          CL_KERNEL_WORK_GROUP_SIZE);
   };
-  const auto repeat = [&](const auto &entry) { return entry.second(other) == CL_SUCCESS; };
   return other != nullptr && largest_group(other) >= largest_group(twin.handle.get()) &&
-         std::ranges::all_of(argument_settings, repeat) &&
-         std::ranges::all_of(exec_settings, repeat);
+         repeat_settings(other);
 }
 
 HandleTable<cl_kernel, ApplicationKernel> &kernels() {

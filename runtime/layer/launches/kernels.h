@@ -41,6 +41,10 @@ struct ApplicationKernel {
   // The caller holds `mutex`.
   const TwinKernel *variant_of(const TwinKernel &twin, const std::shared_ptr<Twin> &variant);
 
+  // The kernel without checks, with all arguments set. It is `original`, unless the program has
+  // variables: all its launches must then share the twin's. The caller holds `mutex`.
+  cl_kernel without_checks(cl_kernel original, cl_device_id device);
+
   std::string name;
   bool selected; // By the user's filters.
   cl_program program_handle;
@@ -58,10 +62,12 @@ struct ApplicationKernel {
   bool reaches_shared_memory = false;
 
 private:
+  [[nodiscard]] bool repeat_settings(cl_kernel other) const;
   // Gives another form of the kernel all that has been set, if it takes groups as large.
   [[nodiscard]] bool can_replace(const TwinKernel &twin, cl_kernel other) const;
 
   std::map<const Twin *, TwinKernel> variants_;
+  std::map<const Twin *, OwnedKernel> plain_copies_;
 };
 
 HandleTable<cl_kernel, ApplicationKernel> &kernels();

@@ -39,11 +39,14 @@ bool runs_work_items(const LaunchCall &call) {
          (call.wait_count == 0) == (call.waits == nullptr);
 }
 
-cl_int launch_original(const LaunchCall &call, ApplicationKernel &kernel, std::uint64_t number,
+cl_int launch_original(LaunchCall call, ApplicationKernel &kernel, std::uint64_t number,
                        bool selected, std::string reason) {
   {
     const std::lock_guard lock(kernel.mutex);
     set_arguments_written(kernel);
+    call.kernel =
+        kernel.without_checks(call.kernel, query<cl_device_id>(driver.clGetCommandQueueInfo,
+                                                               call.queue, CL_QUEUE_DEVICE));
   }
   const cl_int status = selected && is_profiling()
                             ? launch_for_time_alone(call, kernel, number, reason)

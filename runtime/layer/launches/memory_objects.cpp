@@ -5,6 +5,7 @@
 #include "runtime/layer/session.h"
 
 #include <list>
+#include <map>
 #include <unordered_map>
 
 namespace kcheck {
@@ -33,10 +34,15 @@ constexpr std::size_t most_kept_bytes = 64 << 20;
 constexpr std::size_t least_counted_bytes = 512 << 10;
 constexpr std::size_t most_released_handles = 1 << 16;
 
+// Of cl_ext_buffer_device_address, which older headers lack.
+constexpr cl_mem_properties has_device_address = 0x5000;
+constexpr cl_mem_info device_addresses = 0x5001;
+
 struct Table {
   std::mutex mutex;
   std::unordered_map<cl_mem, Record> objects; // Released ones stay until their handle is reused.
   std::list<Record> kept;                     // Those with a last reference, newest first.
+  std::map<cl_ulong, std::pair<cl_mem, std::weak_ptr<MemoryObject>>> by_address;
   std::size_t releases = 0;
   bool has_unseen_objects = false;
 
@@ -51,6 +57,7 @@ struct Table {
   void forget_released() {
     releases = 0;
     std::erase_if(objects, [](const auto &entry) { return entry.second->references == 0; });
+    std::erase_if(by_address, [](const auto &entry) { return entry.second.second.expired(); });
   }
 };
 
@@ -127,12 +134,27 @@ cl_mem create(Arguments... arguments) {
   return add_object((driver.*Entry)(arguments...), How);
 }
 
+void note_addresses(cl_mem handle) {
+  const auto addresses = query_list<cl_ulong>(driver.clGetMemObjectInfo, handle, device_addresses);
+  const std::lock_guard lock(table().mutex);
+  const Record object = table().find(handle);
+  auto &known = table().by_address;
+  for (const cl_ulong address : addresses) {
+    known.erase(known.lower_bound(address), known.lower_bound(address + object->marked.size));
+    known[address] = {handle, object};
+  }
+}
+
 template <auto Entry, Made How, typename... Arguments>
 cl_mem create_with_properties(cl_context context, const cl_mem_properties *properties,
                               Arguments... arguments) {
-  return properties == nullptr || *properties == 0
-             ? create<Entry, How>(context, properties, arguments...)
-             : create<Entry, Made::ByOtherMeans>(context, properties, arguments...);
+  if (properties == nullptr || *properties == 0)
+    return create<Entry, How>(context, properties, arguments...);
+  cl_mem handle = create<Entry, Made::ByOtherMeans>(context, properties, arguments...);
+  for (; handle != nullptr && *properties != 0; properties += 2)
+    if (*properties == has_device_address)
+      note_addresses(handle);
+  return handle;
 }
 
 cl_int retain_object(cl_mem handle) {
@@ -196,6 +218,18 @@ MarkedBuffer marks_of(cl_mem buffer) {
   const std::lock_guard lock(table().mutex);
   const Record object = table().find(buffer);
   return object && object->references > 0 ? object->marked : MarkedBuffer();
+}
+
+std::pair<cl_mem, std::uint64_t> buffer_at(cl_ulong address) {
+  const std::lock_guard lock(table().mutex);
+  const auto after = table().by_address.upper_bound(address);
+  if (after == table().by_address.begin())
+    return {};
+  const auto &[start, buffer] = *std::prev(after);
+  const Record object = buffer.second.lock();
+  if (!object || object->references == 0 || address - start > object->marked.size)
+    return {};
+  return {buffer.first, address - start};
 }
 
 std::shared_ptr<const ObjectArgument> ObjectArgument::find(cl_mem handle, bool is_watched) {

@@ -17,6 +17,10 @@ struct MarkedBuffer {
 
 MarkedBuffer marks_of(cl_mem buffer);
 
+// The live buffer that holds an address of cl_ext_buffer_device_address, and how far into it that
+// is. The handle is null if kcheck knows none.
+std::pair<cl_mem, std::uint64_t> buffer_at(cl_ulong address);
+
 // An object as a kernel's argument. It stays that object even if the driver reuses the handle.
 //
 // Kernels hold no reference to their arguments, and no driver tells whether it still holds one for
