@@ -318,6 +318,9 @@ void mark_volatile_loads(Program &program, const std::vector<const Access *> &up
 }
 
 void study_atomics(Program &program) {
+  // These keep the time in proportion to a program in which every value depends on many atomics.
+  constexpr std::size_t steps_for_all_atomics = 200000;
+  constexpr std::size_t fewest_steps = 500;
   std::vector<const Access *> updates;
   bool has_fences = false;
   bool has_loads = false;
@@ -330,7 +333,7 @@ void study_atomics(Program &program) {
   }
   if (!updates.empty()) {
     mark_volatile_loads(program, updates);
-    UseIndex index(program);
+    UseIndex index(program, std::max(steps_for_all_atomics / updates.size(), fewest_steps));
     const llvm::DenseSet<const Site *> seeded = find_guesses(index);
     if (has_fences)
       find_hand_offs(index, seeded);

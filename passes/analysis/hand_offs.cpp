@@ -68,15 +68,16 @@ public:
       : index_(index), home_(home), atomic_(atomic), site_(*atomic.accesses.front().site),
         tracker_(index) {}
 
-  // `updates` are all those of the atomic's object.
-  std::vector<SiteId> dependents(const std::vector<Update> &updates, bool is_updated_in_place) {
+  // `updates` are all those of the atomic's object. Gives no list if the value spreads too far.
+  std::optional<std::vector<SiteId>> dependents(const std::vector<Update> &updates,
+                                                bool is_updated_in_place) {
     using Kind = Update::Kind;
     const auto all_are = [&](Kind kind) {
       return llvm::all_of(updates, [&](const Update &each) { return each.kind == kind; });
     };
     const std::optional<Update> own = describe_update(home_, atomic_);
     if (own && all_are(Kind::Extreme))
-      return {};
+      return std::vector<SiteId>();
     const Kind step = own ? own->kind : updates.front().kind;
     rises_ = step != Kind::Subtract;
     const bool counts = step == Kind::Add || step == Kind::Subtract;
@@ -90,8 +91,9 @@ public:
     may_spin_ = !is_updated_in_place && !(is_counter_ && own);
 
     tracker_.add_result(home_, atomic_, is_counter_ ? Count : Either);
-    tracker_.run([&](const Value &value, const Use &use) { return visit(value, use); });
-    return {found_.begin(), found_.end()};
+    if (!tracker_.run([&](const Value &value, const Use &use) { return visit(value, use); }))
+      return std::nullopt;
+    return std::vector(found_.begin(), found_.end());
   }
 
 private:
@@ -208,7 +210,9 @@ private:
   }
 
   void add_sites(const Function &function, const FlowGraph::Blocks &blocks) {
-    for (const Site *site : index_.graph(function).sites_in(blocks))
+    const std::vector<const Site *> sites = index_.graph(function).sites_in(blocks);
+    tracker_.spend(sites.size());
+    for (const Site *site : sites)
       found_.insert({function.index, site->number});
   }
 

@@ -44,9 +44,9 @@ Value moved_to(const Value &value, const clang::Expr &expression, unsigned tag) 
 
 } // namespace
 
-UseIndex::UseIndex(Program &program)
-    : program(program), graphs_(program.functions.size()), callers_(graphs_.size()),
-      stores_(graphs_.size()) {
+UseIndex::UseIndex(Program &program, std::size_t steps_for_each)
+    : program(program), steps_for_each(steps_for_each), graphs_(program.functions.size()),
+      callers_(graphs_.size()), stores_(graphs_.size()), stores_by_block_(graphs_.size()) {
   for (const Function &function : program.functions) {
     add_node(function, *function.declaration.getBody());
     for (const Operation &operation : function.operations)
@@ -116,10 +116,15 @@ const FlowGraph &UseIndex::graph(const Function &function) {
 
 std::vector<const Store *> UseIndex::stores_in(const Function &function,
                                                const FlowGraph::Blocks &blocks) {
+  std::vector<std::vector<const Store *>> &by_block = stores_by_block_[function.index];
+  if (by_block.empty()) {
+    by_block.resize(blocks.size());
+    for (const auto &[node, store] : stores_[function.index])
+      by_block[graph(function).point_of(*node).block].push_back(&store);
+  }
   std::vector<const Store *> found;
-  for (const auto &[node, store] : stores_[function.index])
-    if (blocks[graph(function).point_of(*node).block])
-      found.push_back(&store);
+  for (const unsigned block : blocks.set_bits())
+    llvm::append_range(found, by_block[block]);
   return found;
 }
 
@@ -129,6 +134,8 @@ bool UseIndex::leads_to(const Site &site, const Function &home, const Site &want
 }
 
 void Tracker::add(Value value) {
+  if (++steps_ > index_.steps_for_each)
+    return;
   if (const auto [entry, is_new] = seen_.insert(std::move(value)); is_new)
     pending_.push_back(&*entry);
 }
@@ -144,6 +151,7 @@ void Tracker::add_result(const Function &function, const Operation &operation, u
 void Tracker::add_controlled(const Value &condition, const FlowGraph::Blocks &blocks,
                              llvm::function_ref<unsigned(const Store &)> tag_of) {
   const Function &function = *condition.function;
+  spend(blocks.count());
   for (const Store *store : index_.stores_in(function, blocks))
     add_stored(condition, *store->node, tag_of(*store));
   llvm::BitVector called(index_.program.functions.size());
@@ -157,15 +165,15 @@ void Tracker::add_controlled(const Value &condition, const FlowGraph::Blocks &bl
           add_reads(condition, holder, tag_of(store));
 }
 
-void Tracker::run(Visit visit) {
-  while (!pending_.empty()) {
-    const Value &value = *pending_.back();
-    pending_.pop_back();
-    step(value, visit);
-  }
+bool Tracker::run(Visit visit) {
+  for (; !pending_.empty() && steps_ <= index_.steps_for_each; pending_.pop_front())
+    step(*pending_.front(), visit);
+  return steps_ <= index_.steps_for_each;
 }
 
 void Tracker::add_reads(const Value &from, Holder holder, unsigned tag) {
+  if (!stored_.emplace(holder, tag, from.function, from.calls).second)
+    return;
   if (const auto found = index_.reads_.find(holder); found != index_.reads_.end())
     for (const Value &read : found->second)
       add({read.function, read.expression, tag,

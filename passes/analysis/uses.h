@@ -51,9 +51,10 @@ struct Store {
 // Who reads and who writes each holder, in the whole program.
 class UseIndex {
 public:
-  explicit UseIndex(Program &program);
+  UseIndex(Program &program, std::size_t steps_for_each);
 
   Program &program;
+  std::size_t steps_for_each; // That one Tracker may take.
 
   const FlowGraph &graph(const Function &function);
   [[nodiscard]] std::vector<const Store *> stores_in(const Function &function,
@@ -71,9 +72,10 @@ private:
   void add_operation(const Function &function, const Operation &operation);
   [[nodiscard]] Holder holder_of(unsigned object) const;
 
-  std::vector<std::optional<FlowGraph>> graphs_; // By function, as are the next two.
+  std::vector<std::optional<FlowGraph>> graphs_; // By function, as are the next three.
   std::vector<std::vector<CallSite>> callers_;
   std::vector<llvm::MapVector<const clang::Stmt *, Store>> stores_;
+  std::vector<std::vector<std::vector<const Store *>>> stores_by_block_; // Made on first use.
   llvm::DenseMap<Holder, std::vector<Value>> reads_;
   llvm::DenseMap<const clang::Stmt *, const Operation *> operations_;
 };
@@ -91,7 +93,9 @@ public:
   // What is stored or returned in `blocks` tells which way the branch on `condition` went.
   void add_controlled(const Value &condition, const FlowGraph::Blocks &blocks,
                       llvm::function_ref<unsigned(const Store &)> tag_of);
-  void run(Visit visit);
+  // Visits the nearest uses first. Returns false if the steps ran out before the last.
+  bool run(Visit visit);
+  void spend(std::size_t steps) { steps_ += steps; }
 
 private:
   void step(const Value &value, Visit visit);
@@ -102,7 +106,9 @@ private:
 
   UseIndex &index_;
   std::set<Value> seen_;
-  std::vector<const Value *> pending_;
+  std::set<std::tuple<Holder, unsigned, const Function *, std::vector<CallSite>>> stored_;
+  std::deque<const Value *> pending_;
+  std::size_t steps_ = 0;
 };
 
 bool share_an_object(const Site &one, const Site &other);

@@ -181,9 +181,14 @@ private:
                           "with {}, outside that, and otherwise write to a second array",
                           reason, barrier_call()),
               locate(launch_.manifest, site(loop_->site).place.at)};
-    return {reason + "; write to a second array, or restructure the code so that all work-items "
-                     "come to a point between the two accesses",
-            locate(launch_.manifest, parting.at)};
+    return {
+        fmt::format("{}; write to a second array, or {} so that all work-items can meet between "
+                    "the two accesses",
+                    reason,
+                    parting.keyword == "return"
+                        ? "guard each access with a test in place of the `return`,"
+                        : "restructure the code"),
+        locate(launch_.manifest, parting.at)};
   }
 
   // Where between two statements all of the group come by.
@@ -263,7 +268,7 @@ Advice advise(const LaunchContext &launch, const AccessPair &pair, const Evidenc
     return {notes};
   }
   if (!notes.empty() && (adviser.is_one_statement() || adviser.would_diverge() ||
-                         (evidence.writers_clash && !adviser.is_repeated())))
+                         (evidence.values_clash && !adviser.is_repeated())))
     return {notes};
   notes.push_back(adviser.within_group(evidence.passed_barrier));
   if (launch.order.has(Site::Kind::SubGroupBarrier) &&

@@ -16,6 +16,7 @@ struct Evidence {
   std::uint64_t passed_barrier = 0; // The site of one that stood between them without the fence.
   bool groups_race = false;         // The same lines also race between two groups.
   bool writers_clash = false;       // Several work-items also make the write, unordered.
+  bool values_clash = false;        // And they write different values.
 };
 
 Advice advise(const LaunchContext &launch, const AccessPair &pair, const Evidence &evidence);

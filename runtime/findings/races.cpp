@@ -137,8 +137,10 @@ Evidence gather_evidence(const LaunchContext &launch, const kc_record &record,
         (launch.manifest.objects[other.values[1]].space == Space::Local) !=
             (conflict.pair.space == Space::Local))
       continue;
-    if (other.site == earlier_site(other) && other.site == conflict.first.number)
+    if (other.site == earlier_site(other) && other.site == conflict.first.number) {
       evidence.writers_clash = true;
+      evidence.values_clash |= other.kind == KC_RACE;
+    }
     if ((other.detail & KC_BETWEEN_GROUPS) != 0 && lines_of(other) == lines_of(record))
       evidence.groups_race = true;
   }
