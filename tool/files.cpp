@@ -11,7 +11,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <cctype>
 
 namespace kcheck {
 namespace {
@@ -48,6 +48,19 @@ void require_readable(const Directives &directives) {
                   directives.wrapped[0]);
 }
 
+// The rewriter passes over options that it does not know, so a slip would go unnoticed.
+void refuse_slip(const std::string &option, const Location &at) {
+  const bool is_lower_case = option.size() > 2 &&
+                             (option.starts_with("-d") || option.starts_with("-u")) &&
+                             std::isupper(static_cast<unsigned char>(option[2])) != 0;
+  const bool lacks_dash = !option.starts_with('-') && option.find('=') != std::string::npos;
+  if (is_lower_case || lacks_dash || option.starts_with("-CL-"))
+    throw Failure(fmt::format("'{}' is no build option, such as -DTILE=16", option), at);
+  if (option.find(",-D") != std::string::npos || option.find(";-D") != std::string::npos ||
+      (option.starts_with("-D") && option.ends_with(',') && !at.file.empty()))
+    throw Failure(fmt::format("'{}': only blanks separate build options", option), at);
+}
+
 // A relative -I is tried beside the file, then in the current folder.
 std::vector<std::string> options_in(const Directives &directives, const fs::path &folder) {
   std::vector<std::string> options;
@@ -61,6 +74,7 @@ std::vector<std::string> options_in(const Directives &directives, const fs::path
         throw Failure(
             fmt::format("this line takes build options only; give {} on the command line", option),
             line);
+      refuse_slip(option, line);
       if (option.starts_with("-I") && !folder.empty())
         options.push_back("-I" + (folder / option.substr(2)).string());
       options.push_back(option);
@@ -84,7 +98,10 @@ KernelFile read_kernel_file(const std::string &path, const Invocation &invocatio
     require_readable(file.directives);
   file.unit.options = parts.empty() ? options_in(file.directives, fs::path(path).parent_path())
                                     : parts[0].contents.options;
-  std::ranges::copy(invocation.build_options, std::back_inserter(file.unit.options));
+  for (const std::string &option : invocation.build_options) {
+    refuse_slip(option, {});
+    file.unit.options.push_back(option);
+  }
   return file;
 }
 

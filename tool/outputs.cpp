@@ -93,12 +93,12 @@ std::string without_digits(std::string name) {
   return name;
 }
 
-// In `kcheck report --json r.*.json`, a shard has taken the place of the output's name, and is
-// itself a JSON report. A merged one is marked, but those of one shard or an old kcheck are not.
-bool is_a_shard(const Invocation &invocation, Text text) {
+// In `kcheck report --json r.*.json`, the glob's first match has taken the place of the output's
+// name, and is of the output's own kind. Only its name and its place in the command can tell.
+bool belongs_with_operands(const std::string &path, const Invocation &invocation) {
   const std::vector<std::string> &shards = invocation.operands;
-  const std::string &path = invocation.json;
-  if (invocation.command != Command::Report || has(text, merged_field))
+  if (invocation.form() == Command::Run || shards.empty() ||
+      fs::path(path).extension() != fs::path(shards[0]).extension())
     return false;
   if (without_digits(path) == without_digits(shards[0]))
     return true;
@@ -136,7 +136,11 @@ void add_instrumented(std::vector<Output> &outputs, const Invocation &invocation
 std::vector<Output> outputs_of(const Invocation &invocation,
                                std::span<const std::string> instrumented) {
   const auto is_own_report = [&](Text text) {
-    return is_json_report(text) && !is_a_shard(invocation, text);
+    return is_json_report(text) &&
+           (has(text, merged_field) || !belongs_with_operands(invocation.json, invocation));
+  };
+  const auto is_own_recording = [&](Text text) {
+    return is_recording(text) && !belongs_with_operands(invocation.saved_recording, invocation);
   };
   const auto is_rules = [&](Text text) { return has_rules(invocation.new_suppressions, text); };
   std::vector<Output> outputs{
@@ -148,7 +152,7 @@ std::vector<Output> outputs_of(const Invocation &invocation,
       {"lcov", invocation.lcov, "a coverage file", is_lcov},
       {"timeline", invocation.timeline, "a timeline", is_timeline},
       {"log-file", invocation.settings.log_file, "a log of kcheck", is_log},
-      {"save", invocation.saved_recording, "a recording", is_recording},
+      {"save", invocation.saved_recording, "a recording that can be made again", is_own_recording},
       {"write-suppressions", invocation.new_suppressions, "a suppression file", is_rules}};
   for (const std::string &request : invocation.dumps)
     if (const std::size_t equals = request.find('='); equals != std::string::npos)

@@ -71,6 +71,8 @@ def test_launch_lines(kcheck, line, column, message):
         (b"", "'kernel.cl' has no kernel"),
         (KERNEL.encode("utf-16"), "save it as UTF-8"),
         (b"// kcheck-options: TILE=4\n", "kernel.cl:1:20: error: 'TILE=4' is no build option"),
+        (b"// kcheck-options: -dTILE\n", "'-dTILE' is no build option"),
+        (b"/* kcheck-options: -DA=1, -DB */", "'-DA=1,': only blanks separate"),
         (b"void absent(void); kernel void k(void) { absent(); }", "absent"),
     ],
 )

@@ -26,7 +26,7 @@ def saved(values, dtype=None, save=np.save):
 
 LANES = [((f"s{index}", name), "<f4") for index, name in enumerate("xyzw")]
 READ = [
-    ("ints", "a.csv", b"\xef\xbb\xbf# id\r\n1, 2,\r\n\r\n-3,4\r\n", "1 2 -3 4"),
+    ("ints", "a.csv", b"\xef\xbb\xbf# id\r\n1, 2\r\n\r\n-3,4\r\n", "1 2 -3 4"),
     ("ints", "a.dat", saved([1, 20], save=np.savetxt), "1 20"),
     ("ints", "a.json", b"[[1, 2],\n [3, 4]]", "1 2 3 4"),
     ("ints", "A.NPY", saved([1, 2], ">i8"), "1 2"),
@@ -64,6 +64,8 @@ def test_numbers_arrive_as_the_file_has_them(kcheck):
         ("ints", "a.csv", b"count\n1\n", "at line 1, 'count' is not a whole number"),
         ("ints", "a.txt", b"1\n2.5\n", "at line 2, 2.5 does not fit int"),
         ("ints", "a.csv", b"1,,2\n", "a value is missing"),
+        ("ints", "a.csv", b"1,2\n3,\n", "at line 2, a value is missing"),
+        ("ints", "a.csv", b"1,2\n#DIV/0!,4\n", "at line 2, '#DIV/0!'"),
         ("triples", "a.csv", b"1,5;2,5;3\n", "write decimal points"),
         ("triples", "a.csv", b"1\n2\n3\n4\n", "give one to a line"),
         ("ints", "a.txt", "1\n2\n3".encode("utf-16"), "UTF-16"),

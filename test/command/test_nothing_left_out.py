@@ -20,6 +20,15 @@ def test_strict_asks_for_a_launch_of_every_kernel(kcheck):
     assert kcheck.check(source).status == 0
 
 
+def test_kernels_that_a_conditional_leaves_out(kcheck):
+    write_all(kcheck, {"good.cl": GOOD, "wide.cl": "#ifdef WIDE\nkernel void w(void) {}\n#endif"})
+    kcheck.write("strict: true", ".kcheck.yml")
+    assert (kcheck(".").status, kcheck(".", "-DWIDE").status) == (2, 0)
+    kcheck.write("// kcheck-options: -DWIDE", "wide.h")
+    outcome = kcheck.check('#include "wide.h"\n' + GOOD)
+    assert outcome.status == 2 and "wide.h:1:20: error: kcheck reads no options" in outcome.stderr
+
+
 def test_a_folder_stands_for_all_its_kernel_files(kcheck):
     checked = ["a.ocl", "b.CL", ".hidden/c.cl", "in-source/d.cl", "e.h"]
     others = [".git/x.cl", "build/copy.cl", "../elsewhere/f.cl"]

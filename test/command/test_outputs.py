@@ -91,6 +91,7 @@ def test_a_shard_is_not_taken_for_the_merged_report(kcheck):
             kcheck.write(shard, name)
         for option in "--json", "--sarif", "--html", "--write-suppressions":
             assert kcheck("report", option, *names).status == 2
+        assert kcheck("--json", *names).status == 2
         assert (kcheck.folder / names[0]).read_bytes() == shard
         for _ in range(2):
             assert kcheck("report", "--json", "all.json", *names).status == 0

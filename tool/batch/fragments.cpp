@@ -98,6 +98,10 @@ bool is_fragment(const std::string &path, bool is_included, const Invocation &gi
 
 } // namespace
 
+bool spells_out_a_kernel(std::string_view source) {
+  return mentions_a_kernel(without_preprocessor_lines(without_comments(source)));
+}
+
 std::set<std::string> fragments_among(const std::vector<std::string> &files,
                                       const Invocation &invocation) {
   std::set<fs::path> included;

@@ -174,8 +174,9 @@ fs::path find_configuration(const Invocation &invocation, fs::path folder) {
   if (!invocation.config.empty())
     return fs::absolute(invocation.config).lexically_normal();
   for (std::error_code unreadable;; folder = folder.parent_path()) {
-    if (fs::exists(folder / ".kcheck.yaml", unreadable))
-      return folder / ".kcheck.yaml";
+    for (const char *name : {".kcheck.yaml", ".kcheck.yml"})
+      if (fs::exists(folder / name, unreadable))
+        return folder / name;
     if (!folder.has_relative_path())
       return {};
   }

@@ -3,9 +3,11 @@
 #include "runtime/layer/file_host.h"
 #include "runtime/report/journal.h"
 #include "runtime/report/report.h"
+#include "runtime/rewriting/build_options.h"
 #include "runtime/rewriting/driver_environment.h"
 #include "runtime/settings/time_limit.h"
 #include "runtime/suppress/suppressor.h"
+#include "tool/batch/fragments.h"
 #include "tool/cli/arguments.h"
 #include "tool/failure.h"
 #include "tool/host/dump.h"
@@ -102,6 +104,22 @@ void check_item(const std::vector<Launch> &launches, const Invocation &invocatio
                                          fmt::join(*item, ",")));
 }
 
+// The options are needed before any header can be found. An included kernel file may have options
+// for its own check.
+void refuse_options_in_headers(const SourceUnit &unit, const RewriteResult &rewrite) {
+  for (const SourceFile &header : rewrite.included)
+    if (!is_named_like_a_kernel_file(header.name))
+      for (const Location &line : find_directives(header).options)
+        for (const std::string &option : split_build_options(text_at(line))) {
+          if (option == "//")
+            break;
+          if (std::ranges::count(unit.options, option) == 0)
+            throw Failure(fmt::format("kcheck reads no options from a header; give {} in '{}'",
+                                      option, unit.source.name),
+                          line);
+        }
+}
+
 void check_file(const std::string &path, const Invocation &invocation, const Channel &channel) {
   auto simulation = is_simulation(path) ? std::make_optional<Simulation>(path) : std::nullopt;
   const KernelFile file =
@@ -111,6 +129,11 @@ void check_file(const std::string &path, const Invocation &invocation, const Cha
   const std::vector<LaunchLine> lines = read_launch_lines(file, invocation);
   const Program built = build(file.unit, invocation, channel);
   const Manifest &manifest = built.rewrite.manifest;
+  refuse_options_in_headers(file.unit, built.rewrite);
+  if (invocation.strict && manifest.kernels.empty() && spells_out_a_kernel(file.unit.source.text))
+    throw Failure(fmt::format("--strict: no kernel of '{}' was launched, since conditionals leave "
+                              "them all out",
+                              path));
   check_watches(manifest, path, invocation);
 
   channel.announce(fmt::format("reading the launch lines of '{}'", path));

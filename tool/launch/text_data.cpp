@@ -51,14 +51,28 @@ std::vector<std::string_view> words_in(std::string_view line, std::size_t number
   return words;
 }
 
+// A spreadsheet's errors, such as #N/A and #DIV/0!, start no comment.
+std::string_view without_comment(std::string_view line) {
+  const std::size_t mark = line.find('#');
+  if (mark == std::string_view::npos)
+    return line;
+  const std::string_view word = line.substr(mark, line.find_first_of(",; \t", mark) - mark);
+  const bool is_error = word.starts_with("#N/") || word.ends_with('!') || word.ends_with('?');
+  return is_error ? line : line.substr(0, mark);
+}
+
 std::vector<Row> rows_in(std::string_view text) {
   std::vector<Row> rows;
+  const bool is_list = trim(text).starts_with('[');
   std::size_t number = 0;
   for (std::string_view line : lines_of(text)) {
     ++number;
-    line = trim(line.substr(0, line.find('#')));
-    if (line.find_first_not_of(" \t,;[]") != std::string_view::npos)
-      rows.push_back({number, words_in(line, number)});
+    line = trim(without_comment(line));
+    if (line.find_first_not_of(" \t,;[]") == std::string_view::npos)
+      continue;
+    if (!is_list && (line.ends_with(',') || line.ends_with(';')))
+      fail_at(number, "a value is missing after the last separator");
+    rows.push_back({number, words_in(line, number)});
   }
   return rows;
 }
