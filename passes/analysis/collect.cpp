@@ -379,7 +379,7 @@ private:
 
   [[nodiscard]] Lvalue pointee_of(const clang::Expr &pointer, const PointerUse &use) const {
     Lvalue target{.pointer = &pointer, .type = pointer.getType()->getPointeeType()};
-    if (use.size_argument)
+    if (use.size_argument || target.type->isVoidType())
       target.type =
           source_.ast.getQualifiedType(source_.ast.UnsignedCharTy, target.type.getQualifiers());
     target.alignment =

@@ -62,7 +62,10 @@ std::string plain_copy(Program &program, Source &source, const clang::FunctionDe
   Edits checked = std::exchange(source.edits, {});
   respell_for_plain_copy(program, source, function);
   const Edits plain = std::exchange(source.edits, std::move(checked));
-  return "\n" + print_range(source.tokens, source.ast.getSourceManager(), plain, range);
+  // A pragma that follows the last token is not this function's.
+  return print_range(source.tokens, source.ast.getSourceManager(), plain,
+                     {range.begin, range.end - 1}) +
+         source.tokens[range.end - 1].text + "\n";
 }
 
 } // namespace
@@ -100,9 +103,10 @@ void add_plain_copies(Program &program) {
       const TokenRange range{header.begin, function->doesThisDeclarationHaveABody()
                                                ? source.tokens.range_of(*function->getBody()).end
                                                : header.end + 1};
+      const std::string copy =
+          has_copies ? "\n" + plain_copy(program, source, *function, range) : "";
       source.edits.replace(range, Layer::Outside,
-                           Code(move_statics(source, *function), range,
-                                has_copies ? plain_copy(program, source, *function, range) : ""));
+                           Code(move_statics(source, *function), copy, range));
     }
 }
 

@@ -19,7 +19,9 @@ static const char *variables_source =
     "int ticket(void);\n"
     "kernel void add(int value) { total += value * ticket(); }\n"
     "kernel void get(global int *out) { *out = total; }\n"
-    "int ticket(void) { static global int last = 0; return as_int(++last); }\n";
+    "#pragma pack(push, 1)\n"
+    "int ticket(void) { static global int last = 0; return as_int(++last); }\n"
+    "#pragma pack(pop)\n";
 
 static const size_t one = 1;
 static cl_platform_id platform;
