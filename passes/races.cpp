@@ -59,8 +59,10 @@ public:
       watch_bytes(argument_text(function_, operation_, *use_.size_argument));
       return;
     }
-    if (stored_bytes() > 0)
+    if (stored_bytes() > 0) {
       access_.observers.push_back(staged_value());
+      clear_padding();
+    }
     constexpr std::array kinds{"KC_READ", "KC_WRITE", "KC_UPDATE", "KC_LOAD", "KC_ATOMIC"};
     const char *kind = kinds.at(static_cast<std::size_t>(
         is_atomic_load(*access_.site) ? AccessKind::AtomicRead : access_.site->access));
@@ -118,6 +120,35 @@ private:
     return fmt::format("*({})kc->stored = {}",
                        types.name(ast_.getPointerType(types.value_type(type))),
                        value_name(operation_));
+  }
+
+  // Two structs with equal members are the same value, whatever lies between those.
+  void clear_padding() {
+    if (!target_.type->isRecordType())
+      return;
+    llvm::BitVector padding(size_of(target_.type), true);
+    remove_members(target_.type, 0, padding);
+    std::map<unsigned, std::uint64_t> masks; // By the first of 64 bytes.
+    for (const unsigned byte : padding.set_bits())
+      masks[byte / 64 * 64] |= std::uint64_t{1} << byte % 64;
+    for (const auto &[first, mask] : masks)
+      access_.observers.push_back(fmt::format("kc_clear_padding(kc, {}, {:#x}UL)", first, mask));
+  }
+
+  void remove_members(clang::QualType type, std::uint64_t at, llvm::BitVector &bytes) const {
+    if (const clang::RecordDecl *record = type->getAsRecordDecl()) {
+      for (const clang::FieldDecl *field : record->fields())
+        remove_members(field->getType(), at + ast_.getFieldOffset(field) / ast_.getCharWidth(),
+                       bytes);
+    } else if (const clang::ConstantArrayType *array = ast_.getAsConstantArrayType(type)) {
+      const clang::QualType element = array->getElementType();
+      for (std::uint64_t index = 0; index < array->getZExtSize(); ++index)
+        remove_members(element, at + index * size_of(element), bytes);
+    } else if (const auto *vector = type->getAs<clang::VectorType>()) {
+      bytes.reset(at, at + vector->getNumElements() * size_of(vector->getElementType()));
+    } else if (!type->isIncompleteType()) {
+      bytes.reset(at, at + size_of(type));
+    }
   }
 
   [[nodiscard]] std::string other_lanes() const {

@@ -54,6 +54,12 @@ KC_INLINE kc_words kc_cell_at(kc_context kc, kc_words cells, uint tag, ulong off
   return start && word < KC_SHADOW_PARTS * size ? start + (word - part * size) : 0;
 }
 
+// `mask` has a bit for each byte of kc->stored from `first` on.
+KC_INLINE void kc_clear_padding(kc_context kc, uint first, ulong mask) {
+  for (; mask; mask &= mask - 1)
+    kc->stored[first + 63 - clz(mask & -mask)] = 0;
+}
+
 KC_INLINE uint kc_word_at(__private const uchar *bytes) {
   return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint)bytes[3] << 24;
 }
