@@ -171,7 +171,8 @@ private:
         if_equal = IfTrue;
       return operation == clang::BO_EQ ? if_equal : negated(if_equal);
     }
-    if (is_count && binary->isRelationalOp() && !(deals_ && rises_ && other && *other <= 1)) {
+    const bool singles_out_first_job = deals_ && rises_ && other && *other <= 1;
+    if (is_count && binary->isRelationalOp() && !singles_out_first_job) {
       const bool asks_for_more =
           (operation == clang::BO_GT || operation == clang::BO_GE) == is_left;
       return (asks_for_more == rises_ ? IfTrue : IfFalse) | (deals_ ? IsBound : 0);

@@ -188,7 +188,9 @@ def test_no_barrier_is_proposed_where_it_would_diverge_or_not_help(kcheck):
 
 
 @pytest.mark.parametrize(
-    "source", [BOUNDS, RACES, UNROLLED, HAND_OFFS, PLACES], ids=["bounds", "races", "unrolled", "hand-offs", "places"]
+    "source",
+    [BOUNDS, RACES, UNROLLED, HAND_OFFS, PLACES],
+    ids=["bounds", "races", "unrolled", "hand-offs", "places"],
 )
 def test_findings_say_what_happened_and_what_to_do(kcheck, source):
     assert_says(kcheck.check(source, "--loop-cap", "0"), source)
