@@ -69,8 +69,13 @@ std::vector<std::string> data_files_of(const KernelFile &file, const Invocation 
   return files;
 }
 
-Inputs inputs_of(const Invocation &invocation) {
+Inputs inputs_of(const Invocation &invocation, std::span<const std::string> instrumented) {
   Inputs inputs{{"/dev/stdin"}};
+  if (invocation.command == Command::Instrument) {
+    for (const std::string &path : instrumented)
+      add_kernel_file(path, invocation, inputs);
+    return inputs;
+  }
   if (invocation.form() == Command::Run || invocation.command == Command::Report) {
     add_configuration(Configured(invocation, ""), inputs);
     for (const std::string &word : invocation.operands) {

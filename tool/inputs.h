@@ -11,7 +11,8 @@ struct Inputs {
 };
 
 // With each kernel file's includes, data and configuration, and an application's arguments.
-Inputs inputs_of(const Invocation &invocation);
+// `instrumented` stands for the operands of `kcheck instrument`, which may name its copies too.
+Inputs inputs_of(const Invocation &invocation, std::span<const std::string> instrumented);
 
 // What a kernel file includes, and a simulation file's source. Empty for a file that cannot be
 // read, which is for its own check to say.

@@ -227,7 +227,7 @@ void check_outputs(const Invocation &invocation, std::span<const std::string> in
   }
   if (existing.empty())
     return;
-  const Inputs inputs = inputs_of(invocation);
+  const Inputs inputs = inputs_of(invocation, instrumented);
   std::set<std::string> read;
   for (const std::string &path : inputs.files)
     read.insert(identity_of(path));

@@ -29,15 +29,16 @@ constexpr auto prefixes = std::to_array<std::string_view>({
 });
 
 struct OptionsVariable {
-  std::string_view platform; // A part of its name.
+  std::string_view platform;
   const char *name;
   bool replaces = false;
 };
 
 constexpr auto options_variables = std::to_array<OptionsVariable>({
     {"Portable Computing Language", "POCL_EXTRA_BUILD_FLAGS"},
-    {"AMD Accelerated", "AMD_OCL_BUILD_OPTIONS", true},
-    {"AMD Accelerated", "AMD_OCL_BUILD_OPTIONS_APPEND"},
+    {"Intel(R) OpenCL", "OPENCL_PROGRAM_COMPILE_OPTIONS"},
+    {"AMD Accelerated Parallel Processing", "AMD_OCL_BUILD_OPTIONS", true},
+    {"AMD Accelerated Parallel Processing", "AMD_OCL_BUILD_OPTIONS_APPEND"},
     {"Clover", "CLOVER_EXTRA_BUILD_OPTIONS"},
     {"Clover", "CLOVER_EXTRA_COMPILE_OPTIONS"},
     {"Oclgrind", "OCLGRIND_BUILD_OPTIONS"},
@@ -60,8 +61,7 @@ std::vector<std::string> with_driver_options(std::vector<std::string> options,
                                              std::string_view platform) {
   for (const OptionsVariable &variable : options_variables) {
     const char *value = std::getenv(variable.name);
-    if (value == nullptr ||
-        (!platform.empty() && platform.find(variable.platform) == std::string_view::npos))
+    if (value == nullptr || (!platform.empty() && platform != variable.platform))
       continue;
     if (variable.replaces && !platform.empty())
       options.clear();
