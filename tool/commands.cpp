@@ -1,9 +1,11 @@
 #include "tool/commands.h"
 
 #include "runtime/rewriting/disk_cache.h"
+#include "runtime/rewriting/driver_environment.h"
 #include "runtime/rewriting/rewriter.h"
 #include "runtime/settings/application_caches.h"
 #include "runtime/settings/watches.h"
+#include "runtime/support/digest.h"
 #include "runtime/support/process.h"
 #include "tool/failure.h"
 #include "tool/files.h"
@@ -78,10 +80,22 @@ void report_watches(const Invocation &invocation, Monitor &monitor) {
       monitor.fail(watch_failure(watches[index], outcome));
 }
 
+// Applications do not know of the options that a driver's variables add, so each set of those gets
+// a cache of its own.
+std::filesystem::path folder_for_binaries(const Settings &settings) {
+  std::filesystem::path folder =
+      DiskCache(cache_folder(settings.cache_dir), settings.cache_bytes).annex();
+  const std::vector<std::string> added = with_driver_options({}, "");
+  if (folder.empty() || added.empty())
+    return folder;
+  folder /= digest({folder.native(), fmt::to_string(fmt::join(added, "\n"))});
+  std::error_code read_only;
+  std::filesystem::create_directory(folder, read_only);
+  return folder;
+}
+
 int start_application(const Invocation &invocation, Monitor &monitor) {
-  divert_binary_caches(
-      DiskCache(cache_folder(invocation.settings.cache_dir), invocation.settings.cache_bytes)
-          .annex());
+  divert_binary_caches(folder_for_binaries(invocation.settings));
   const int status = await_application(invocation, monitor);
   // An application that an error has made fail, or that kcheck ended at one, needs no other reason.
   const bool has_error = monitor.summary().errors > 0;

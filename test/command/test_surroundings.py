@@ -1,5 +1,7 @@
 """Drivers' variables, an unwritable home, colons in paths, and hosts that add to a file's text."""
 
+import sys
+
 import pytest
 
 APPLICATION = "test/layer/example_application"
@@ -24,6 +26,20 @@ def test_the_drivers_own_build_options_count(kcheck):
         kcheck.environment["POCL_EXTRA_BUILD_FLAGS"] = flags
         for outcome in kcheck("--json=report.json", "."), run_source(kcheck, "kernel.cl"):
             assert (outcome.status, outcome.report["unchecked"]) == (status, []), outcome.stderr
+
+
+def test_pyopencls_cache_follows_the_drivers_options(kcheck):
+    script = """if True:
+        import pyopencl as cl
+        context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+        program = cl.Program(context, open("kernel.cl").read()).build()
+        buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=bytes(16))
+        program.add(cl.CommandQueue(context), (4,), None, buffer).wait()
+    """
+    kcheck.write(SHIFTED)
+    for flags, status in ("", 0), ("-DSHIFT=1.5f", 1):
+        kcheck.environment["POCL_EXTRA_BUILD_FLAGS"] = flags
+        assert kcheck.run([sys.executable, "-c", script]).status == status
 
 
 def test_any_variable_of_a_driver_makes_the_cache_miss(kcheck):
