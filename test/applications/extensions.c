@@ -171,6 +171,22 @@ static void updated_launch(void) {
   printf("%d\n", element(out, 1));
 }
 
+// The blocking copy is the application's only wait for a launch whose loop is cut.
+static void copy_after_cut(void) {
+  const char *source = "kernel void endless(global int *out) { for (;;) ++*out; }";
+  cl_kernel kernel = clCreateKernel(build(source), "endless", NULL);
+  int value = 0;
+  int *out = EXTENSION(void *, "clSharedMemAllocINTEL", cl_context, cl_device_id, void *, size_t,
+                       cl_uint, void *)(context, device, NULL, sizeof value, 0, NULL);
+  *out = 0;
+  ok(EXTENSION(cl_int, "clSetKernelArgMemPointerINTEL", cl_kernel, cl_uint, void *)(kernel, 0,
+                                                                                    out));
+  ok(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, NULL, 0, NULL, NULL));
+  printf("%d\n", EXTENSION(cl_int, "clEnqueueMemcpyINTEL", cl_command_queue, cl_bool, void *,
+                           void *, size_t, cl_uint, void *,
+                           void *)(queue, CL_TRUE, &value, out, sizeof value, 0, NULL, NULL));
+}
+
 int main(int count, char **words) {
   ok(clGetPlatformIDs(1, &platform, NULL));
   ok(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
@@ -184,5 +200,6 @@ int main(int count, char **words) {
   RUN_IF_NAMED(recorded_variables);
   RUN_IF_NAMED(variables_from_host);
   RUN_IF_NAMED(updated_launch);
+  RUN_IF_NAMED(copy_after_cut);
   return 0;
 }

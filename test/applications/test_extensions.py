@@ -23,6 +23,7 @@ def program(tmp_path_factory):
         ("pocl7", "recorded_variables", "61", [], 1),
         ("intel", "variables_from_host", "510", [], 1),
         ("intel", "updated_launch", "1", [], 1),
+        ("intel", "copy_after_cut", "-5", ["loop-cap"], 0),
     ],
 )
 def test_result_and_findings(kcheck, program, driver, way, printed, kinds, unchecked):

@@ -4,6 +4,7 @@
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/kernels.h"
 #include "runtime/layer/launches/memory.h"
+#include "runtime/layer/launches/waits.h"
 #include "runtime/layer/session.h"
 
 #include <CL/cl_ext.h>
@@ -254,6 +255,8 @@ void *wrapped(void *function, const char *name) {
     return reinterpret_cast<void *>(set_pointer);
   if (std::string_view(name) == set_address_name)
     return reinterpret_cast<void *>(set_address);
+  if (std::string_view(name) == copy_unified_memory_name)
+    return reinterpret_cast<void *>(copy_unified_memory);
   if (std::string_view(name) == record_launch_name)
     return reinterpret_cast<void *>(record_launch);
   if (holds_any(name, {"clCommandCopyBufferKHR", "clCommandCopyBufferRectKHR",

@@ -1,4 +1,6 @@
 // The calls that wait for the device. None returns before the launches that ended are reported.
+#include "runtime/layer/launches/waits.h"
+
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/events.h"
 #include "runtime/layer/launches/in_flight.h"
@@ -41,6 +43,21 @@ Result enqueue_and_wait(cl_command_queue queue, std::tuple<Arguments...> argumen
   return succeeded(status) ? result : fail<Result>(status, arguments);
 }
 
+// `last_turn` is that of the last launch before the call.
+template <typename Result, typename... Arguments>
+Result after_blocking(Result result, cl_command_queue queue, std::uint64_t last_turn,
+                      const std::tuple<Arguments...> &arguments) {
+  if (succeeded(result) && !is_inside_callback())
+    settle_queue(queue, last_turn, false);
+  catch_up();
+  if (!succeeded(result) || !is_lost(queue))
+    return result;
+  // A call that fails gives no event.
+  if (cl_event *event = std::get<cl_event *>(arguments))
+    driver.clReleaseEvent(std::exchange(*event, nullptr));
+  return fail<Result>(context_lost, arguments);
+}
+
 // `Blocking` is the position, after the queue, of the cl_bool that says whether the call blocks.
 template <auto Entry, int Blocking, typename Result, typename... Arguments>
 Result transfer(cl_command_queue queue, Arguments... arguments) {
@@ -52,15 +69,7 @@ Result transfer(cl_command_queue queue, Arguments... arguments) {
     return turn ? (inner.*Entry)(queue, arguments...)
                 : enqueue_and_wait<Entry, Blocking, Result>(queue, std::tuple(arguments...));
   }();
-  if (succeeded(result) && !is_inside_callback())
-    settle_queue(queue, last_turn, false);
-  catch_up();
-  if (!succeeded(result) || !is_lost(queue))
-    return result;
-  // A call that fails gives no event.
-  if (cl_event *event = std::get<cl_event *>(std::tuple(arguments...)))
-    driver.clReleaseEvent(std::exchange(*event, nullptr));
-  return fail<Result>(context_lost, std::tuple(arguments...));
+  return after_blocking(result, queue, last_turn, std::tuple(arguments...));
 }
 
 cl_int finish(cl_command_queue queue) {
@@ -88,6 +97,23 @@ void intercept(cl_icd_dispatch &layer) {
 }
 
 } // namespace
+
+cl_int copy_unified_memory(cl_command_queue queue, cl_bool blocks, void *to, const void *from,
+                           size_t size, cl_uint wait_count, const cl_event *waits,
+                           cl_event *event) {
+  auto *const device = query<cl_device_id>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+  if (device == nullptr)
+    return CL_INVALID_COMMAND_QUEUE;
+  const auto copy = reinterpret_cast<decltype(&copy_unified_memory)>(
+      driver.clGetExtensionFunctionAddressForPlatform(
+          query<cl_platform_id>(driver.clGetDeviceInfo, device, CL_DEVICE_PLATFORM),
+          copy_unified_memory_name));
+  if (copy == nullptr)
+    return CL_INVALID_COMMAND_QUEUE;
+  const std::uint64_t last_turn = last_watched_turn();
+  const cl_int status = copy(queue, blocks, to, from, size, wait_count, waits, event);
+  return blocks == CL_FALSE ? status : after_blocking(status, queue, last_turn, std::tuple(event));
+}
 
 void intercept_waits(cl_icd_dispatch &layer) {
   using Table = cl_icd_dispatch;
