@@ -203,7 +203,8 @@ bool has_cells_as_a_rule(const Binding &binding) {
 
 // llvmpipe inlines every call, and runs both sides of each branch.
 bool is_small(const Program &program, const Entry &entry) {
-  return entry.body->span <= most_sites_in_a_small_kernel && !program.driver_cuts_loops;
+  return entry.body->span <= most_sites_in_a_small_kernel && !program.is_forced_large &&
+         !program.driver_cuts_loops;
 }
 
 // Even untaken, a branch to a call keeps a loop's values out of registers. PoCL is slow to build

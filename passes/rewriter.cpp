@@ -137,6 +137,9 @@ void rewrite(const RewriteRequest &request, RewriteResult &result) {
   program.insight = request.insight;
   program.manifest.watches = std::move(watches);
   program.driver_cuts_loops = request.driver_cuts_loops;
+  program.is_forced_large = llvm::any_of(request.units, [](const SourceUnit &unit) {
+    return llvm::is_contained(unit.options, "-DKCHECK_TEST_LARGE");
+  });
   program.library = {"records.h", "core.cl"};
   for (const std::unique_ptr<Unit> &unit : units) {
     reserve_generated_names(*unit);

@@ -331,8 +331,9 @@ void check_uninit(Program &program) {
         granule = llvm::MinAlign(granule, granule_of(function, access));
     });
   program.library.insert("uninit.cl");
-  if (llvm::any_of(program.entries,
-                   [](const Entry &entry) { return entry.body->span > most_sites_in_place; }))
+  if (program.is_forced_large || llvm::any_of(program.entries, [](const Entry &entry) {
+        return entry.body->span > most_sites_in_place;
+      }))
     program.library_options += "#define KC_MANY_SITES\n";
   program.library_options += fmt::format("#define KC_MARK_GRANULE {}\n", granule);
   for (Function &function : program.functions) {

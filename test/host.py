@@ -38,14 +38,14 @@ def parse_range(text: str | None) -> Range:
 
 
 class Host:
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, program: str | None = None) -> None:
         self.source = source
         self.options = " ".join(["-cl-kernel-arg-info", *self.directives("options")])
         device = next(device for each in cl.get_platforms() for device in each.get_devices())
         self.context = cl.Context([device])
         self.queue = cl.CommandQueue(self.context)
         self.build_start = time.perf_counter()
-        self.program = self.build(source)
+        self.program = self.build(program or source)
         self.buffers: list[tuple[str, cl.Buffer]] = []
         self.numbers_drawn = 0
 
@@ -129,11 +129,12 @@ class Host:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
+    parser.add_argument("--program", type=Path, help="build this in the file's place")
     parser.add_argument("--rounds", type=int, default=1, help="launch this often; time the fastest")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", cl.CompilerWarning)
 
-    host = Host(arguments.file.read_text())
+    host = Host(arguments.file.read_text(), arguments.program and arguments.program.read_text())
     launches = [host.prepare(line) for line in host.directives("launch")]
     times = []
     preparing = time.perf_counter() - host.build_start

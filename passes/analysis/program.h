@@ -231,6 +231,7 @@ struct Program {
   // Private variables that may be read before all of them has been written.
   llvm::DenseSet<const clang::VarDecl *> unset;
   bool driver_cuts_loops = false;
+  bool is_forced_large = false;  // A test asks for the form that large kernels get.
   std::string library_options;   // Directives ahead of the device library.
   std::set<std::string> library; // The device library's files that generated code calls.
 

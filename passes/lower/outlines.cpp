@@ -94,7 +94,7 @@ Outlines::Outlines(Program &program) {
   for (const auto &[most, linkage] : {std::pair(most_in_a_quick_build, "KC_SHARED_IF_QUICK"),
                                       std::pair(most_in_a_tuned_build, "KC_SHARED")})
     for (const Entry &entry : program.entries)
-      if (checked_operations(*entry.body, counts) > most)
+      if (program.is_forced_large || checked_operations(*entry.body, counts) > most)
         program.for_reachable(*entry.body,
                               [&](Function &function) { linkages_[&function] = linkage; });
 }

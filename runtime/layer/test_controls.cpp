@@ -10,8 +10,7 @@ const TestControls &test_controls() {
   static const TestControls controls = [] {
     TestControls read;
     if (const char *is_heavy = std::getenv("KCHECK_TEST_HEAVY"))
-      read.weight =
-          parse_flag(is_heavy) ? TestControls::Weight::Heavy : TestControls::Weight::Light;
+      read.is_heavy = parse_flag(is_heavy);
     if (const char *seconds = std::getenv("KCHECK_TEST_OVERDUE"))
       read.overdue = parse_seconds(seconds);
     return read;

@@ -1,15 +1,13 @@
 // Variables by which the tests reach what timing otherwise decides. docs/testing.md describes them.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 
 namespace kcheck {
 
 struct TestControls {
-  enum class Weight : std::uint8_t { Measured, Light, Heavy };
-  Weight weight = Weight::Measured; // Of every kernel. See programs/tuning.h.
-  std::optional<double> overdue;    // In place of TimeLimits::overdue.
+  std::optional<bool> is_heavy;  // For every kernel. See programs/tuning.h.
+  std::optional<double> overdue; // In place of TimeLimits::overdue.
 };
 
 // Its first use throws SettingError on a bad variable.

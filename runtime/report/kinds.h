@@ -39,7 +39,7 @@ inline constexpr auto kinds = std::to_array<Kind>({
      "A kernel was launched after the host had released a buffer or image that is one of its "
      "arguments. Kernels hold no references to their arguments, so the memory may be gone.",
      "Keep a reference to the object until the launch has been enqueued."},
-    {"loop-cap", "loops", "A loop that ran for more iterations than its cap",
+    {"loop-cap", "loops", "A loop that never ends, or that outlasted its cap and the time limit",
      "A loop was stopped because it did not end. The launch's results are incomplete.",
      "Check that the loop's condition can become false: look for an unsigned counter compared with "
      "0, a step that passes the limit, or a wait for a work-item that need not be running."},

@@ -4,6 +4,7 @@
 #include "runtime/layer/launches/events.h"
 #include "runtime/layer/launches/launch_marks.h"
 #include "runtime/layer/session.h"
+#include "runtime/layer/test_controls.h"
 #include "runtime/settings/time_limit.h"
 
 #include <algorithm>
@@ -68,8 +69,9 @@ ProvenForm choose_form(const LaunchCall &call, ApplicationKernel &kernel, const 
   const bool is_from_file = kernel.program->is_own_twin;
   const LaunchRange range = call.range();
   const auto items = static_cast<double>(call.work_items());
+  const std::optional<bool> forced = test_controls().is_heavy;
   if (!settings.proofs || !program.variants ||
-      (is_from_file && items < items_worth_proving_in_file))
+      (is_from_file && !forced.value_or(items >= items_worth_proving_in_file)))
     return {};
 
   const bool is_heavy =
@@ -99,7 +101,7 @@ ProvenForm choose_form(const LaunchCall &call, ApplicationKernel &kernel, const 
   if (!form.is_original) {
     // No build is allowed inside a callback.
     if (is_inside_callback() ||
-        !(is_from_file ? proof->work >= work_worth_building_in_file : is_heavy))
+        !forced.value_or(is_from_file ? proof->work >= work_worth_building_in_file : is_heavy))
       return {};
     const auto [variant, assumed] = program.variants->variant_for(form.proven);
     form.variant = variant ? kernel.variant_of(twin, variant) : nullptr;

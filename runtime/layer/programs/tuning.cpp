@@ -1,6 +1,7 @@
 #include "runtime/layer/programs/tuning.h"
 
 #include "runtime/layer/progress.h"
+#include "runtime/layer/test_controls.h"
 
 #include <bit>
 #include <chrono>
@@ -40,7 +41,8 @@ void CL_CALLBACK on_end(cl_event /*event*/, cl_int /*status*/, void *data) {
 } // namespace
 
 bool Tuning::is_heavy(std::size_t kernel, std::uint64_t work_items) const {
-  return work_items >= many_work_items || loads_->at(kernel).is_heavy;
+  return test_controls().is_heavy.value_or(work_items >= many_work_items ||
+                                           loads_->at(kernel).is_heavy);
 }
 
 cl_program Tuning::program_for(std::size_t kernel, std::uint64_t work_items) {
