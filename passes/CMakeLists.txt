@@ -95,6 +95,7 @@ target_compile_definitions(kcheck-rewrite PRIVATE
 # Clang's own parse is most of a rewrite, so this code is worth more quickly built than tuned.
 target_compile_options(kcheck-rewrite PRIVATE $<$<CONFIG:Release>:-O1>)
 target_precompile_headers(kcheck-rewrite PRIVATE clang_ast.h)
-target_link_libraries(kcheck-rewrite PRIVATE kcheck_model ${KCHECK_CLANG_LIBRARY} LLVM)
+target_link_libraries(kcheck-rewrite PRIVATE kcheck_findings kcheck_model
+                      ${KCHECK_CLANG_LIBRARY} LLVM)
 # GCC 12 sees a null `this` in RecursiveASTVisitor, on a path that only C++ sources take.
 set_source_files_properties(lower/spelling.cpp PROPERTIES COMPILE_OPTIONS -Wno-nonnull)

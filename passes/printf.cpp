@@ -1,6 +1,7 @@
 // Each printf becomes a call of a generated function that copies its arguments into a record. The
 // host does the formatting, so every driver prints alike.
 #include "passes/checks.h"
+#include "runtime/findings/format.h"
 
 namespace kcheck::passes {
 namespace {
@@ -40,6 +41,9 @@ public:
       print_.site->format = literal->getBytes().split('\0').first.str();
     else
       add_string(format);
+    for (const FormatPiece &piece : parse_format(print_.site->format.value_or("")).pieces)
+      if (piece.specifier && piece.specifier->takes() == Specifier::Takes::Pointer)
+        addresses_.insert(piece.argument);
     for (const clang::Expr *promoted : llvm::drop_begin(print_.call->arguments()))
       add_argument(as_written(*promoted));
     source_.edits.replace(source_.tokens.range_of(*print_.call), Layer::Value, call_.append(")"));
@@ -73,11 +77,12 @@ private:
     const clang::QualType type = argument.getType();
     const unsigned index = program_.type_of(source_, type);
     const Type &described = program_.manifest.types[index];
-    print_.site->arguments.push_back({is_string(type), index, source_.tokens.text_of(argument)});
+    const bool is_text = is_string(type) && !addresses_.contains(print_.site->arguments.size());
+    print_.site->arguments.push_back({is_text, index, source_.tokens.text_of(argument)});
     const TokenRange value = source_.tokens.range_of(argument);
     // The generated function comes before the source's own types, and before it enables half.
     const bool is_half = described.scalar.kind == Scalar::Kind::Float && described.scalar.size == 2;
-    if (is_string(type)) {
+    if (is_text) {
       add_string(argument);
     } else if (type->isPointerType()) {
       add_number(add_parameter("ulong", Code("(size_t)(", value, ")")));
@@ -103,6 +108,7 @@ private:
   const Print &print_;
   std::string name_;
   Code call_;
+  std::set<std::size_t> addresses_; // The arguments that the format prints with `%p`.
   unsigned count_ = 0;
   std::string parameters_;
   std::string statements_;

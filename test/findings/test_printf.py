@@ -112,3 +112,13 @@ def test_a_failed_assertion_is_counted_and_the_work_item_goes_on(kcheck):
 def test_a_source_can_define_assert_away_for_other_builds(kcheck):
     outcome = one_item(kcheck, "#ifndef __KCHECK__\n#define assert(x)\n#endif\nassert(in[0] == 0);")
     assert outcome.kinds == ["assertion"]
+
+
+def test_a_string_has_an_address(kcheck):
+    outcome = kcheck.check("""
+        // kcheck-launch: k global=1
+        constant char name[] = "abc";
+        kernel void k(void) { printf("%s %p %lx\\n", name, name, (ulong)name); }
+    """)
+    text, pointer, number = outcome.stdout.split()
+    assert (outcome.kinds, text, int(pointer, 16)) == ([], "abc", int(number, 16))
