@@ -58,7 +58,7 @@ add_executable(kcheck
   profile/text.cpp
   report/collector.cpp
   report/junit.cpp
-  report/sarif.cpp
+  report/report_file.cpp report/sarif.cpp
   report/saved_report.cpp
   sim/numbers.cpp
   sim/simulation.cpp

@@ -98,3 +98,13 @@ def test_a_shard_is_not_taken_for_the_merged_report(kcheck):
         assert json.loads((kcheck.folder / "all.json").read_text())["merged_reports"] == len(names)
     kcheck.write(shard, "all.json")  # As a kcheck that did not mark them wrote it.
     assert kcheck("report", "--json", "all.json", "r.0.json", "r.1.json").status == 0
+
+
+def test_ranks_that_share_a_name_lose_no_report(kcheck):
+    kcheck.write("// kcheck-launch: k global=1 p=[1]\nkernel void k(global int *p) { p[1] = 1; }")
+    other_rank = kcheck.write(f"'{kcheck.path}' --json=r.json kernel.cl; true", "rank.sh")
+    outcome = kcheck("run", "--json=r.json", "--", "sh", other_rank)
+    (own,) = kcheck.folder.glob("r.*.json")
+    assert outcome.status == 2 and own.name in outcome.stderr
+    assert json.loads((kcheck.folder / "r.json").read_text())["summary"]["errors"] == 1
+    assert json.loads(own.read_text())["summary"]["errors"] == 0

@@ -110,12 +110,12 @@ void Collector::write_reports() const {
   const std::size_t merged =
       invocation_.command == Command::Report ? invocation_.operands.size() : 0;
   if (!invocation_.json.empty())
-    write_output(invocation_.json,
+    write_output(json_.path(),
                  merged > 1 ? marked_as_merged(json_report(), merged) : json_report());
   if (!invocation_.sarif.empty())
-    write_output(invocation_.sarif, render_sarif(report_));
+    write_output(sarif_.path(), render_sarif(report_));
   if (!invocation_.junit.empty())
-    write_output(invocation_.junit, render_junit(report_, strict_part_.fails(true)));
+    write_output(junit_.path(), render_junit(report_, strict_part_.fails(true)));
   if (!invocation_.lcov.empty() && !profile_.empty())
     write_lcov(profile_, invocation_.lcov);
   if (!invocation_.html.empty())
@@ -132,6 +132,13 @@ void Collector::write_reports() const {
 ExitStatus Collector::close() {
   if (!invocation_.lcov.empty() && profile_.empty())
     fail(Failure("--lcov: none of the reports has a profile"));
+  // One lock serves for all, since runs that share these names take the same one.
+  const ReportLock lock(std::max({json_.path(), sarif_.path(), junit_.path()}));
+  for (ReportFile *file : {&json_, &sarif_, &junit_})
+    if (const std::string wanted = file->path(); file->gives_way())
+      fail(Failure(fmt::format("'{}' was written while this run went on, so this report is in "
+                               "'{}'; give each rank a name of its own with %h and %p",
+                               wanted, file->path())));
   console_.write(render_profile(profile_));
   console_.write(render_closing(report_, invocation_.settings.checks.names(), console_.style()));
   write_reports();

@@ -5,6 +5,7 @@
 #include "runtime/suppress/suppressor.h"
 #include "tool/failure.h"
 #include "tool/html/page.h"
+#include "tool/report/report_file.h"
 #include "tool/supervise/console.h"
 
 namespace kcheck {
@@ -41,6 +42,9 @@ private:
   const Invocation &invocation_;
   Fields *transcript_;
   Console console_;
+  ReportFile json_{invocation_.json};
+  ReportFile sarif_{invocation_.sarif};
+  ReportFile junit_{invocation_.junit};
   Report report_;
   Profile profile_;
   Page page_;
