@@ -114,7 +114,7 @@ int start_application(const Invocation &invocation, Monitor &monitor) {
                                       "POCL_CACHE_DIR to another folder",
                                       cache.native()));
   report_watches(invocation, monitor);
-  if (invocation.strict && monitor.summary().launches == 0)
+  if (invocation.strict && monitor.summary().launches == monitor.summary().skipped_launches)
     monitor.fail(Failure("--strict asks for at least one launch"));
   const ExitStatus verdict = monitor.close();
   if (status != 0)

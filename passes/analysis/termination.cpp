@@ -68,7 +68,7 @@ public:
         best = std::move(found);
     best.has_other_exit = has_other_exit_;
     if (best.count)
-      best.count->is_only_exit = !has_other_exit_ && is_one_test(condition);
+      best.count->is_only_exit &= !has_other_exit_ && is_one_test(condition);
     best.has_fixed_condition = condition != nullptr && is_invariant(*condition, false);
     for (const auto &[variable, changes] : changes_)
       best.changed.insert(variable);
@@ -270,6 +270,7 @@ private:
     count.rises = count.goal == Goal::ExactlyTo
                       ? count.subtracts_step == (range_of(count.step, 1).high < 0)
                       : test.relation == clang::BO_LT || test.relation == clang::BO_LE;
+    count.is_only_exit = test.relation == clang::BO_NE;
     // Seen as unsigned, a counter that falls below zero is large again.
     if (!count.rises && count.goal != Goal::ExactlyTo && side.getType()->isSignedIntegerType() &&
         test.left->getType()->isUnsignedIntegerType())

@@ -15,7 +15,7 @@ struct Count {
   bool subtracts_step = false;
   bool rises = true;
   Goal goal = Goal::UpTo;
-  bool is_only_exit = false; // The loop ends in no other way.
+  bool is_only_exit = false; // Nothing but the counter's being equal to its bound ends the loop.
 };
 
 struct Termination {

@@ -39,6 +39,15 @@ std::vector<const clang::VarDecl *> statics_of(const clang::FunctionDecl &functi
   return statics;
 }
 
+// Whether the declaration has no second declarator and defines no type, which a copy would repeat.
+bool declares_only(const Tokens &tokens, const clang::FunctionDecl &function) {
+  const Header header(tokens, function);
+  const unsigned separator = tokens.next_separator(header.begin);
+  return !(separator < header.end && tokens.is(separator, clang::tok::comma)) &&
+         llvm::none_of(llvm::seq(header.begin, header.open),
+                       [&](unsigned index) { return tokens.is(index, clang::tok::l_brace); });
+}
+
 // Returns the declarations, for a place ahead of the function.
 Code move_statics(Source &source, const clang::FunctionDecl &function) {
   Code moved;
@@ -87,9 +96,16 @@ void add_plain_copies(Program &program) {
   const bool has_copies =
       !program.global_variables.empty() &&
       llvm::all_of(program.functions, [](const Function &function) {
-        return llvm::all_of(statics_of(function.declaration), [&](const clang::VarDecl *variable) {
-          return shared_declaration(function.source, *variable).has_value();
-        });
+        const auto is_alone = [&](const clang::FunctionDecl *declaration) {
+          return declaration->isImplicit() ||
+                 function.source.ast.getSourceManager().isInSystemHeader(
+                     declaration->getLocation()) ||
+                 declares_only(function.source.tokens, *declaration);
+        };
+        return llvm::all_of(function.declaration.redecls(), is_alone) &&
+               llvm::all_of(statics_of(function.declaration), [&](const clang::VarDecl *variable) {
+                 return shared_declaration(function.source, *variable).has_value();
+               });
       });
   for (Source &source : program.sources)
     for (const clang::Decl *declaration : source.ast.getTranslationUnitDecl()->decls()) {

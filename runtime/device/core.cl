@@ -70,7 +70,7 @@ typedef struct {
   ulong samples[KC_LOOP_SAMPLES][KC_LOOP_VARIABLES];
   uint saved_site, repeats; // The loop whose state is saved, and whether that has come back.
   ulong saved[KC_LOOP_VARIABLES];
-  uint group_checkpoints;
+  uint group_checkpoints, group_size;
   kc_words group_words;
 
   // Barriers.

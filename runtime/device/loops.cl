@@ -48,6 +48,7 @@ KC_SHARED void kc_join_group(kc_context kc) {
 KC_INLINE void kc_start_group_loops(kc_context kc) {
   kc_start_loops(kc);
   kc->group_words = kc_words_of_group(kc);
+  kc->group_size = get_local_size(0) * get_local_size(1) * get_local_size(2);
   kc_join_group(kc);
 }
 
@@ -109,7 +110,8 @@ KC_INLINE bool kc_is_untimed(kc_context kc, ulong rounds) {
 }
 
 // An endless loop runs on to the cap, since it may yet show other faults, unless time has run out
-// or a whole group has to make each iteration.
+// or a whole group has to make each iteration. Such iterations take far longer, so they count once
+// for each work-item.
 KC_COLD void kc_judge(kc_context kc, uint site, ulong rounds, uint outlook, uint states,
                       bool holds_barrier) {
   ulong cap = kc->launch->loop_cap;
@@ -119,7 +121,7 @@ KC_COLD void kc_judge(kc_context kc, uint site, ulong rounds, uint outlook, uint
   if (repeats || outlook != KC_MAY_END) {
     if (rounds >= cap || holds_barrier || kc_is_overdue(kc))
       kc_cut(kc, site, rounds, outlook != KC_MAY_END ? outlook : KC_CUT_REPEATS);
-  } else if (rounds >= cap && kc_is_overdue(kc)) {
+  } else if (rounds * (holds_barrier ? kc->group_size : 1) >= cap && kc_is_overdue(kc)) {
     kc_cut(kc, site, rounds, KC_CUT_OVERDUE);
   } else if (rounds >= cap && kc_is_untimed(kc, rounds)) {
     kc_cut(kc, site, rounds, KC_CUT_UNTIMED);
@@ -127,8 +129,9 @@ KC_COLD void kc_judge(kc_context kc, uint site, ulong rounds, uint outlook, uint
 }
 
 // The time limit may stop a launch before a loop that is past the cap has come to a checkpoint.
-KC_INLINE void kc_judge_stopped(kc_context kc, uint site, ulong rounds, uint outlook) {
-  if (outlook != KC_ENDS && rounds >= kc->launch->loop_cap && kc_is_overdue(kc) &&
+KC_INLINE void kc_judge_stopped(kc_context kc, uint site, ulong rounds, uint outlook,
+                                uint items) {
+  if (outlook != KC_ENDS && rounds * items >= kc->launch->loop_cap && kc_is_overdue(kc) &&
       kc->status->stopped == KC_STOPPED_BY_HOST)
     kc_cut(kc, site, rounds, KC_CUT_OVERDUE);
 }
@@ -163,7 +166,7 @@ KC_COLD int kc_poll(kc_context kc, uint site, ulong count, uint outlook, uint st
   if (fuel <= 0)
     kc_listen(kc);
   if (kc->stopped || (fuel <= 0 && kc->status->stopped)) {
-    kc_judge_stopped(kc, site, rounds, outlook);
+    kc_judge_stopped(kc, site, rounds, outlook, 1);
     kc_leave_loop(kc, site);
     return -1;
   }
@@ -208,7 +211,7 @@ KC_INLINE void kc_decide_without_barrier(kc_context kc) {
 KC_COLD bool kc_group_checkpoint(kc_context kc, uint site, ulong count, uint outlook, uint states) {
   ulong rounds = count - KC_FIRST_COUNT;
   if (kc->group_stopped) {
-    kc_judge_stopped(kc, site, rounds, outlook);
+    kc_judge_stopped(kc, site, rounds, outlook, kc->group_size);
   } else if (rounds % KC_CHECKPOINT == 0) {
     kc_judge(kc, site, rounds, outlook, states, true);
     kc_decide_without_barrier(kc);
@@ -238,7 +241,7 @@ enum { KC_UP_TO, KC_THROUGH, KC_EXACTLY_TO, KC_ONLY_EXIT = 4, KC_NARROW = 8 };
 // is not trusted to end.
 KC_COLD uint kc_outlook(ulong count, ulong distance, long step, ulong room, uint how) {
   uint goal = how % KC_ONLY_EXIT;
-  if (how & KC_ONLY_EXIT && goal == KC_EXACTLY_TO && step != 0 && distance & ((step & -step) - 1))
+  if (how & KC_ONLY_EXIT && step != 0 && distance & ((step & -step) - 1))
     return KC_CUT_MISSES;
   if (step <= 0 || (goal == KC_EXACTLY_TO && distance % step != 0))
     return KC_MAY_END;

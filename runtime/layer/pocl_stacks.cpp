@@ -7,6 +7,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <array>
@@ -50,6 +51,16 @@ void with_large_stacks(const auto &start_threads) {
   start_threads();
   set_default(usual);
   pthread_attr_destroy(&attributes);
+}
+
+// PoCL's device without workers runs groups on the thread that waits. Only the main thread's stack
+// can still grow, and Linux leaves room below it for 128 MiB.
+void let_main_stack_grow() {
+  constexpr rlim_t room = rlim_t{120} << 20;
+  if (rlimit limit{}; getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur < room) {
+    limit.rlim_cur = std::min(room, limit.rlim_max);
+    setrlimit(RLIMIT_STACK, &limit);
+  }
 }
 
 // PoCL loads this library as it starts its workers. Empty until then.
@@ -118,7 +129,9 @@ void settle_workers(cl_platform_id wanted) {
     workers.are_settled = true;
     const std::string running = workers_library();
     with_large_stacks([&] {
-      if (cl_device_id device = threaded_device(platform); device != nullptr && !running.empty())
+      if (cl_device_id device = threaded_device(platform); device == nullptr)
+        let_main_stack_grow();
+      else if (!running.empty())
         restart_workers(running, device);
     });
     return;

@@ -179,6 +179,13 @@ std::string closing_words(const Report &report, std::vector<std::string> checks,
   const Summary summary = report.summary();
   if (summary.launches + summary.errors + summary.warnings + summary.suppressed == 0)
     return "no launch was seen, so nothing was checked" + why_incomplete(report.failures());
+  if (summary.launches == summary.skipped_launches &&
+      summary.errors + summary.warnings + summary.suppressed == 0)
+    return fmt::format("the filters left out {}, so nothing was checked{}",
+                       summary.launches == 1
+                           ? "the only launch"
+                           : "all " + counted(summary.launches, "launch", "launches"),
+                       why_incomplete(report.failures()));
   std::erase_if(checks, [&](const auto &name) { return report.checks_left_out().contains(name); });
   checks.insert(checks.end(), {"printf", "assert"});
   const std::uint64_t launches =

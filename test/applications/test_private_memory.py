@@ -35,3 +35,9 @@ def test_large_group_with_large_arrays(kcheck, driver, is_alone):
     outcome = kcheck.bare(checked)
     assert (outcome.status, outcome.kinds) == (0, ["uninitialized-read"]), outcome.stderr
     assert not outcome.report["unchecked"]
+
+
+def test_the_device_without_workers(kcheck):
+    kcheck.environment["POCL_DEVICES"] = "basic"
+    outcome = kcheck.run([HOST, kcheck.write(SOURCE)])
+    assert (outcome.status, outcome.kinds) == (0, ["uninitialized-read"]), outcome.stderr

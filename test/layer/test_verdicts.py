@@ -115,3 +115,9 @@ def test_a_journal_that_cannot_be_made(kcheck, host):
 def test_a_process_whose_settings_are_wrong(kcheck, host):
     outcome = kcheck.run(["env", "KCHECK_TIMEOUT=soon", *host("launch(from_source()).wait()")])
     assert_fails(outcome, 2, "KCHECK_TIMEOUT")
+
+
+def test_filters_that_leave_out_every_launch(kcheck, host):
+    command = host("launch(from_source()).wait()")
+    assert_fails(kcheck.run(command, "--kernel=flil"), 0, "so nothing was checked")
+    assert_fails(kcheck.run(command, "--kernel=flil", "--strict"), 2, "so nothing was checked")

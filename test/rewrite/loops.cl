@@ -30,7 +30,7 @@ int certain(int n) {
 // CHECK-LABEL: int depends(
 int depends(int n, int step) {
   int sum = 0;
-  // CHECK: kc_count{{.*}}kc_outlook({{.*}}(long)(step){{.*}}KC_UP_TO | KC_ONLY_EXIT | KC_NARROW), 1,
+  // CHECK: kc_count{{.*}}kc_outlook({{.*}}(long)(step){{.*}}KC_UP_TO | KC_NARROW), 1,
   for (int k = 0; k < n; k += step) sum++;
   // CHECK: kc_count{{.*}}kc_outlook({{.*}}0xffUL{{.*}}KC_THROUGH |
   for (uchar k = 0; k <= n; k++) sum++;

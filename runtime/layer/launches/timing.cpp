@@ -23,7 +23,7 @@ Timing::Step Timing::advance(double seconds, bool is_seen_to_run) {
   else if (has_started || is_said_to_run)
     ran += seconds;
   else
-    return {.asks_driver = limits.stop > 0 && is_new_second};
+    return {.asks_driver = limits.overdue > 0 && is_new_second};
 
   const auto is_past = [&](double limit) {
     return limit > 0 && ran >= limit + (has_started ? 0 : start_limit);
