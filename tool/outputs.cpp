@@ -59,19 +59,71 @@ bool is_json_report(Text text) {
           (has(text, "\"unchecked_launches\"") && has(text, "\"version\"")));
 }
 
-bool is_sarif(Text text) { return text.starts_with('{') && has(text, "sarif-schema"); }
-bool is_junit(Text text) { return text.starts_with('<') && has(text, "<testsuite"); }
-bool is_page(Text text) { return text.starts_with('<') && has(text, "<title>kcheck"); }
-bool is_lcov(Text text) { return text.starts_with("TN:") || text.starts_with("SF:"); }
-bool is_timeline(Text text) { return text.starts_with('{') && has(text, "\"traceEvents\""); }
+// A full disk may have cut an output short, even within its opening.
+bool opens_with(Text text, Text opening) {
+  return text.starts_with(opening) || opening.starts_with(text);
+}
 
-// A run that was killed has left no closing line.
-bool is_log(Text text) {
+bool is_sarif(Text text) {
+  constexpr Text opening = R"({
+  "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+  "runs": [
+    {
+      "columnKind": "unicodeCodePoints",)";
+  return opens_with(text, opening) ||
+         (text.starts_with('{') && has(text, "sarif-schema") && has(text, "\"kcheck\""));
+}
+
+bool is_junit(Text text) {
+  constexpr Text opening = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+                           "  <testsuite name=\"kcheck\"";
+  return opening.starts_with(text) ||
+         (text.starts_with('<') && has(text, "<testsuite name=\"kcheck\""));
+}
+
+bool is_page(Text text) { return text.starts_with('<') && has(text, "<title>kcheck"); }
+bool is_lcov(Text text) { return opens_with(text, "TN:\nSF:"); }
+bool is_timeline(Text text) {
+  return opens_with(text, R"({"displayTimeUnit":"ns","traceEvents":[)");
+}
+
+std::string without_colours(Text text) {
+  std::string plain;
+  bool is_in_escape = false;
+  for (const char letter : text) {
+    is_in_escape |= letter == '\033';
+    if (!is_in_escape)
+      plain += letter;
+    is_in_escape &= letter != 'm' && letter != '\n';
+  }
+  return plain;
+}
+
+// A run that was killed has left no closing line, and its findings start as a compiler's do.
+bool is_log(Text coloured) {
+  const std::string plain = without_colours(coloured);
+  const Text text = plain;
   const Text first = text.substr(0, text.find('\n'));
   const Text last = trim(text).substr(trim(text).rfind('\n') + 1);
-  return first.starts_with("kcheck: ") || last.starts_with("kcheck: ") ||
-         first.starts_with('\033') || has(first, ": error: ") || has(first, ": warning: ") ||
-         has(first, ": note: ");
+  if (opens_with(text, "kcheck: ") || last.starts_with("kcheck: "))
+    return true;
+  return (has(first, ": error: ") || has(first, ": warning: ") || has(first, ": note: ")) &&
+         (has(text, "note: in kernel `") || has(text, " [unchecked]") ||
+          has(text, "this suppression is ") || has(text, "\nkcheck: ") ||
+          is_named_like_a_kernel_file(std::string(first.substr(0, first.find(':')))));
+}
+
+// One rule without a recipe, which makes some file from a kernel, and then empty rules.
+bool is_depfile(Text text, const std::string &source) {
+  const std::vector<Text> lines = lines_of(text);
+  const std::size_t colon = lines.empty() ? Text::npos : lines[0].find(": ");
+  if (colon == Text::npos || lines[0].substr(0, colon).find_first_of("./") == Text::npos)
+    return false;
+  Text input = lines[0].substr(colon + 2);
+  input.remove_suffix(input.ends_with(" \\") ? 2 : 0);
+  return (input == for_make(source) || is_named_like_a_kernel_file(std::string(input))) &&
+         std::all_of(lines.begin() + 1, lines.end(),
+                     [](Text line) { return line.starts_with("  ") || line.starts_with('/'); });
 }
 
 bool has_rules(const std::string &path, Text text) {
@@ -88,29 +140,34 @@ bool has_rules(const std::string &path, Text text) {
   return true;
 }
 
-std::string without_digits(std::string name) {
-  std::erase_if(name, [](unsigned char letter) { return std::isdigit(letter) != 0; });
+std::string without(int (*is_unwanted)(int), std::string name) {
+  std::erase_if(name, [&](unsigned char letter) { return is_unwanted(letter) != 0; });
   return name;
+}
+
+// Shells sort by bytes, or by a locale's rules, which pass over case and often punctuation.
+bool may_sort_before(const std::string &one, const std::string &other) {
+  return one < other || strcasecmp(one.c_str(), other.c_str()) <= 0 ||
+         strcasecmp(without(ispunct, one).c_str(), without(ispunct, other).c_str()) <= 0;
 }
 
 // In `kcheck report --json r.*.json`, the glob's first match has taken the place of the output's
 // name, and is of the output's own kind. Only its name and its place in the command can tell.
-bool belongs_with_operands(const std::string &path, const Invocation &invocation) {
+void refuse_first_match(const Output &output, const Invocation &invocation) {
   const std::vector<std::string> &shards = invocation.operands;
-  if (invocation.form() == Command::Run || shards.empty() ||
-      fs::path(path).extension() != fs::path(shards[0]).extension())
-    return false;
-  if (without_digits(path) == without_digits(shards[0]))
-    return true;
-  const std::array<Text, 2> glob{path, shards[0]};
-  if (std::ranges::search(invocation.words, glob).empty() ||
-      strcasecmp(path.c_str(), shards[0].c_str()) > 0)
-    return false;
-  // A glob's first match starts as all the others do, up to a character that ends a word.
-  Text common = shards[0];
-  for (const std::string &shard : shards)
-    common = common.substr(0, std::ranges::mismatch(common, shard).in1 - common.begin());
-  return shards.size() == 1 || path.starts_with(common.substr(0, common.find_last_of("./-_") + 1));
+  if ((output.option != "json" && output.option != "save") || invocation.form() == Command::Run ||
+      shards.empty() || fs::path(output.path).extension() != fs::path(shards[0]).extension())
+    return;
+  const bool is_numbered = without(isdigit, output.path) == without(isdigit, shards[0]);
+  const std::array<Text, 2> glob{output.path, shards[0]};
+  if (is_numbered || (!std::ranges::search(invocation.words, glob).empty() &&
+                      may_sort_before(output.path, shards[0])))
+    throw Failure(fmt::format(
+        "--{}: will not write over '{}', which may be an input that a glob matched; give the "
+        "output a name of its own, or {}",
+        output.option, output.path,
+        is_numbered ? "delete that file first"
+                    : fmt::format("write --{}={} to replace it", output.option, output.path)));
 }
 
 void add_instrumented(std::vector<Output> &outputs, const Invocation &invocation,
@@ -126,33 +183,26 @@ void add_instrumented(std::vector<Output> &outputs, const Invocation &invocation
                       : !invocation.output_dir.empty() ? "output-dir"
                                                        : "hook";
   outputs.push_back({option, path, "an instrumented source", is_earlier});
-  outputs.push_back({"depfile", invocation.depfile, "a depfile", [&invocation, path](Text text) {
-                       return has(text.substr(0, text.find('\n')), ": ") && !has(text, "\n\t") &&
-                              (has_extension(invocation.depfile, {".d"}) ||
-                               text.starts_with(for_make(path) + ": "));
-                     }});
+  const auto is_own_depfile = [&invocation, path, source](Text text) {
+    const bool is_rule = has(text.substr(0, text.find('\n')), ": ") && !has(text, "\n\t");
+    return is_depfile(text, source) || (is_rule && (has_extension(invocation.depfile, {".d"}) ||
+                                                    text.starts_with(for_make(path) + ": ")));
+  };
+  outputs.push_back({"depfile", invocation.depfile, "a depfile", is_own_depfile});
 }
 
 std::vector<Output> outputs_of(const Invocation &invocation,
                                std::span<const std::string> instrumented) {
-  const auto is_own_report = [&](Text text) {
-    return is_json_report(text) &&
-           (has(text, merged_field) || !belongs_with_operands(invocation.json, invocation));
-  };
-  const auto is_own_recording = [&](Text text) {
-    return is_recording(text) && !belongs_with_operands(invocation.saved_recording, invocation);
-  };
   const auto is_rules = [&](Text text) { return has_rules(invocation.new_suppressions, text); };
   std::vector<Output> outputs{
-      {"json", invocation.json,
-       invocation.command == Command::Report ? "a merged report" : "a JSON report", is_own_report},
-      {"sarif", invocation.sarif, "a SARIF report", is_sarif},
-      {"junit", invocation.junit, "a JUnit report", is_junit},
+      {"json", invocation.json, "a JSON report of kcheck", is_json_report},
+      {"sarif", invocation.sarif, "a SARIF report of kcheck", is_sarif},
+      {"junit", invocation.junit, "a JUnit report of kcheck", is_junit},
       {"html", invocation.html, "a page of kcheck", is_page},
       {"lcov", invocation.lcov, "a coverage file", is_lcov},
       {"timeline", invocation.timeline, "a timeline", is_timeline},
       {"log-file", invocation.settings.log_file, "a log of kcheck", is_log},
-      {"save", invocation.saved_recording, "a recording that can be made again", is_own_recording},
+      {"save", invocation.saved_recording, "a recording", is_recording},
       {"write-suppressions", invocation.new_suppressions, "a suppression file", is_rules}};
   for (const std::string &request : invocation.dumps)
     if (const std::size_t equals = request.find('='); equals != std::string::npos)
@@ -166,14 +216,6 @@ std::vector<Output> outputs_of(const Invocation &invocation,
     add_instrumented(outputs, invocation, source);
   std::erase_if(outputs, [](const Output &output) { return output.path.empty(); });
   return outputs;
-}
-
-// Only outputs have these names, so such a file is an earlier one whatever has become of it.
-bool is_named_like(const Output &output) {
-  return (output.option == "sarif" && has_extension(output.path, {".sarif"})) ||
-         (output.option == "lcov" && has_extension(output.path, {".info", ".lcov"})) ||
-         (output.option == "log-file" && has_extension(output.path, {".log"})) ||
-         (output.option == "write-suppressions" && has_extension(output.path, {".supp"}));
 }
 
 // Equal for all the names and links of one file, and for those of one that is yet to be made.
@@ -193,7 +235,7 @@ void require_writable(const Output &output) {
 }
 
 void require_dispensable(const Output &output, const Inputs &inputs,
-                         const std::set<std::string> &read) {
+                         const std::set<std::string> &read, const Invocation &invocation) {
   const std::string identity = identity_of(output.path);
   const bool has_rules_in_use = std::ranges::any_of(
       inputs.suppressions, [&](const std::string &path) { return identity_of(path) == identity; });
@@ -201,11 +243,15 @@ void require_dispensable(const Output &output, const Inputs &inputs,
   if (read.contains(identity) || (has_rules_in_use && !only_adds))
     throw Failure(fmt::format("--{}: will not write over '{}', which is an input", output.option,
                               output.path));
-  if (!has_rules_in_use && !fs::is_empty(output.path) && !is_named_like(output) &&
-      !output.is_earlier(sample_of(output.path)))
+  if (has_rules_in_use || fs::is_empty(output.path))
+    return;
+  const std::string sample = sample_of(output.path);
+  if (!output.is_earlier(sample))
     throw Failure(fmt::format("--{}: will not write over '{}', which is not {}; give the output a "
                               "name of its own, or delete that file first",
                               output.option, output.path, output.what));
+  if (!has(sample, merged_field))
+    refuse_first_match(output, invocation);
 }
 
 } // namespace
@@ -232,7 +278,7 @@ void check_outputs(const Invocation &invocation, std::span<const std::string> in
   for (const std::string &path : inputs.files)
     read.insert(identity_of(path));
   for (const Output &output : existing)
-    require_dispensable(output, inputs, read);
+    require_dispensable(output, inputs, read, invocation);
 }
 
 std::string marked_as_merged(std::string json, std::size_t reports) {

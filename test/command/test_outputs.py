@@ -22,6 +22,13 @@ def project(kcheck):
     kcheck.write("print('ran')", "app.py")
     kcheck.write('{"size": 4}', "settings.json")
     kcheck.write("", "empty.log")
+    for name in "notes.log", "notes.info", "notes.sarif", "notes.supp":
+        kcheck.write("Some notes.\n", name)
+    kcheck.write("main.c:1:1: error: expected ';'\n", "build.log")
+    kcheck.write(
+        '<?xml version="1.0"?><testsuites><testsuite name="pytest"/></testsuites>', "t.xml"
+    )
+    kcheck.write("all: a.cl\n", "Makefile")
     np.save(kcheck.folder / "in.npy", np.arange(2))
     (kcheck.folder / "soft.npy").symlink_to("in.npy")
     (kcheck.folder / "hard.npy").hardlink_to(kcheck.folder / "in.npy")
@@ -53,6 +60,13 @@ def project(kcheck):
         "run --log-file app.py true",
         "run --log-file empty.log -- true --input=empty.log",
         "run --json settings.json -- true",
+        "run --log-file notes.log -- true",
+        "run --log-file build.log -- true",
+        "profile a.cl --lcov notes.info",
+        "a.cl --sarif notes.sarif",
+        "a.cl --write-suppressions notes.supp",
+        "a.cl --junit t.xml",
+        "instrument a.cl -o new.cl --depfile Makefile",
     ],
 )
 def test_nothing_of_the_users_is_written_over(kcheck, project, words):
@@ -78,6 +92,23 @@ def test_an_earlier_output_is_written_over(kcheck, project, words):
     assert second.status == first.status < 2, second.stderr
 
 
+def test_an_output_that_was_cut_short_is_written_over(kcheck):
+    words = ["run", "--color=always", "--log-file=o1", "--sarif=o2", "--junit=o3", "--", "true"]
+    assert kcheck(*words).status == 0
+    for length in 0, 6, 60, 200:
+        for name in "o1", "o2", "o3":
+            kcheck.write((kcheck.folder / name).read_bytes()[:length], name)
+        assert kcheck(*words).status == 0
+    kcheck.write("app.c:3:1: error: a race [data-race]\n  note: in kernel `k`\n", "o1")
+    assert kcheck(*words).status == 0
+
+
+def test_a_depfile_outlives_the_name_of_its_target(kcheck, project):
+    for source, output in ("a.cl", "first.cl"), ("a.cl", "second.cl"), ("b.cl", "third.cl"):
+        kcheck("instrument", source, "-o", output, "--depfile", "rule")
+        assert (kcheck.folder / "rule").read_text().startswith(f"{output}: {source}")
+
+
 def test_what_the_application_writes_is_kept(kcheck):
     outcome = kcheck("run", "--json", "result", "--", "sh", "-c", "echo 42 >result")
     assert outcome.status == 2 and (kcheck.folder / "result").read_text() == "42\n"
@@ -86,7 +117,8 @@ def test_what_the_application_writes_is_kept(kcheck):
 def test_a_shard_is_not_taken_for_the_merged_report(kcheck):
     kcheck("run", "--json", "first.json", "--", "true")
     shard = (kcheck.folder / "first.json").read_bytes()
-    for names in ["r.0.json", "r.1.json"], ["arm.json", "mac.json", "x86.json"]:
+    for glob in "r.0 r.1", "linux mac-arm mac-x86", "Windows arm", "ab a-c":
+        names = [f"{name}.json" for name in glob.split()]
         for name in names:
             kcheck.write(shard, name)
         for option in "--json", "--sarif", "--html", "--write-suppressions":
@@ -97,7 +129,10 @@ def test_a_shard_is_not_taken_for_the_merged_report(kcheck):
             assert kcheck("report", "--json", "all.json", *names).status == 0
         assert json.loads((kcheck.folder / "all.json").read_text())["merged_reports"] == len(names)
     kcheck.write(shard, "all.json")  # As a kcheck that did not mark them wrote it.
-    assert kcheck("report", "--json", "all.json", "r.0.json", "r.1.json").status == 0
+    assert "write --json=all.json" in kcheck("report", "--json", "all.json", "r.0.json").stderr
+    assert kcheck("report", "--json=all.json", "r.0.json", "r.1.json").status == 0
+    numbered = kcheck("report", "--json=r.0.json", "r.1.json")
+    assert numbered.status == 2 and "--json=" not in numbered.stderr
 
 
 def test_ranks_that_share_a_name_lose_no_report(kcheck):
