@@ -9,6 +9,9 @@ SOURCE = """
     typedef struct { char id; float mass; } body;
     typedef struct { float3 at; float w; } point;
     kernel void ints(global int *p) {}
+    kernel void longs(global long *p) {}
+    kernel void shorts(global short *p) {}
+    kernel void floats(global float *p) {}
     kernel void bytes(global uchar *p) {}
     kernel void triples(global float3 *p) {}
     kernel void bodies(global body *p) {}
@@ -33,6 +36,11 @@ READ = [
     ("ints", "a.bin", saved([5]), "5"),
     ("ints", "b.bin", b"AAAA", str(0x41414141)),
     ("ints", "a.raw", b"0\n1\n", str(0x0A310A30)),
+    ("ints", "hex.dat", b"0x1 0x2\n", "1 2"),
+    ("floats", "inf.dat", b"-inf inf", "-inf inf"),
+    ("ints", "digits.bin", b"1234", str(0x34333231)),
+    ("shorts", "small.dat", np.array([49, 50, 100, 10], "<i2").tobytes(), "49 50 100 10"),
+    ("longs", "big.txt", b"9007199254740993 1e18 -0.0 1.50e1", f"9007199254740993 {10**18} 0 15"),
     ("bytes", "a.txt", b"No. 1", "78 111 46 32 49"),
     ("bytes", "b.csv", b"1;255", "1 255"),
     ("triples", "a.tsv", b"1\t2\t3.5\n", "{1,2,3.5}"),
@@ -69,6 +77,15 @@ def test_numbers_arrive_as_the_file_has_them(kcheck):
         ("triples", "a.csv", b"1,5;2,5;3\n", "write decimal points"),
         ("triples", "a.csv", b"1\n2\n3\n4\n", "give one to a line"),
         ("ints", "a.txt", "1\n2\n3".encode("utf-16"), "UTF-16"),
+        ("ints", "a.dat", "1 2\n".encode("utf-16-le"), "UTF-16"),
+        ("ints", "a.dat", "1 2\n".encode("utf-16-be"), "UTF-16"),
+        ("ints", "a.dat", "вес\n1\n2".encode("utf-16"), "UTF-16"),
+        ("ints", "a.dat", b"v\n1\n2\n3\n", "'v' is not a whole number"),
+        ("ints", "a.dat", "вес\n1\n2\n3".encode(), "is text, and at line 1"),
+        ("ints", "a.dat", b"n/a\n", "is text, and at line 1"),
+        ("ints", "a.dat", b"1234", "name it .csv"),
+        ("longs", "a.txt", b"9007199254740993.0\n", "would be rounded"),
+        ("ints", "a.txt", b"1.00000000000000000001\n", "would be rounded"),
         ("ints", "a.bin", b"0\n1\n", "name it .csv"),
         ("bytes", "a.txt", b"0 1 2\n", "name it .csv"),
         ("bytes", "a.npz", saved([1], save=np.savez), "save one array as .npy"),

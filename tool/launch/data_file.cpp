@@ -37,16 +37,6 @@ std::string_view container_format(std::string_view bytes) {
 
 bool is_text_byte(unsigned char byte) { return std::iscntrl(byte) == 0 || std::isspace(byte) != 0; }
 
-bool is_utf16(std::string_view bytes) {
-  const bool is_little = bytes.starts_with("\xff\xfe");
-  if (bytes.size() < 6 || (!is_little && !bytes.starts_with("\xfe\xff")))
-    return false;
-  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2)
-    if (bytes[at + (is_little ? 1 : 0)] != 0 || !is_text_byte(bytes[at + (is_little ? 0 : 1)]))
-      return false;
-  return true;
-}
-
 // A few raw numbers can consist of printable bytes, so that alone does not make a file text.
 bool looks_like_a_table(std::string_view bytes) {
   constexpr std::size_t shortest_with_words = 12;
@@ -66,10 +56,42 @@ bool looks_like_a_table(std::string_view bytes) {
 bool has_only_numbers(std::string_view text) {
   const Type wide{Type::Kind::Scalar, "double", 8, {Scalar::Kind::Float, 8}};
   try {
-    return !decode_text(text, {}, wide).empty();
+    return std::ranges::all_of(text, is_text_byte) && !decode_text(text, {}, wide).empty();
   } catch (const std::runtime_error &) {
     return false;
   }
+}
+
+bool has_separator(std::string_view text) {
+  return text.find_first_of(",; \t\r\n") != std::string_view::npos;
+}
+
+// The first line may be a heading, in any script.
+bool has_rows_of_numbers(std::string_view text) {
+  const std::size_t second_line = std::min(text.find_first_of("\r\n"), text.size());
+  return has_separator(text) && std::ranges::all_of(text, is_text_byte) &&
+         (has_only_numbers(text.substr(second_line)) || has_only_numbers(text));
+}
+
+bool is_lines_of_ascii(std::string_view bytes) {
+  return bytes.ends_with('\n') &&
+         std::ranges::all_of(without_byte_order_mark(bytes),
+                             [](unsigned char byte) { return byte < 128 && is_text_byte(byte); });
+}
+
+// Without a mark it is the same as an array of small shorts, so only numbers give it away.
+bool is_utf16(std::string_view bytes, bool is_little) {
+  const bool has_mark = bytes.starts_with(is_little ? "\xff\xfe" : "\xfe\xff");
+  std::string narrow;
+  bool has_wide_letter = false;
+  for (std::size_t at = has_mark ? 2 : 0; at + 1 < bytes.size(); at += 2) {
+    const bool is_wide = bytes[at + (is_little ? 1 : 0)] != 0;
+    narrow += is_wide ? '?' : bytes[at + (is_little ? 0 : 1)];
+    has_wide_letter |= is_wide;
+    if (!is_text_byte(narrow.back()) || (is_wide && !has_mark))
+      return false;
+  }
+  return (has_mark && !has_wide_letter && narrow.size() > 1) || has_rows_of_numbers(narrow);
 }
 
 } // namespace
@@ -89,16 +111,29 @@ std::string decode_data(std::string_view name, std::string bytes, Types types, c
         fmt::format("is a {} file, which kcheck does not unpack; save one array as .npy", format));
   const bool is_named_text = has_extension(name, {".csv", ".tsv"}) ||
                              (!takes_bytes && has_extension(name, {".txt", ".json"}));
-  if ((is_named_text || !takes_bytes) && is_utf16(bytes))
+  const bool is_named_binary = has_extension(name, {".bin"});
+  const bool has_mark = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
+  if ((is_named_text || !takes_bytes) && (has_mark || !is_named_binary) &&
+      (is_utf16(bytes, true) || is_utf16(bytes, false)))
     refuse("is text in UTF-16; save it as UTF-8");
 
-  if (!is_named_text) {
-    const bool is_named_binary = has_extension(name, {".bin"});
-    if (!looks_like_a_table(bytes) ||
-        (takes_bytes && (is_named_binary || !has_only_numbers(bytes))))
-      return bytes;
-    if (takes_bytes || is_named_binary)
-      refuse("looks like numbers written as text; to have them read, name it .csv");
+  constexpr std::string_view in_doubt =
+      "looks like numbers written as text; to have them read, name it .csv";
+  if (takes_bytes && !is_named_text) {
+    if (!is_named_binary && has_separator(bytes) && has_only_numbers(bytes))
+      refuse(in_doubt);
+    return bytes;
+  }
+  if (is_named_binary) {
+    if (looks_like_a_table(bytes))
+      refuse(in_doubt);
+    return bytes;
+  }
+  if (!is_named_text && !looks_like_a_table(bytes) && !is_lines_of_ascii(bytes) &&
+      !has_rows_of_numbers(bytes)) {
+    if (has_only_numbers(bytes))
+      refuse(in_doubt);
+    return bytes;
   }
   try {
     return decode_text(bytes, types, type);

@@ -77,6 +77,13 @@ std::vector<Row> rows_in(std::string_view text) {
   return rows;
 }
 
+std::string significant_digits(std::string_view number) {
+  std::string digits(number.substr(0, number.find_first_of("eE")));
+  std::erase_if(digits, [](unsigned char letter) { return std::isdigit(letter) == 0; });
+  digits.erase(0, digits.find_first_not_of('0'));
+  return digits.erase(digits.find_last_not_of('0') + 1);
+}
+
 // numpy.savetxt writes integers as `1.000000e+00` unless it is told otherwise.
 void store_word(std::string_view word, Scalar scalar, char *to) {
   const Value value{.text = std::string(word)};
@@ -86,6 +93,11 @@ void store_word(std::string_view word, Scalar scalar, char *to) {
   const double number = parse_real(value);
   if (!convert({Scalar::Kind::Float, 8}, reinterpret_cast<const char *>(&number), scalar, to))
     throw LineError(fmt::format("{} does not fit {}", word, scalar_name(scalar)), {});
+  if (significant_digits(word) != significant_digits(show_number(scalar, to)))
+    throw LineError(fmt::format("{} would be rounded; write it as a whole number, without a point "
+                                "or an exponent",
+                                word),
+                    {});
 }
 
 // Only the length of the rows can tell whether the file gives the fourth lane of a 3-vector.
