@@ -14,7 +14,7 @@ add_library(kcheck_launch_lines STATIC
   launch/syntax.cpp
   launch/text_data.cpp
   launch/values.cpp)
-target_link_libraries(kcheck_launch_lines PUBLIC kcheck_model kcheck_support)
+target_link_libraries(kcheck_launch_lines PUBLIC kcheck_model kcheck_rewriting kcheck_support)
 
 add_subdirectory(html)
 

@@ -40,8 +40,8 @@ std::string read_source(const std::string &path) {
 
 void require_readable(const Directives &directives) {
   if (!directives.misspelt.empty())
-    throw Failure("this comment is misspelt; kcheck reads 'kcheck-launch:', 'kcheck-options:' and "
-                  "'kcheck-ignore:'",
+    throw Failure("this is misspelt; kcheck reads comments that start with 'kcheck-launch:', "
+                  "'kcheck-options:' or 'kcheck-ignore:'",
                   directives.misspelt[0]);
   if (!directives.wrapped.empty())
     throw Failure("this belongs on the line above; kcheck reads only that line",
@@ -59,6 +59,11 @@ void refuse_slip(const std::string &option, const Location &at) {
   if (option.find(",-D") != std::string::npos || option.find(";-D") != std::string::npos ||
       (option.starts_with("-D") && option.ends_with(',') && !at.file.empty()))
     throw Failure(fmt::format("'{}': only blanks separate build options", option), at);
+  // A macro's value may have such words, but then its quotes open after the name.
+  const bool is_quoted_whole = at.source_line.find('"' + option) != std::string::npos;
+  for (const char *next : {" -D", " -U", " -I", " -cl-"})
+    if (option.find(next) < (is_quoted_whole ? option.size() : option.find('=')))
+      throw Failure(fmt::format("'{}': the quotes make one option of several", option), at);
 }
 
 // A relative -I is tried beside the file, then in the current folder.

@@ -1,5 +1,6 @@
 #include "runtime/support/directive.h"
 
+#include "runtime/support/source_text.h"
 #include "runtime/support/strings.h"
 
 #include <algorithm>
@@ -64,6 +65,28 @@ std::string_view name_in(std::string_view text) {
   return text.substr(0, next + first_word(text.substr(next)).size());
 }
 
+bool starts_with_an_option(std::string_view text) {
+  return text.starts_with("-D") || text.starts_with("-I") || text.starts_with("-U") ||
+         text.starts_with("-cl-");
+}
+
+// What `text` resembles if it has only `kcheck` for a name, as in `kcheck: k global=4`.
+Directive::Kind kind_of_operands(std::string_view text) {
+  const std::string_view first = first_word(text);
+  if (letters_of(first) != "kcheck")
+    return Unknown;
+  text = trim(text.substr(first.size()));
+  const bool has_colon = text.starts_with(':');
+  text = trim(text.substr(has_colon ? 1 : 0));
+  if (has_colon && starts_with_an_option(text))
+    return Options;
+  const std::string_view arguments = trim(text.substr(first_word(text).size()));
+  return trim(arguments.substr(first_word(arguments).size())).starts_with('=') &&
+                 has_name(arguments, "global")
+             ? Launch
+             : Unknown;
+}
+
 } // namespace
 
 std::optional<Directive> read_directive(std::string_view text) {
@@ -79,17 +102,20 @@ std::optional<Directive> read_directive(std::string_view text) {
   if (exact != Unknown && colon != 0)
     return Directive{exact, false, name, value};
 
+  if (name.find(" --") != std::string_view::npos) // It shows a command, such as `kcheck --launch`.
+    return std::nullopt;
   const Directive::Kind near = kind_like(name, most_typos);
   const bool is_one_word = name == first_word(name);
-  const bool has_operands = value.starts_with("-D") || value.starts_with("-I") ||
-                            value.starts_with("-U") || value.starts_with("-cl-") ||
-                            value.find("global=") != std::string_view::npos;
+  const bool has_operands =
+      starts_with_an_option(value) || value.find("global=") != std::string_view::npos;
   const bool is_own_word = is_one_word && letters_of(name).starts_with("kcheck") &&
                            name.find_first_of("-_") != std::string_view::npos;
   const bool resembles_ignore = near == Ignore && is_one_word && (colon != 0 || is_own_word);
   if (resembles_ignore || (is_own_word && colon != 0) ||
       ((is_own_word || near != Unknown) && has_operands))
     return Directive{near, true, name, value};
+  if (const Directive::Kind kind = kind_of_operands(text); kind != Unknown)
+    return Directive{kind, true, first_word(text), value};
   return std::nullopt;
 }
 

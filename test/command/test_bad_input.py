@@ -83,7 +83,7 @@ def test_sources(kcheck, source, message):
 
 def test_a_misspelt_line_is_pointed_out(kcheck):
     outcome = kcheck.check("// kcheck-lanuch: k global=1\nkernel void k(void) {}")
-    assert outcome.status == 2 and "1:4: error: this comment is misspelt" in outcome.stderr
+    assert outcome.status == 2 and "1:4: error: this is misspelt" in outcome.stderr
 
 
 def test_no_device(kcheck):

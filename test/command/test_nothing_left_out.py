@@ -22,11 +22,53 @@ def test_strict_asks_for_a_launch_of_every_kernel(kcheck):
 
 def test_kernels_that_a_conditional_leaves_out(kcheck):
     write_all(kcheck, {"good.cl": GOOD, "wide.cl": "#ifdef WIDE\nkernel void w(void) {}\n#endif"})
+    for operand, status in (".", 0), ("wide.cl", 2):
+        outcome = kcheck(operand)
+        assert outcome.status == status and "conditionals leave them all out" in outcome.stderr
+        assert "has no kernel" not in outcome.stderr
     kcheck.write("strict: true", ".kcheck.yml")
     assert (kcheck(".").status, kcheck(".", "-DWIDE").status) == (2, 0)
     kcheck.write("// kcheck-options: -DWIDE", "wide.h")
     outcome = kcheck.check('#include "wide.h"\n' + GOOD)
     assert outcome.status == 2 and "wide.h:1:20: error: kcheck reads no options" in outcome.stderr
+
+
+def test_an_unclosed_comment_hides_no_kernel(kcheck):
+    write_all(kcheck, {"good.cl": GOOD, "open.cl": "/* Note\nkernel void k(void) {}\n"})
+    outcome = kcheck(".")
+    assert outcome.status == 2 and "unterminated" in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ("// kcheck: k global=1 p=[1]", "misspelt"),
+        ("// kcheck k p=[1] global = 1", "misspelt"),
+        ("// kcheck: -DHALO", "misspelt"),
+        ("// # kcheck-launch k global=1 p=[1]", "misspelt"),
+        ("#pragma kcheck launch k global=1 p=[1]", "misspelt"),
+        (" # pragma kcheck_options -DHALO", "misspelt"),
+        ("// kcheck-options: -DX\n// -D HALO // The border.", "the line above"),
+        ("// kcheck-launch: k global=1 p=[1]\n// local = 1, 1", "the line above"),
+        ('// kcheck-options: "-DX -DHALO"', "one option of several"),
+        ('// kcheck-options: "-DX=1 -DHALO"', "one option of several"),
+    ],
+)
+def test_a_directive_that_would_do_nothing_is_refused(kcheck, lines, message):
+    outcome = kcheck.check(f"{lines}\n{GOOD}")
+    assert outcome.status == 2 and message in outcome.stderr
+
+
+def test_what_only_resembles_a_directive_passes(kcheck):
+    lines = """
+        // kcheck: passes with global=64
+        // kcheck -DHALO kernel.cl
+        // kcheck --launch 'k global=4 p=[4]' kernel.cl
+        // #pragma kcheck is no directive.
+        // kcheck-options: -DLOW="1 -DELTA" "-DSUM=1 + 2"
+    """
+    outcome = kcheck.check(lines + GOOD)
+    assert outcome.status == 0 and "warning" not in outcome.stderr
 
 
 def test_a_folder_stands_for_all_its_kernel_files(kcheck):
@@ -52,6 +94,7 @@ def test_a_folder_stands_for_all_its_kernel_files(kcheck):
         ('#include "absent.h"\nint one(void) { return 1; }', 2),
         ("KERNEL void k(GLOBAL int *p) { if (!p) return; *p = 1; }", 2),
         ("DEFINE_SUM(float)", 2),
+        ("void helper(void) {\nKERNEL void k() {}", 2),
         ("INLINE real twice(real x) { return 2 * x; }\nvoid clear(real *p) { *p = 0; }", 0),
     ],
 )

@@ -51,6 +51,12 @@ bool may_be_a_kernel(Text head, Text body) {
          !returns_a_value(body);
 }
 
+bool ends_in_an_open_comment(Text source) {
+  const std::vector<Text> comments = comments_in(source);
+  return !comments.empty() && comments.back().starts_with("/*") &&
+         !comments.back().substr(2).ends_with("*/");
+}
+
 // `source` has its includes in place, as far as they were found.
 bool may_hide_a_kernel(Text source) {
   const std::string code = without_comments(source);
@@ -63,9 +69,10 @@ bool may_hide_a_kernel(Text source) {
     const Text head = rest.substr(0, rest.find_first_of("{;"));
     rest.remove_prefix(head.size());
     std::size_t end = 0;
-    for (int depth = 0; end < rest.size() && (end == 0 || depth > 0); ++end)
+    int depth = 0;
+    for (; end < rest.size() && (end == 0 || depth > 0); ++end)
       depth += rest[end] == '{' ? 1 : rest[end] == '}' ? -1 : 0;
-    if (may_be_a_kernel(head, rest.starts_with('{') ? rest.substr(0, end) : ""))
+    if (depth > 0 || may_be_a_kernel(head, rest.starts_with('{') ? rest.substr(0, end) : ""))
       return true;
     rest.remove_prefix(end);
   }
@@ -80,6 +87,7 @@ bool is_fragment(const std::string &path, bool is_included, const Invocation &gi
   file.unit.options = with_driver_options(std::move(file.unit.options), "");
   const Flattened all = flatten(file.unit);
   if (all.undecided || !file.directives.launches.empty() || mentions_a_kernel(all.text) ||
+      ends_in_an_open_comment(file.unit.source.text) || ends_in_an_open_comment(all.text) ||
       std::ranges::any_of(file.unit.options, [](const std::string &option) {
         return option.starts_with("-D") && option.find("kernel") != std::string::npos;
       }))
@@ -99,7 +107,8 @@ bool is_fragment(const std::string &path, bool is_included, const Invocation &gi
 } // namespace
 
 bool spells_out_a_kernel(std::string_view source) {
-  return mentions_a_kernel(without_preprocessor_lines(without_comments(source)));
+  const std::string code = without_comments(source);
+  return has_name(code, "endif") && mentions_a_kernel(without_preprocessor_lines(code));
 }
 
 std::set<std::string> fragments_among(const std::vector<std::string> &files,

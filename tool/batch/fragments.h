@@ -12,7 +12,7 @@ namespace kcheck {
 std::set<std::string> fragments_among(const std::vector<std::string> &files,
                                       const Invocation &invocation);
 
-// Whether the text has a kernel outside macros' definitions, whichever way its conditionals go.
+// Whether the text has conditionals, and a kernel outside macros' definitions in some branch.
 bool spells_out_a_kernel(std::string_view source);
 
 } // namespace kcheck

@@ -130,11 +130,16 @@ void check_file(const std::string &path, const Invocation &invocation, const Cha
   const Program built = build(file.unit, invocation, channel);
   const Manifest &manifest = built.rewrite.manifest;
   refuse_options_in_headers(file.unit, built.rewrite);
-  if (invocation.strict && manifest.kernels.empty() && spells_out_a_kernel(file.unit.source.text))
-    throw Failure(fmt::format("--strict: no kernel of '{}' was launched, since conditionals leave "
-                              "them all out",
-                              path));
   check_watches(manifest, path, invocation);
+  if (manifest.kernels.empty() && spells_out_a_kernel(file.unit.source.text)) {
+    const std::string message =
+        fmt::format("no kernel of '{}' was launched, since conditionals leave them all out", path);
+    if (invocation.strict || !invocation.is_batch())
+      throw Failure(message);
+    channel.say(Level::Note, message);
+    if (lines.empty() && !simulation)
+      return;
+  }
 
   channel.announce(fmt::format("reading the launch lines of '{}'", path));
   const std::vector<Launch> launches =

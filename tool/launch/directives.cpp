@@ -1,10 +1,12 @@
 #include "tool/launch/directives.h"
 
+#include "runtime/rewriting/build_options.h"
 #include "runtime/support/directive.h"
 #include "runtime/support/source_text.h"
 #include "runtime/support/strings.h"
 
 #include <algorithm>
+#include <cctype>
 
 namespace kcheck {
 namespace {
@@ -14,11 +16,19 @@ using enum Directive::Kind;
 // Whether a comment's words can only be the rest of a directive that was wrapped. A launch line
 // that lacks an argument is refused anyway, so only its optional parts matter.
 bool continues(Directive::Kind kind, std::string_view body) {
-  const std::vector<std::string_view> words = split(body, white_space);
-  return !words.empty() && std::ranges::all_of(words, [&](std::string_view word) {
-    return kind == Options ? word.size() > 2 && word[0] == '-' && word[1] != '-'
-                           : word.starts_with("local=") || word.starts_with("global-offset=");
-  });
+  const std::vector<std::string> words = split_build_options(body.substr(0, body.find(" //")));
+  if (kind == Options)
+    return !words.empty() && std::ranges::all_of(words, [](std::string_view word) {
+      return word.size() > 2 && word[0] == '-' && word[1] != '-';
+    });
+  const auto is_part = [](std::string_view word) {
+    word = word.substr(0, word.find('='));
+    return word == "local" || word == "global-offset";
+  };
+  return !words.empty() && is_part(words[0]) && body.find('=') != std::string_view::npos &&
+         std::ranges::all_of(words, [&](std::string_view word) {
+           return is_part(word) || word.find_first_not_of("=,0123456789") == std::string_view::npos;
+         });
 }
 
 class Finder {
@@ -32,6 +42,7 @@ public:
       for (const std::string_view line : lines_of(comment))
         read_body(without_comment_marks(line));
     }
+    find_pragmas();
   }
 
   Directives found;
@@ -45,6 +56,20 @@ private:
             static_cast<unsigned>(part.data() - line.data() + 1),
             static_cast<unsigned>(part.size()),
             std::string(line.substr(0, line.find_last_not_of(white_space) + 1))};
+  }
+
+  // Compilers pass over a pragma that they do not know.
+  void find_pragmas() {
+    const std::string code = without_comments(text_);
+    for (const std::string_view line : lines_of(code)) {
+      if (!trim(line).starts_with('#'))
+        continue;
+      const std::vector<std::string_view> words = split(line, "# \t:-_");
+      if (words.size() > 1 && words[0] == "pragma" &&
+          (words[1] == "kcheck" || words[1] == "KCHECK"))
+        found.misspelt.push_back(
+            place(std::string_view(text_).substr(words[1].data() - code.data(), words[1].size())));
+    }
   }
 
   void read_body(std::string_view body) {
@@ -64,6 +89,11 @@ private:
     if (continues(last_.first, body) && last_.second != 0 && place(body).line == last_.second + 1)
       return found.wrapped.push_back(place(body));
     body = body.substr(0, body.find_first_of("/`'\"")); // The rest is commented out, or quoted.
+    const auto word =
+        std::ranges::find_if(body, [](unsigned char letter) { return std::isalpha(letter) != 0; });
+    if (const auto marked = read_directive({word, body.end()});
+        marked && marked->is_misspelt && (marked->kind == Launch || marked->kind == Options))
+      return found.misspelt.push_back(place(marked->name));
     for (auto at = body.find_first_of("kK"); at != std::string_view::npos;
          at = body.find_first_of("kK", at + 1))
       if (const auto inner = read_directive(body.substr(at));
