@@ -113,9 +113,10 @@ def test_a_bad_report_is_named_and_the_others_are_kept(kcheck, text, message):
 
 def test_a_report_is_written_whole_or_not_at_all(kcheck):
     shutil.copy(HERE / "report-1.json", kcheck.folder)
-    kcheck.write("earlier", "r.sarif")
+    kcheck("report", "report-1.json", "--sarif=r.sarif")
+    earlier = (kcheck.folder / "r.sarif").read_text()
     command = f"trap '' XFSZ; ulimit -f 1; exec '{kcheck.path}' report *.json --sarif r.sarif"
     done = subprocess.run(["bash", "-c", command], cwd=kcheck.folder, capture_output=True)
     assert done.returncode == 2 and b"cannot write 'r.sarif'" in done.stderr
     assert sorted(path.name for path in kcheck.folder.iterdir()) == ["r.sarif", "report-1.json"]
-    assert (kcheck.folder / "r.sarif").read_text() == "earlier"
+    assert (kcheck.folder / "r.sarif").read_text() == earlier
