@@ -22,11 +22,17 @@ bool tells_value(const Site &site) {
          (is_atomic(site) && (site.result_used || site.builtin.starts_with("atomic_compare")));
 }
 
+bool counts(const Site &atomic) {
+  return std::ranges::any_of(std::array{"_inc", "_dec", "_add", "_sub"}, [&](const char *step) {
+    return atomic.builtin.find(step) != std::string::npos;
+  });
+}
+
 class Search {
 public:
   Search(const LaunchContext &launch, const AccessPair &pair)
-      : manifest_(launch.manifest), order_(launch.order), graph_(launch.manifest, launch.kernel),
-        pair_(pair) {}
+      : launch_(launch), manifest_(launch.manifest), order_(launch.order),
+        graph_(launch.manifest, launch.kernel), pair_(pair) {}
 
   [[nodiscard]] bool finds_hand_off() const {
     std::set<unsigned> released;
@@ -39,18 +45,44 @@ public:
       return tells_value(site) && (is_fenced || !has_memory_order(site));
     };
     return std::ranges::any_of(
-        sites_met(pair_.later, &SiteGraph::before, acquires),
-        [&](unsigned load) { return touches(load, released) && may_wait(pair_.later, load); });
+        sites_met(pair_.later, &SiteGraph::before, acquires), [&](unsigned load) {
+          return touches(load, released) && may_wait(pair_.later, load) && !only_draws_again(load);
+        });
   }
 
 private:
   using Neighbours = const std::vector<unsigned> &(SiteGraph::*)(unsigned) const;
 
-  // The atomic updates that can follow `start` and a fence.
-  [[nodiscard]] std::vector<unsigned> releases_after(unsigned start) const {
-    return sites_met(start, &SiteGraph::after, [](const Site &site, bool is_fenced) {
-      return is_fenced && is_atomic(site) && site.access == AccessKind::AtomicUpdate;
-    });
+  // A counter keeps two work-items from running one access at once only if something gives the
+  // turn back after it. Drawing the next number does not, except among several counters, as at the
+  // nodes of a tree.
+  [[nodiscard]] bool only_draws_again(unsigned load) const {
+    if (pair_.earlier != pair_.later || !counts(order_.at(load)) || !has_one_counter(load))
+      return false;
+    std::set<unsigned> released;
+    for (const unsigned update : releases_after(pair_.earlier, load))
+      released.merge(objects_of(order_.at(update)));
+    pass_on(released);
+    return !touches(load, released);
+  }
+
+  [[nodiscard]] bool has_one_counter(unsigned atomic) const {
+    const std::set<unsigned> objects = objects_of(order_.at(atomic));
+    std::uint64_t bytes = 0;
+    for (std::size_t index = 0; index < launch_.plan.bindings.size(); ++index)
+      if (objects.contains(launch_.kernel.bindings[index].object))
+        bytes += launch_.plan.bindings[index].size;
+    return bytes == sizeof(kc_u32);
+  }
+
+  // The atomic updates that can follow `start` and a fence, ahead of any site `end`.
+  [[nodiscard]] std::vector<unsigned> releases_after(unsigned start, unsigned end = 0) const {
+    return sites_met(
+        start, &SiteGraph::after,
+        [](const Site &site, bool is_fenced) {
+          return is_fenced && is_atomic(site) && site.access == AccessKind::AtomicUpdate;
+        },
+        end);
   }
 
   // Adds what a third work-item can release once it has acquired one of them.
@@ -91,9 +123,10 @@ private:
     return pair_.same_group && site.kind == Site::Kind::Barrier && fences(site, pair_.space);
   }
 
-  // The sites on the way from `start` that `counts` accepts.
+  // The sites on the way from `start` that `accepts` picks. It ends at `end`, once past a fence.
   [[nodiscard]] std::vector<unsigned> sites_met(unsigned start, Neighbours neighbours,
-                                                bool (*counts)(const Site &, bool)) const {
+                                                bool (*accepts)(const Site &, bool),
+                                                unsigned end = 0) const {
     static const Site no_site{.kind = Site::Kind::Call};
     std::vector<unsigned> met;
     using Step = std::pair<unsigned, bool>; // A node, and whether a fence has been passed.
@@ -105,9 +138,10 @@ private:
       for (const unsigned node : (graph_.*neighbours)(from)) {
         const Site &site = node <= order_.size() ? order_.at(node) : no_site;
         const bool is_fenced = was_fenced || fences(site, pair_.space);
-        if (ends_search(site) || !seen.emplace(node, is_fenced).second)
+        if (ends_search(site) || (node == end && is_fenced) ||
+            !seen.emplace(node, is_fenced).second)
           continue;
-        if (counts(site, is_fenced))
+        if (accepts(site, is_fenced))
           met.push_back(node);
         pending.emplace_back(node, is_fenced);
       }
@@ -115,6 +149,7 @@ private:
     return met;
   }
 
+  const LaunchContext &launch_;
   const Manifest &manifest_;
   const SiteOrder &order_;
   SiteGraph graph_;
