@@ -38,7 +38,8 @@ class Cell:
             return kcheck("--json=report.json", "--stats", path)
         command: list[str | Path] = [HOST, path]
         if self.route == "instrumented":
-            assert kcheck("instrument", path, "-o", "stored.cl").status in (0, 1)
+            device = ["--device=portable"] if "__has_" in source else []
+            assert kcheck("instrument", *device, path, "-o", "stored.cl").status in (0, 1)
             command += ["--program", "stored.cl"]
             # Without the rewriter, the layer cannot fall back on the original source.
             command[:0] = ["env", f"OPENCL_LAYERS={runtime_only}/lib/libkcheck.so.0"]
