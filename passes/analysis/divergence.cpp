@@ -2,15 +2,12 @@
 
 #include "passes/analysis/collect.h"
 #include "passes/analysis/flow_graph.h"
+#include "passes/analysis/statements.h"
 #include "passes/analysis/termination.h"
 #include "passes/analysis/uniformity.h"
 
 namespace kcheck::passes {
 namespace {
-
-bool is_loop(const clang::Stmt &node) {
-  return isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(node);
-}
 
 const char *keyword_of(const clang::Stmt &node) {
   switch (node.getStmtClass()) {
@@ -168,7 +165,7 @@ const clang::Expr *tested_by(const clang::Stmt &node) {
     return choice->getCond();
   if (const auto *choice = dyn_cast<clang::SwitchStmt>(&node))
     return choice->getCond();
-  if (const auto *choice = dyn_cast<clang::ConditionalOperator>(&node))
+  if (const auto *choice = dyn_cast<clang::AbstractConditionalOperator>(&node))
     return choice->getCond();
   if (const auto *binary = dyn_cast<clang::BinaryOperator>(&node))
     return binary->isLogicalOp() ? binary->getLHS() : nullptr;

@@ -2,6 +2,8 @@
 #include "passes/analysis/loop_state.h"
 
 #include "passes/analysis/collect.h"
+#include "passes/analysis/divergence.h"
+#include "passes/analysis/statements.h"
 #include "passes/analysis/termination.h"
 #include "runtime/device/records.h"
 
@@ -15,23 +17,6 @@ using Accesses = llvm::DenseMap<const clang::Stmt *, const Site *>;
 
 // Each pass follows one more link of dependence. Longer chains are left to the time limit.
 constexpr unsigned most_passes = 16;
-
-bool is_loop(const clang::Stmt &node) {
-  return isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(node);
-}
-
-// The operand or condition that decides which of the node's other parts run.
-const clang::Expr *decider_of(const clang::Stmt &node) {
-  if (const auto *choice = dyn_cast<clang::IfStmt>(&node))
-    return choice->getCond();
-  if (const auto *choice = dyn_cast<clang::SwitchStmt>(&node))
-    return choice->getCond();
-  if (const auto *choice = dyn_cast<clang::AbstractConditionalOperator>(&node))
-    return choice->getCond();
-  if (const auto *binary = dyn_cast<clang::BinaryOperator>(&node); binary && binary->isLogicalOp())
-    return binary->getLHS();
-  return condition_of(node);
-}
 
 // What runs in one iteration. Empty for a `goto` that shares its label with another, or whose label
 // is not in a block around it.
@@ -101,13 +86,7 @@ private:
                        site.access == AccessKind::AtomicRead ||
                        site.access == AccessKind::AtomicUpdate;
     };
-    for (std::size_t index = loop_.first_site; index < loop_.end_site; ++index) {
-      const Site &site = function_.sites[index];
-      note(site);
-      if (site.kind == Site::Kind::Call)
-        program_.for_reachable(program_.functions[site.callee],
-                               [&](const Function &callee) { llvm::for_each(callee.sites, note); });
-    }
+    program_.for_sites_in(function_, loop_, note);
     writes_a_buffer_ = llvm::any_of(written_, [&](unsigned object) {
       return program_.manifest.objects[object].space == Space::Global;
     });
@@ -158,7 +137,7 @@ private:
       has |= has_a_say(*child, targets);
     if (has && targets.of_break == &node)
       deciding_.insert(&node);
-    if (const clang::Expr *decider = has ? decider_of(node) : nullptr)
+    if (const clang::Expr *decider = has ? tested_by(node) : nullptr)
       need(*decider);
     return has;
   }

@@ -69,6 +69,17 @@ void Program::for_reachable(const Function &from, llvm::function_ref<void(Functi
     visit(functions[index]);
 }
 
+void Program::for_sites_in(const Function &function, const Loop &loop,
+                           llvm::function_ref<void(const Site &)> visit) {
+  for (std::size_t index = loop.first_site; index < loop.end_site; ++index) {
+    const Site &site = function.sites[index];
+    visit(site);
+    if (site.kind == Site::Kind::Call)
+      for_reachable(functions[site.callee],
+                    [&](const Function &callee) { llvm::for_each(callee.sites, visit); });
+  }
+}
+
 bool Program::reaches(const Function &from,
                       llvm::function_ref<bool(const Function &)> wanted) const {
   return llvm::any_of(from.reachable.set_bits(),

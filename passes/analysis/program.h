@@ -204,6 +204,9 @@ struct ObjectSource {
 struct Program {
   // Calls `visit` on each function that `from` may run.
   void for_reachable(const Function &from, llvm::function_ref<void(Function &)> visit);
+  // Calls `visit` on each site that an iteration may pass, in helpers too.
+  void for_sites_in(const Function &function, const Loop &loop,
+                    llvm::function_ref<void(const Site &)> visit);
   [[nodiscard]] bool reaches(const Function &from,
                              llvm::function_ref<bool(const Function &)> wanted) const;
   [[nodiscard]] bool reaches_barrier(const Function &from) const;

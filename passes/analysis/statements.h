@@ -5,6 +5,10 @@
 
 namespace kcheck::passes {
 
+inline bool is_loop(const clang::Stmt &node) {
+  return isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(node);
+}
+
 // Also without attributes and loop hints.
 inline const clang::Stmt &without_labels(const clang::Stmt &node) {
   if (const auto *label = dyn_cast<clang::SwitchCase>(&node))

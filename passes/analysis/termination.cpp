@@ -103,13 +103,7 @@ private:
          operation != operations.end() && number(*operation) <= loop_.site->loop_last; ++operation)
       if (!operation->accesses.front().only_needs_marks)
         accesses_[operation->expression] = operation->accesses.front().site;
-    for (std::size_t index = loop_.first_site; index < loop_.end_site; ++index) {
-      const Site &site = function_.sites[index];
-      note(site);
-      if (site.kind == Site::Kind::Call)
-        program_.for_reachable(program_.functions[site.callee],
-                               [&](const Function &callee) { llvm::for_each(callee.sites, note); });
-    }
+    program_.for_sites_in(function_, loop_, note);
   }
 
   // Notes what runs in every iteration that is followed by another.
