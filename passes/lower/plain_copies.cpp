@@ -43,7 +43,7 @@ std::vector<const clang::VarDecl *> statics_of(const clang::FunctionDecl &functi
 bool declares_only(const Tokens &tokens, const clang::FunctionDecl &function) {
   const Header header(tokens, function);
   const unsigned separator = tokens.next_separator(header.begin);
-  return !(separator < header.end && tokens.is(separator, clang::tok::comma)) &&
+  return (separator >= header.end || !tokens.is(separator, clang::tok::comma)) &&
          llvm::none_of(llvm::seq(header.begin, header.open),
                        [&](unsigned index) { return tokens.is(index, clang::tok::l_brace); });
 }
