@@ -69,7 +69,7 @@ typedef struct {
   __private ulong *sample;
   ulong samples[KC_LOOP_SAMPLES][KC_LOOP_VARIABLES];
   uint saved_site, repeats; // The loop whose state is saved, and whether that has come back.
-  ulong saved[KC_LOOP_VARIABLES];
+  ulong saved[KC_LOOP_VARIABLES], saved_rounds;
   uint group_checkpoints, group_size;
   kc_words group_words;
 

@@ -80,13 +80,14 @@ KC_COLD void kc_cut(kc_context kc, uint site, ulong rounds, uint reason) {
   kc->stopped = 1;
 }
 
-// Brent's search for a cycle: the state is compared with the one saved at the last power of two.
+// Brent's search for a cycle: the saved state is replaced whenever the count has doubled.
 KC_INLINE bool kc_state_repeats(kc_context kc, uint site, ulong rounds, uint states) {
   bool is_first = rounds == KC_CHECKPOINT || kc->saved_site != site;
   kc->repeats = !is_first && (kc->repeats || ((states < 1 || kc->saved[0] == kc->sample[0]) &&
                                               (states < 2 || kc->saved[1] == kc->sample[1]) &&
                                               (states < 3 || kc->saved[2] == kc->sample[2])));
-  if (is_first || (rounds & (rounds - 1)) == 0) {
+  if (is_first || rounds >= 2 * kc->saved_rounds) {
+    kc->saved_rounds = rounds;
     kc->saved_site = site;
     kc->saved[0] = states < 1 ? 0 : kc->sample[0];
     kc->saved[1] = states < 2 ? 0 : kc->sample[1];

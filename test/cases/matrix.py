@@ -6,6 +6,7 @@ others runs a share of them, unless TEST_WHOLE_MATRIX is set.
 
 import json
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,7 +39,8 @@ class Cell:
             return kcheck("--json=report.json", "--stats", path)
         command: list[str | Path] = [HOST, path]
         if self.route == "instrumented":
-            device = ["--device=portable"] if "__has_" in source else []
+            # What the compiler has, such as a generic address space, only the device can tell.
+            device = ["--device=portable"] if re.search("__has_|-cl-std=", source) else []
             assert kcheck("instrument", *device, path, "-o", "stored.cl").status in (0, 1)
             command += ["--program", "stored.cl"]
             # Without the rewriter, the layer cannot fall back on the original source.

@@ -90,6 +90,6 @@ def test_a_file_is_refused_before_the_driver_sees_it(kcheck):
 def test_an_application_goes_on_unchecked(kcheck):
     command = [HOST, kcheck.write(kernel("x += 7", f"/*{' ' * (32 << 20)}*/"))]
     outcome = kcheck.run(command)
-    assert outcome.status == 0 and outcome.summary["unchecked_launches"] == 1
+    assert outcome.status == 2 and outcome.summary["unchecked_launches"] == 1
     assert "larger than the limit of 32 MiB" in outcome.report["unchecked"][0]["reason"]
     assert outcome.stdout.split('"buffers"')[1] == kcheck.bare(command).stdout.split('"buffers"')[1]

@@ -2,6 +2,7 @@
 // argument, launch a kernel, write a buffer or reach a program's variables are wrapped here, or
 // kcheck would miss them.
 #include "runtime/layer/intercept.h"
+#include "runtime/layer/launches/extension_function.h"
 #include "runtime/layer/launches/kernels.h"
 #include "runtime/layer/launches/memory.h"
 #include "runtime/layer/launches/waits.h"
@@ -16,6 +17,7 @@ namespace {
 
 constexpr const char *set_pointer_name = "clSetKernelArgMemPointerINTEL";
 constexpr const char *set_address_name = "clSetKernelArgDevicePointerEXT";
+constexpr const char *create_commands_name = "clCreateCommandBufferKHR";
 constexpr const char *record_launch_name = "clCommandNDRangeKernelKHR";
 
 cl_context context_of(cl_kernel kernel) {
@@ -27,10 +29,7 @@ template <typename Function>
 Function find_function(cl_kernel kernel, const char *name) {
   const auto devices =
       query_list<cl_device_id>(driver.clGetContextInfo, context_of(kernel), CL_CONTEXT_DEVICES);
-  if (devices.empty())
-    return nullptr;
-  return reinterpret_cast<Function>(driver.clGetExtensionFunctionAddressForPlatform(
-      query<cl_platform_id>(driver.clGetDeviceInfo, devices.front(), CL_DEVICE_PLATFORM), name));
+  return extension_function<Function>(devices.empty() ? nullptr : devices.front(), name);
 }
 
 std::optional<ArgumentMemory> unified_memory_at(cl_kernel kernel, const void *pointer) {
@@ -79,14 +78,32 @@ cl_int set_address(cl_kernel handle, cl_uint index, cl_ulong address) {
   return set_by_pointer(set_address_name, handle, index, address, addressed_memory_at);
 }
 
-// A command that names no queue goes to its command buffer's only one.
-cl_device_id device_of(void *commands, cl_command_queue queue, cl_kernel kernel) {
-  constexpr cl_uint its_queues = 0x1294; // CL_COMMAND_BUFFER_QUEUES_KHR
-  const auto get_info = find_function<cl_int (*)(void *, cl_uint, size_t, void *, size_t *)>(
-      kernel, "clGetCommandBufferInfoKHR");
-  if (queue == nullptr && get_info != nullptr)
-    queue = query<cl_command_queue>(get_info, commands, its_queues);
-  return query<cl_device_id>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+// A command that names no queue goes to its command buffer's only one. That is noted as the buffer
+// is made, since PoCL 3.1 gives no valid queue when it is asked later.
+struct CommandBuffers {
+  std::mutex mutex;
+  std::map<void *, cl_device_id> devices;
+};
+
+void *create_commands(cl_uint count, const cl_command_queue *queues, const void *properties,
+                      cl_int *status) {
+  auto *const device = count > 0 && queues != nullptr ? device_of(*queues) : nullptr;
+  const auto create = extension_function<decltype(&create_commands)>(device, create_commands_name);
+  if (create == nullptr && status != nullptr)
+    *status = count > 0 && queues != nullptr ? CL_INVALID_COMMAND_QUEUE : CL_INVALID_VALUE;
+  void *const commands = create != nullptr ? create(count, queues, properties, status) : nullptr;
+  auto &made = immortal<CommandBuffers>();
+  const std::lock_guard lock(made.mutex);
+  made.devices[commands] = device;
+  return commands;
+}
+
+cl_device_id device_for_command(void *commands, cl_command_queue queue) {
+  if (queue != nullptr)
+    return device_of(queue);
+  auto &made = immortal<CommandBuffers>();
+  const std::lock_guard lock(made.mutex);
+  return made.devices[commands];
 }
 
 // The extension is provisional and its types keep changing, so they are passed on as they come.
@@ -101,7 +118,7 @@ cl_int record_launch(void *commands, cl_command_queue queue, const void *propert
   std::unique_lock<std::recursive_mutex> lock;
   if (kernel) {
     lock = std::unique_lock(kernel->mutex);
-    handle = kernel->without_checks(handle, device_of(commands, queue, handle));
+    handle = kernel->without_checks(handle, device_for_command(commands, queue));
   }
   const cl_int status = function(commands, queue, properties, handle, dimensions, offset, global,
                                  local, wait_count, waits, point, command);
@@ -257,6 +274,8 @@ void *wrapped(void *function, const char *name) {
     return reinterpret_cast<void *>(set_address);
   if (std::string_view(name) == copy_unified_memory_name)
     return reinterpret_cast<void *>(copy_unified_memory);
+  if (std::string_view(name) == create_commands_name)
+    return reinterpret_cast<void *>(create_commands);
   if (std::string_view(name) == record_launch_name)
     return reinterpret_cast<void *>(record_launch);
   if (holds_any(name, {"clCommandCopyBufferKHR", "clCommandCopyBufferRectKHR",

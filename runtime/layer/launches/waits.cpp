@@ -3,6 +3,7 @@
 
 #include "runtime/layer/intercept.h"
 #include "runtime/layer/launches/events.h"
+#include "runtime/layer/launches/extension_function.h"
 #include "runtime/layer/launches/in_flight.h"
 #include "runtime/layer/launches/lost_contexts.h"
 #include "runtime/layer/launches/turns.h"
@@ -101,13 +102,8 @@ void intercept(cl_icd_dispatch &layer) {
 cl_int copy_unified_memory(cl_command_queue queue, cl_bool blocks, void *to, const void *from,
                            size_t size, cl_uint wait_count, const cl_event *waits,
                            cl_event *event) {
-  auto *const device = query<cl_device_id>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
-  if (device == nullptr)
-    return CL_INVALID_COMMAND_QUEUE;
-  const auto copy = reinterpret_cast<decltype(&copy_unified_memory)>(
-      driver.clGetExtensionFunctionAddressForPlatform(
-          query<cl_platform_id>(driver.clGetDeviceInfo, device, CL_DEVICE_PLATFORM),
-          copy_unified_memory_name));
+  const auto copy = extension_function<decltype(&copy_unified_memory)>(device_of(queue),
+                                                                       copy_unified_memory_name);
   if (copy == nullptr)
     return CL_INVALID_COMMAND_QUEUE;
   const std::uint64_t last_turn = last_watched_turn();
