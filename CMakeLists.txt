@@ -38,6 +38,15 @@ find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenCL REQUIRED)
 
+# kcheck_library(FOLDER [PUBLIC|PRIVATE LIBRARY...]...) makes kcheck_NAME of all sources in a folder
+# called NAME, so that a new file needs no line here.
+function(kcheck_library folder)
+  cmake_path(GET folder FILENAME name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(kcheck_${name} STATIC ${sources})
+  target_link_libraries(kcheck_${name} ${ARGN})
+endfunction()
+
 add_subdirectory(runtime)
 add_subdirectory(passes)
 add_subdirectory(tool)

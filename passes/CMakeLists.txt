@@ -5,7 +5,7 @@ find_library(KCHECK_CLANG_LIBRARY clang-cpp REQUIRED HINTS ${LLVM_LIBRARY_DIR} N
 set(library_entries "")
 foreach(name records.h trace.h core.cl fault_map.h fault_map.cl bytes.cl trace.cl
              directory.cl bounds.cl pool.cl race_clocks.cl
-             race_sub_groups.cl races.cl race_small_cells.cl race_watch.cl race_bytes.cl copies.cl
+             race_sub_groups.cl races.cl race_small_cells.cl race_lookup.cl race_bytes.cl copies.cl
              uninit.cl loops.cl barriers.cl arithmetic.cl printf.cl watch.cl)
   set(path ${PROJECT_SOURCE_DIR}/runtime/device/${name})
   file(READ ${path} text)
@@ -14,79 +14,8 @@ foreach(name records.h trace.h core.cl fault_map.h fault_map.cl bytes.cl trace.c
 endforeach()
 configure_file(emit/device_library.cpp.in device_library.cpp @ONLY)
 
-add_executable(kcheck-rewrite
-  analysis/collect.cpp
-  analysis/conditions.cpp
-  analysis/control_flow.cpp
-  analysis/divergence.cpp
-  analysis/events.cpp
-  analysis/flow_graph.cpp
-  analysis/foreign_pointers.cpp
-  analysis/guesses.cpp
-  analysis/hand_offs.cpp
-  analysis/launch_dependence.cpp
-  analysis/loop_account.cpp
-  analysis/loop_state.cpp
-  analysis/lvalue.cpp
-  analysis/meetings.cpp
-  analysis/ownership.cpp
-  analysis/pointers.cpp
-  analysis/program.cpp
-  analysis/structure.cpp
-  analysis/termination.cpp
-  analysis/uniformity.cpp
-  analysis/uses.cpp
-  analysis/value_flow.cpp
-  analysis/vector_width.cpp
-  arithmetic.cpp
-  barriers.cpp
-  bounds.cpp
-  copies.cpp
-  emit/printer.cpp
-  escort/escort.cpp
-  escort/expressions.cpp
-  escort/statements.cpp
-  loops.cpp
-  lower/barriers.cpp
-  lower/functions.cpp
-  lower/header.cpp
-  lower/operands.cpp
-  lower/operations.cpp
-  lower/outlines.cpp
-  lower/plain_copies.cpp
-  lower/spelling.cpp
-  main.cpp
-  opencl/builtins.cpp
-  opencl/language.cpp
-  opencl/types.cpp
-  origins.cpp
-  parse/assumptions.cpp
-  parse/compiler_tests.cpp
-  parse/conversions.cpp
-  parse/insertions.cpp
-  parse/limits.cpp
-  parse/places.cpp
-  parse/tokens.cpp
-  parse/unit.cpp
-  printf.cpp
-  race_clocks.cpp
-  races.cpp
-  rewriter.cpp
-  sketch/accesses.cpp
-  sketch/expressions.cpp
-  sketch/nodes.cpp
-  sketch/statements.cpp
-  trace.cpp
-  trace/memory.cpp
-  trace/names.cpp
-  trace/points.cpp
-  trace/variables.cpp
-  uninit.cpp
-  variant.cpp
-  watch.cpp
-  watch/effects.cpp
-  watch/placement.cpp
-  ${CMAKE_CURRENT_BINARY_DIR}/device_library.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(kcheck-rewrite ${sources} ${CMAKE_CURRENT_BINARY_DIR}/device_library.cpp)
 set_target_properties(kcheck-rewrite PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/kcheck)
 target_include_directories(kcheck-rewrite SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
@@ -95,7 +24,6 @@ target_compile_definitions(kcheck-rewrite PRIVATE
 # Clang's own parse is most of a rewrite, so this code is worth more quickly built than tuned.
 target_compile_options(kcheck-rewrite PRIVATE $<$<CONFIG:Release>:-O1>)
 target_precompile_headers(kcheck-rewrite PRIVATE clang_ast.h)
-target_link_libraries(kcheck-rewrite PRIVATE kcheck_findings kcheck_model
-                      ${KCHECK_CLANG_LIBRARY} LLVM)
+target_link_libraries(kcheck-rewrite PRIVATE kcheck_decode ${KCHECK_CLANG_LIBRARY} LLVM)
 # GCC 12 sees a null `this` in RecursiveASTVisitor, on a path that only C++ sources take.
 set_source_files_properties(lower/spelling.cpp PROPERTIES COMPILE_OPTIONS -Wno-nonnull)

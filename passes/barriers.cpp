@@ -76,7 +76,7 @@ void check_barriers(Program &program) {
   for (Entry &entry : program.entries)
     if (entry.body->reachable.anyCommon(meeting)) {
       entry.description.has_group_words = true;
-      entry.setup.emplace_back("kc_start_meetings(kc);");
+      entry.setup.emplace_back("kc_start_barrier_votes(kc);");
     }
 }
 

@@ -293,7 +293,7 @@ void check_loops(Program &program) {
     guards.guard_loops_of(function);
   if (llvm::any_of(program.functions, Guards::has_guard))
     program.library.insert("loops.cl");
-  if (program.driver_cuts_loops)
+  if (program.quirks.cuts_loops)
     program.library_options += "#define KC_DRIVER_CUTS_LOOPS\n";
 
   for (const Entry &entry : program.entries)

@@ -304,7 +304,7 @@ std::string variable_origin(Program &program, Source &source, const clang::VarDe
   std::string text =
       fmt::format("kc_variable({}, {}, {}, {})", object, device_name(space), address, size);
   if (program.unset.contains(&variable))
-    return fmt::format("kc_with_own_marks({}, {})", text, marks_name(source, variable));
+    return fmt::format("kc_with_own_init({}, {})", text, init_shadow_name(source, variable));
   if (space != Space::Global || !program.checks.races)
     return text;
   return fmt::format(

@@ -1,7 +1,7 @@
 // Each printf becomes a call of a generated function that copies its arguments into a record. The
 // host does the formatting, so every driver prints alike.
 #include "passes/checks.h"
-#include "runtime/findings/format.h"
+#include "runtime/decode/format.h"
 
 namespace kcheck::passes {
 namespace {

@@ -49,7 +49,7 @@ public:
     return stores ? size_of(target_.type) * llvm::PowerOf2Ceil(use_.elements) : 0;
   }
 
-  // `how` is one of the device library's forms of kc_watch.
+  // `how` is one of the device library's forms of kc_check_race.
   void watch(std::string_view how) {
     if (use_.count_argument) {
       watch_copy(*use_.count_argument);
@@ -103,12 +103,12 @@ private:
   void watch_bytes(const std::string &size) {
     const Access &source = operation_.accesses.front();
     if (use_.kind == AccessKind::Read)
-      observe("kc_watch", "", size + ", KC_READ, 0");
+      observe("kc_check_race", "", size + ", KC_READ, 0");
     else if (&source == &access_)
-      observe("kc_watch_bytes_KC_PRIVATE", "",
+      observe("kc_check_race_bytes_KC_PRIVATE", "",
               fmt::format("{}, 0, {}", size, argument_text(function_, operation_, 1)));
     else
-      observe(fmt::format("kc_watch_bytes_{}", device_name(source.space)), "",
+      observe(fmt::format("kc_check_race_bytes_{}", device_name(source.space)), "",
               fmt::format("{}, {}, 0", size, pointer_name(source)));
   }
 
@@ -201,10 +201,9 @@ bool has_cells_as_a_rule(const Binding &binding) {
   return (binding.written || binding.atomic) && !binding.strides;
 }
 
-// llvmpipe inlines every call, and runs both sides of each branch.
 bool is_small(const Program &program, const Entry &entry) {
   return entry.body->span <= most_sites_in_a_small_kernel && !program.is_forced_large &&
-         !program.driver_cuts_loops;
+         !program.quirks.inlines_every_call;
 }
 
 // Even untaken, a branch to a call keeps a loop's values out of registers. PoCL is slow to build
@@ -233,7 +232,8 @@ void allow_small_cells(Program &program, Entry &entry) {
         return binding.written && !binding.atomic &&
                program.manifest.objects[binding.object].space == Space::Global;
       });
-  if (!writes_global_memory || program.driver_cuts_loops || orders_global_memory(program, entry))
+  if (!writes_global_memory || program.quirks.inlines_every_call ||
+      orders_global_memory(program, entry))
     return;
   const bool has_barriers = program.reaches_barrier(*entry.body);
   entry.description.small_cell_id_bits = KC_SMALL_CELL_BITS - llvm::bit_width(entry.body->span) -
@@ -323,11 +323,11 @@ void watch_accesses(Program &program) {
       for (const unsigned object : access.site->objects)
         cells = std::max(cells, cells_of[object]);
       if (cells == Cells::None)
-        watcher.watch("kc_watch_seldom");
+        watcher.watch("kc_check_race_cold");
       else if (in_large_kernel[function.index])
-        watcher.watch("kc_watch");
+        watcher.watch("kc_check_race");
       else
-        watcher.watch(cells == Cells::Small ? "kc_watch_small" : "kc_watch_here");
+        watcher.watch(cells == Cells::Small ? "kc_check_race_small" : "kc_check_race_inline");
     });
 }
 
@@ -381,8 +381,8 @@ void study_atomics(Program &program) {
 void check_races(Program &program) {
   study_atomics(program);
   find_divergent_sites(program);
-  program.library.insert({"pool.cl", "race_clocks.cl", "races.cl", "race_watch.cl"});
-  if (program.driver_cuts_loops)
+  program.library.insert({"pool.cl", "race_clocks.cl", "races.cl", "race_lookup.cl"});
+  if (program.quirks.fences_are_barriers)
     program.library_options += "#define KC_FENCES_ARE_BARRIERS\n";
   for (Entry &entry : program.entries)
     prepare_entry(program, entry);

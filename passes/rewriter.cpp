@@ -1,5 +1,6 @@
 #include "passes/rewriter.h"
 
+#include "passes/access_ir/access_ir.h"
 #include "passes/analysis/control_flow.h"
 #include "passes/analysis/launch_dependence.h"
 #include "passes/analysis/structure.h"
@@ -8,7 +9,6 @@
 #include "passes/emit/printer.h"
 #include "passes/lower/lower.h"
 #include "passes/origins.h"
-#include "passes/sketch/sketch.h"
 #include "passes/unsupported.h"
 #include "passes/variant.h"
 #include "passes/watch/placement.h"
@@ -49,10 +49,10 @@ void map_faults(Program &program) {
   }
 }
 
-Sketch instrument(Program &program, const std::optional<Proven> &proven) {
+AccessIr instrument(Program &program, const std::optional<Proven> &proven) {
   find_functions(program);
   const Escapes escapes = find_pointer_targets(program);
-  Sketch sketch = draw_sketch(program); // Even for a variant, since it numbers objects.
+  AccessIr access_ir = build_access_ir(program); // Even for a variant, since it numbers objects.
   find_entries(program);
   find_launch_dependence(program);
   if (proven)
@@ -79,7 +79,7 @@ Sketch instrument(Program &program, const std::optional<Proven> &proven) {
     add_trace(program);
   if (program.insight.maps_faults)
     map_faults(program);
-  if (program.driver_cuts_loops)
+  if (program.quirks.cuts_loops)
     for (Entry &entry : program.entries)
       entry.finish.emplace_back("kc_notice_cut_loops(kc);");
 
@@ -92,7 +92,7 @@ Sketch instrument(Program &program, const std::optional<Proven> &proven) {
     keep_meaning(source);
   lower_functions(program);
   add_plain_copies(program);
-  return proven ? Sketch() : std::move(sketch);
+  return proven ? AccessIr() : std::move(access_ir);
 }
 
 std::string print(const Program &program, const Source &source) {
@@ -136,7 +136,7 @@ void rewrite(const RewriteRequest &request, RewriteResult &result) {
   program.checks = request.checks;
   program.insight = request.insight;
   program.manifest.watches = std::move(watches);
-  program.driver_cuts_loops = request.driver_cuts_loops;
+  program.quirks = request.quirks;
   program.is_forced_large = llvm::any_of(request.units, [](const SourceUnit &unit) {
     return llvm::is_contained(unit.options, "-DKCHECK_TEST_LARGE");
   });
@@ -145,7 +145,7 @@ void rewrite(const RewriteRequest &request, RewriteResult &result) {
     reserve_generated_names(*unit);
     program.sources.emplace_back(*unit, program.manifest.sources);
   }
-  result.sketch = instrument(program, request.proven);
+  result.access_ir = instrument(program, request.proven);
   for (const Source &source : program.sources)
     result.checked_sources.push_back(print(program, source));
   result.manifest = finish_manifest(program);

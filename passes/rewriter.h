@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/model/rewrite.h"
+#include "runtime/common/model/rewrite.h"
 
 namespace kcheck::passes {
 

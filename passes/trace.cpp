@@ -52,7 +52,7 @@ void add_trace(Program &program) {
     program.library_options += "#define KC_COUNTS_POINTS\n";
   // A warp is modelled only as far as all its lanes were traced. And rusticl inlines everything, so
   // that taking room at every event would make its builds last minutes.
-  if (!debugs || program.driver_cuts_loops)
+  if (!debugs || program.quirks.inlines_every_call)
     program.library_options += "#define KC_EVEN_SHARES\n";
   for (Function &function : program.functions) {
     if (debugs) {

@@ -12,15 +12,15 @@ constexpr std::uint64_t most_units_in_place = 32;
 constexpr unsigned most_sites_in_place = 100;
 constexpr std::uint64_t word_bytes = 4;
 
-bool may_have_marks(const Program &program, const Access &access) {
-  const auto has_marks = [&](unsigned index) {
+bool may_have_init(const Program &program, const Access &access) {
+  const auto has_init = [&](unsigned index) {
     const Object &object = program.manifest.objects[index];
     return !program.written_objects.contains(index) &&
            (object.is_argument || object.space == Space::Local ||
             program.unset.contains(program.objects[index].declaration));
   };
   return !access.origin.empty() && (program.unset.contains(access.target.variable) ||
-                                    llvm::any_of(access.site->objects, has_marks));
+                                    llvm::any_of(access.site->objects, has_init));
 }
 
 void for_marked_accesses(const Program &program, Function &function,
@@ -28,7 +28,7 @@ void for_marked_accesses(const Program &program, Function &function,
   for (Operation &operation : function.operations)
     for (Access &access : operation.accesses)
       if (operation.form != Operation::Form::Index && operation.builtin != Builtin::Kind::Wait &&
-          may_have_marks(program, access))
+          may_have_init(program, access))
         visit(operation, access);
 }
 
@@ -60,7 +60,7 @@ public:
     for (const clang::Decl *declaration : function_.declaration.decls())
       if (const auto *variable = dyn_cast<clang::VarDecl>(declaration);
           program_.unset.contains(variable))
-        function_.declare(fmt::format("uchar {}[{}] = {{0}}", marks_name(source_, *variable),
+        function_.declare(fmt::format("uchar {}[{}] = {{0}}", init_shadow_name(source_, *variable),
                                       mark_count(*variable)));
     renew_at_declarations(*function_.declaration.getBody());
     for_marked_accesses(program_, function_, [&](Operation &operation, Access &access) {
@@ -80,7 +80,7 @@ private:
   // A load that passes its gaps on to where its value goes.
   struct Copy {
     std::string has_gaps;  // A variable.
-    std::string arguments; // For kc_copy_marks, from the source on.
+    std::string arguments; // For kc_copy_init, from the source on.
   };
 
   [[nodiscard]] std::uint64_t size_of(clang::QualType type) const {
@@ -103,8 +103,9 @@ private:
       for (const clang::Decl *declaration : declarations->decls())
         if (const auto *variable = dyn_cast<clang::VarDecl>(declaration);
             program_.unset.contains(variable))
-          renewal += fmt::format("kc_fill_marks({}, {}, {:d}); ", marks_name(source_, *variable),
-                                 mark_count(*variable), variable->hasInit());
+          renewal +=
+              fmt::format("kc_fill_init({}, {}, {:d}); ", init_shadow_name(source_, *variable),
+                          mark_count(*variable), variable->hasInit());
       if (renewal.empty())
         continue;
       const bool in_header = isa<clang::ForStmt>(node);
@@ -128,7 +129,7 @@ private:
 
   [[nodiscard]] std::string scan(const Access &access, const Run &run,
                                  std::string_view needs) const {
-    return fmt::format("kc_may_have_marks({0}) && kc_scan_marks(kc, {1}, {0}, {2}{3}, {4}, {5})",
+    return fmt::format("kc_may_have_init({0}) && kc_scan_init(kc, {1}, {0}, {2}{3}, {4}, {5})",
                        access.origin, site_number(*access.site), address_text(function_, access),
                        run.offset, run.bytes, needs);
   }
@@ -163,7 +164,7 @@ private:
     const std::optional<std::uint64_t> unit = unit_of(access);
     for (const Run &run : runs_of(function_, operation, access))
       access.observers.push_back(
-          unit ? fmt::format("kc_test_marks(kc, {}, {}, {}, {}{}, {}, {}, {})",
+          unit ? fmt::format("kc_test_init(kc, {}, {}, {}, {}{}, {}, {}, {})",
                              site_number(*access.site), access.origin, device_name(access.space),
                              address_text(function_, access), run.offset, run.bytes, *unit, needs)
                : scan(access, run, needs));
@@ -222,7 +223,7 @@ private:
           program_.unset.contains(variable) &&
           copied_record(variable->getInit()) == operation.expression)
         access.observers.push_back(
-            fmt::format("{0} ? kc_copy_marks(kc, {1}, {1}.base, {2}) : (void)0", copy.has_gaps,
+            fmt::format("{0} ? kc_copy_init(kc, {1}, {1}.base, {2}) : (void)0", copy.has_gaps,
                         variable_origin(program_, source_, *variable), copy.arguments));
   }
 
@@ -232,13 +233,13 @@ private:
     const auto copy = copies_.find(operation.expression);
     for (const Run &run : runs_of(function_, operation, access)) {
       std::string setting =
-          unit ? fmt::format("kc_set_marks(kc, {}, {}, {}{}, {}, {})", access.origin,
+          unit ? fmt::format("kc_set_init(kc, {}, {}, {}{}, {}, {})", access.origin,
                              device_name(access.space), address, run.offset, run.bytes, *unit)
                : fmt::format(
-                     "(kc_may_have_marks({0}) ? kc_set_all_marks(kc, {0}, {1}{2}, {3}) : (void)0)",
+                     "(kc_may_have_init({0}) ? kc_set_all_init(kc, {0}, {1}{2}, {3}) : (void)0)",
                      access.origin, address, run.offset, run.bytes);
       if (copy != copies_.end() && run.offset.empty())
-        setting = fmt::format("{} ? kc_copy_marks(kc, {}, {}, {}) : {}", copy->second.has_gaps,
+        setting = fmt::format("{} ? kc_copy_init(kc, {}, {}, {}) : {}", copy->second.has_gaps,
                               access.origin, address, copy->second.arguments, setting);
       access.observers.push_back(std::move(setting));
     }
@@ -253,7 +254,7 @@ private:
     const Access &from = operation.accesses.front();
     Access &to = operation.accesses.back();
     to.observers.push_back(fmt::format(
-        "kc_mark_copy(kc, {}, {}, {}, {}, {})", site_number(*from.site), side(to), side(from),
+        "kc_init_async_copy(kc, {}, {}, {}, {}, {})", site_number(*from.site), side(to), side(from),
         element_bytes_text(function_, from), argument_text(function_, operation, 2)));
   }
 
@@ -265,7 +266,7 @@ private:
 };
 
 // OpenCL promises 1,024 bytes of parameters.
-unsigned room_for_mark_slots(const Manifest &manifest, const Kernel &kernel) {
+unsigned room_for_init_slots(const Manifest &manifest, const Kernel &kernel) {
   constexpr std::uint64_t room = 1024;
   constexpr std::uint64_t pointer_bytes = 8;
   std::uint64_t used = pointer_bytes * hidden_arguments(kernel);
@@ -277,15 +278,15 @@ unsigned room_for_mark_slots(const Manifest &manifest, const Kernel &kernel) {
 }
 
 void note_uses(Program &program, Entry &entry) {
-  llvm::DenseMap<unsigned, MarkUse *> uses;
+  llvm::DenseMap<unsigned, InitShadowUse *> uses;
   for (Binding &binding : entry.description.bindings)
     if ((binding.argument || program.manifest.objects[binding.object].space == Space::Local) &&
         !program.written_objects.contains(binding.object))
-      uses[binding.object] = &binding.marks;
+      uses[binding.object] = &binding.init_shadow;
   program.for_reachable(*entry.body, [&](Function &function) {
     for_marked_accesses(program, function, [&](const Operation &, const Access &access) {
       for (const unsigned object : access.site->objects)
-        if (MarkUse *use = uses.lookup(object)) {
+        if (InitShadowUse *use = uses.lookup(object)) {
           use->tests |= reads(*access.site);
           use->sets |= writes(*access.site);
         }
@@ -293,7 +294,7 @@ void note_uses(Program &program, Entry &entry) {
   });
 }
 
-void bind_marks(Program &program, Entry &entry) {
+void bind_init(Program &program, Entry &entry) {
   Kernel &kernel = entry.description;
   // Such a site is reported as unchecked. What it writes would seem unwritten.
   const bool writes_unseen = program.reaches(*entry.body, [](const Function &function) {
@@ -301,23 +302,23 @@ void bind_marks(Program &program, Entry &entry) {
                               Site::Kind::Unchecked);
   });
   entry.setup.push_back(fmt::format("kc->writes_unseen = {};", writes_unseen));
-  const unsigned room = room_for_mark_slots(program.manifest, kernel);
+  const unsigned room = room_for_init_slots(program.manifest, kernel);
   for (const auto [index, binding] : llvm::enumerate(kernel.bindings)) {
     const bool is_local = program.manifest.objects[binding.object].space == Space::Local;
-    std::string marks;
+    std::string init_shadow;
     if (writes_unseen) {
-      binding.marks = {.sets = binding.argument && !is_local};
-    } else if (is_local && binding.marks.tests) {
+      binding.init_shadow = {.sets = binding.argument && !is_local};
+    } else if (is_local && binding.init_shadow.tests) {
       entry.borrows_slot = true;
-      marks = "(__global uchar *)kc->pool_slot";
-    } else if (!is_local && (binding.marks.tests || binding.marks.sets) &&
-               kernel.mark_slots < room) {
-      binding.marks.slot = kernel.mark_slots;
-      marks = fmt::format("kc_marks{}", kernel.mark_slots++);
+      init_shadow = "(__global uchar *)kc->pool_slot";
+    } else if (!is_local && (binding.init_shadow.tests || binding.init_shadow.sets) &&
+               kernel.init_slots < room) {
+      binding.init_shadow.slot = kernel.init_slots;
+      init_shadow = fmt::format("kc_init_shadow{}", kernel.init_slots++);
     }
-    if (!marks.empty())
+    if (!init_shadow.empty())
       entry.origins[index] =
-          fmt::format("kc_with_marks(kc, {}, {}, {})", index, entry.origins[index], marks);
+          fmt::format("kc_with_init(kc, {}, {}, {})", index, entry.origins[index], init_shadow);
   }
 }
 
@@ -335,16 +336,16 @@ void check_uninit(Program &program) {
         return entry.body->span > most_sites_in_place;
       }))
     program.library_options += "#define KC_MANY_SITES\n";
-  program.library_options += fmt::format("#define KC_MARK_GRANULE {}\n", granule);
+  program.library_options += fmt::format("#define KC_INIT_GRANULE {}\n", granule);
   for (Function &function : program.functions) {
     Marker(program, function, granule).mark();
     for (Barrier &barrier : function.barriers) // The marks of local memory are in global memory.
       barrier.needs_global_fence = true;
   }
   for (Entry &entry : program.entries) {
-    entry.description.mark_granule = granule;
+    entry.description.init_granule = granule;
     note_uses(program, entry);
-    bind_marks(program, entry);
+    bind_init(program, entry);
     if (entry.borrows_slot)
       program.library.insert("pool.cl");
   }

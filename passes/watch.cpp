@@ -25,7 +25,7 @@ std::string print_of(Program &program, Source &source, const Shown &shown,
   const Space space = space_of(value.getType()->getPointeeType());
   const std::string address = source.types.address(kept, space);
   if (type->isPointerType())
-    return fmt::format("kc_show_origin(kc, {}, {}, {})", site, shown.origin, address);
+    return fmt::format("kc_show_provenance(kc, {}, {}, {})", site, shown.origin, address);
   return fmt::format("kc_show_{0}(kc, {1}, {2}, kc_holds({3}, {4}, {5}) ? {5} : 0)",
                      device_name(space), site, kept, shown.origin, address, bytes);
 }

@@ -1,14 +1,28 @@
-add_subdirectory(exhibit)
-add_subdirectory(findings)
-add_subdirectory(instrumented)
-add_subdirectory(launch)
-add_subdirectory(layer)
-add_subdirectory(model)
-add_subdirectory(profile)
-add_subdirectory(proof)
-add_subdirectory(report)
-add_subdirectory(rewriting)
-add_subdirectory(settings)
-add_subdirectory(support)
-add_subdirectory(suppress)
-add_subdirectory(trace)
+find_package(ZLIB REQUIRED)
+find_library(DW_LIBRARY dw REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+
+kcheck_library(common PUBLIC fmt::fmt
+               PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${XXHASH_LIBRARY} ${CMAKE_DL_LIBS})
+set_source_files_properties(common/support/installation.cpp PROPERTIES
+  COMPILE_DEFINITIONS KCHECK_VERSION="${PROJECT_VERSION}")
+kcheck_library(plan PUBLIC kcheck_common)
+kcheck_library(proof PUBLIC kcheck_plan)
+kcheck_library(decode PUBLIC kcheck_plan)
+kcheck_library(observers PUBLIC kcheck_decode PRIVATE nlohmann_json::nlohmann_json)
+
+# These two are shared with the command, and make no OpenCL call of their own.
+kcheck_library(opencl/rewriting PUBLIC kcheck_common)
+kcheck_library(opencl/stored PUBLIC kcheck_common PRIVATE ZLIB::ZLIB)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS opencl/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/opencl/(rewriting|stored)/[^/]*$")
+add_library(kcheck_layer SHARED ${sources})
+target_link_libraries(kcheck_layer PRIVATE
+  kcheck_observers kcheck_proof kcheck_rewriting kcheck_stored ${DW_LIBRARY})
+# It stays loaded, because drivers hold its callbacks.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/opencl/exports.map)
+target_link_options(kcheck_layer PRIVATE
+  LINKER:--version-script=${exports} LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+set_target_properties(kcheck_layer PROPERTIES OUTPUT_NAME kcheck EXPORT_NAME kcheck SOVERSION 0
+                      LINK_DEPENDS ${exports})

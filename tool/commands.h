@@ -1,7 +1,7 @@
 // What each command does. The result is the exit status.
 #pragma once
 
-#include "runtime/report/report.h"
+#include "runtime/common/report/report.h"
 #include "tool/cli/option_table.h"
 
 namespace kcheck {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/report/finding.h"
+#include "runtime/common/report/finding.h"
 
 #include <stdexcept>
 #include <utility>

@@ -1,9 +1,9 @@
 #include "tool/files.h"
 
-#include "runtime/instrumented/instrumented.h"
-#include "runtime/rewriting/build_options.h"
-#include "runtime/support/files.h"
-#include "runtime/support/limited_read.h"
+#include "runtime/common/support/files.h"
+#include "runtime/common/support/limited_read.h"
+#include "runtime/opencl/rewriting/build_options.h"
+#include "runtime/opencl/stored/instrumented_source.h"
 #include "tool/failure.h"
 #include "tool/launch/file_names.h"
 

@@ -1,7 +1,7 @@
 // The files that the user names.
 #pragma once
 
-#include "runtime/model/rewrite.h"
+#include "runtime/common/model/rewrite.h"
 #include "tool/cli/option_table.h"
 #include "tool/launch/directives.h"
 

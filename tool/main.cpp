@@ -1,4 +1,4 @@
-#include "runtime/support/installation.h"
+#include "runtime/common/support/installation.h"
 #include "tool/cli/arguments.h"
 #include "tool/cli/configuration.h"
 #include "tool/commands.h"

@@ -1,7 +1,7 @@
 #include "tool/without_device.h"
 
-#include "runtime/findings/decode.h"
-#include "runtime/rewriting/rewriter.h"
+#include "runtime/decode/decode.h"
+#include "runtime/opencl/rewriting/rewriter.h"
 #include "tool/files.h"
 #include "tool/sim/simulation.h"
 

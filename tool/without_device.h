@@ -1,7 +1,7 @@
 // The part of the checks that needs no device.
 #pragma once
 
-#include "runtime/report/event.h"
+#include "runtime/common/report/event.h"
 #include "tool/cli/option_table.h"
 
 namespace kcheck {

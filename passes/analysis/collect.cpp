@@ -281,11 +281,11 @@ private:
     Lvalue target = describe_lvalue(lvalue, source_.ast);
     // Clang gives a compound literal or a call's result no address space, so no pointer fits it.
     const bool has_address = target.temporary_array == nullptr || target.type.hasAddressSpace();
-    const bool only_needs_marks = !can_go_wrong(target, form);
-    if (only_needs_marks && !program_.unset.contains(target.variable))
+    const bool only_needs_init = !can_go_wrong(target, form);
+    if (only_needs_init && !program_.unset.contains(target.variable))
       return;
     Access access = make_access(*lvalue.IgnoreParens(), std::move(target), kind);
-    access.only_needs_marks = only_needs_marks;
+    access.only_needs_init = only_needs_init;
     function_.operations.push_back({.form = has_address ? form : Form::Index,
                                     .expression = &expression,
                                     .accesses = {std::move(access)}});

@@ -234,7 +234,7 @@ LoopStates::LoopStates(Program &program) : program_(program) {
       for (const Access &access : operation.accesses) {
         if (writes(*access.site))
           written_anywhere_.insert(access.site->objects.begin(), access.site->objects.end());
-        if (!access.only_needs_marks)
+        if (!access.only_needs_init)
           accesses_[operation.expression] = access.site;
       }
 }

@@ -172,7 +172,7 @@ void add_flows(Program &program, Solver &solver, Function &function, const Escap
     for (const Access &access : operation.accesses) {
       if (access.target.pointer != nullptr)
         solver.add_flow(function, *access.target.pointer, &access);
-      else if (access.target.variable != nullptr && !access.only_needs_marks)
+      else if (access.target.variable != nullptr && !access.only_needs_init)
         solver.targets(&access).objects.set(
             program.object_of(function.source, *access.target.variable));
     }

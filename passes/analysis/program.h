@@ -37,9 +37,9 @@ struct Access {
   std::optional<PointerUse> use; // For a built-in.
   Space space = Space::Private;
 
-  bool may_be_lost = false;      // Its pointer may have come through memory or an integer.
-  bool may_be_recast = false;    // Its pointer may be less aligned than its type says.
-  bool only_needs_marks = false; // To a private variable, and certain to stay inside it.
+  bool may_be_lost = false;     // Its pointer may have come through memory or an integer.
+  bool may_be_recast = false;   // Its pointer may be less aligned than its type says.
+  bool only_needs_init = false; // To a private variable, and certain to stay inside it.
   bool is_in_watch = false;
   std::string origin; // A kc_object; empty for a value that has no name.
 
@@ -233,7 +233,7 @@ struct Program {
   std::vector<unsigned> global_variables; // Objects; every kernel's first bindings.
   // Private variables that may be read before all of them has been written.
   llvm::DenseSet<const clang::VarDecl *> unset;
-  bool driver_cuts_loops = false;
+  CompilerQuirks quirks;
   bool is_forced_large = false;  // A test asks for the form that large kernels get.
   std::string library_options;   // Directives ahead of the device library.
   std::set<std::string> library; // The device library's files that generated code calls.

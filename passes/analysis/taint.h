@@ -1,7 +1,7 @@
 // Values as the nodes of a graph, along whose edges dependence on a launch spreads.
 #pragma once
 
-#include "runtime/model/manifest.h"
+#include "runtime/common/model/manifest.h"
 
 #include <llvm/ADT/SmallVector.h>
 

@@ -101,7 +101,7 @@ private:
     const std::vector<Operation> &operations = function_.operations;
     for (auto operation = std::ranges::lower_bound(operations, loop_.site->loop_first, {}, number);
          operation != operations.end() && number(*operation) <= loop_.site->loop_last; ++operation)
-      if (!operation->accesses.front().only_needs_marks)
+      if (!operation->accesses.front().only_needs_init)
         accesses_[operation->expression] = operation->accesses.front().site;
     program_.for_sites_in(function_, loop_, note);
   }

@@ -41,7 +41,7 @@ Code with_flags(Function &function, const Barrier &barrier) {
 // A wait or a work-group function need not fence anything, so a barrier goes beside it.
 Code without_flags(const Function &function, const Barrier &barrier) {
   const TokenRange call = function.source.tokens.range_of(*barrier.call);
-  const Code meeting(with_vote(barrier, Code("kc_meet()")), ", ");
+  const Code meeting(with_vote(barrier, Code("kc_converge()")), ", ");
   const auto if_held = [&](const std::vector<std::string> &expressions) {
     return barrier.is_escorted ? "kc->all_came ? (" + ending(expressions) + ") : (void)0"
                                : ending(expressions);

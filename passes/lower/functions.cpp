@@ -212,8 +212,8 @@ private:
     for (unsigned part = 0; part < KC_SHADOW_PARTS; ++part)
       hidden += fmt::format(", __global void *kc_shadow{}", part);
 
-    for (unsigned slot = 0; slot < entry.description.mark_slots; ++slot)
-      hidden += fmt::format(", __global uchar *kc_marks{}", slot);
+    for (unsigned slot = 0; slot < entry.description.init_slots; ++slot)
+      hidden += fmt::format(", __global uchar *kc_init_shadow{}", slot);
     return Code(TokenRange{header.begin, header.open}, header.parameters_and(hidden),
                 TokenRange{header.close + 1, header.end});
   }

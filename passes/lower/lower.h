@@ -18,7 +18,8 @@ void lower_functions(Program &program);
 // Respells what would not survive being printed after preprocessing, or being edited inside.
 void keep_meaning(Source &source);
 
-// See runtime/model/plain_copy.h. Does nothing for a program without variables in global memory.
+// See runtime/common/model/plain_copy.h. Does nothing for a program without variables in global
+// memory.
 void add_plain_copies(Program &program);
 // Like keep_meaning, for a function's plain copy.
 void respell_for_plain_copy(Program &program, Source &source, const clang::FunctionDecl &function);
@@ -34,7 +35,7 @@ bool moves_to_file_scope(const clang::VarDecl &variable);
 std::string companion_name(const Source &source, const clang::VarDecl &variable);
 
 // The array that holds the marks of one of Program::unset.
-std::string marks_name(const Source &source, const clang::VarDecl &variable);
+std::string init_shadow_name(const Source &source, const clang::VarDecl &variable);
 
 // The pointer to where the entry keeps a variable in local memory; with `_room`, that place itself.
 std::string storage_name(const ObjectSource &object);

@@ -88,11 +88,11 @@ bool has_checks(const Operation &operation) {
 }
 
 Outlines::Outlines(Program &program) {
-  if (program.driver_cuts_loops) // llvmpipe inlines every call.
+  if (program.quirks.inlines_every_call)
     return;
   Counts counts;
-  for (const auto &[most, linkage] : {std::pair(most_in_a_quick_build, "KC_SHARED_IF_QUICK"),
-                                      std::pair(most_in_a_tuned_build, "KC_SHARED")})
+  for (const auto &[most, linkage] : {std::pair(most_in_a_quick_build, "KC_NOINLINE_IF_QUICK"),
+                                      std::pair(most_in_a_tuned_build, "KC_NOINLINE")})
     for (const Entry &entry : program.entries)
       if (program.is_forced_large || checked_operations(*entry.body, counts) > most)
         program.for_reachable(*entry.body,
@@ -114,8 +114,8 @@ std::optional<std::string> Outlines::call_for(Function &function, const Access &
     return std::nullopt;
 
   const std::string site = site_number(*access.site);
-  llvm::StringMap<std::string> new_names{{access.origin, "(*kc_origin)"}};
-  std::string parameters = "kc_context kc, uint kc_site, __private const kc_object *kc_origin";
+  llvm::StringMap<std::string> new_names{{access.origin, "(*kc_provenance)"}};
+  std::string parameters = "kc_context kc, uint kc_site, __private const kc_object *kc_provenance";
   std::string arguments = fmt::format("kc, {}, &{}", site, access.origin);
   for (const auto [index, operand] : llvm::enumerate(operands)) {
     const std::string &name = new_names[operand.name] = fmt::format("kc_operand{}", index);

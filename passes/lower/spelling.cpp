@@ -1,5 +1,5 @@
 #include "passes/lower/lower.h"
-#include "runtime/model/plain_copy.h"
+#include "runtime/common/model/plain_copy.h"
 
 #include <clang/AST/RecursiveASTVisitor.h>
 #include <clang/Lex/Lexer.h>
@@ -182,8 +182,8 @@ std::string companion_name(const Source &source, const clang::VarDecl &variable)
                      variable.getNameAsString());
 }
 
-std::string marks_name(const Source &source, const clang::VarDecl &variable) {
-  return fmt::format("kc_marks{}_{}", source.tokens.index_of(variable.getLocation()),
+std::string init_shadow_name(const Source &source, const clang::VarDecl &variable) {
+  return fmt::format("kc_init_shadow{}_{}", source.tokens.index_of(variable.getLocation()),
                      variable.getNameAsString());
 }
 

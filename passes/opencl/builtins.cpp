@@ -267,15 +267,15 @@ std::optional<GlobalQuery> as_global_query(const clang::CallExpr &call,
   return GlobalQuery{is_size, static_cast<unsigned>(dimension->getZExtValue())};
 }
 
-std::optional<SketchQuery> query_named(llvm::StringRef name) {
-  return llvm::StringSwitch<std::optional<SketchQuery>>(name)
-      .Case("get_global_id", SketchQuery::GlobalId)
-      .Case("get_global_size", SketchQuery::GlobalSize)
-      .Case("get_global_offset", SketchQuery::GlobalOffset)
-      .Case("get_local_id", SketchQuery::LocalId)
-      .Cases("get_local_size", "get_enqueued_local_size", SketchQuery::LocalSize)
-      .Case("get_group_id", SketchQuery::GroupId)
-      .Case("get_num_groups", SketchQuery::Groups)
+std::optional<IrQuery> query_named(llvm::StringRef name) {
+  return llvm::StringSwitch<std::optional<IrQuery>>(name)
+      .Case("get_global_id", IrQuery::GlobalId)
+      .Case("get_global_size", IrQuery::GlobalSize)
+      .Case("get_global_offset", IrQuery::GlobalOffset)
+      .Case("get_local_id", IrQuery::LocalId)
+      .Cases("get_local_size", "get_enqueued_local_size", IrQuery::LocalSize)
+      .Case("get_group_id", IrQuery::GroupId)
+      .Case("get_num_groups", IrQuery::Groups)
       .Default(std::nullopt);
 }
 

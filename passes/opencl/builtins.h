@@ -2,8 +2,8 @@
 #pragma once
 
 #include "passes/clang_ast.h"
-#include "runtime/model/manifest.h"
-#include "runtime/model/sketch.h"
+#include "runtime/common/model/access_ir.h"
+#include "runtime/common/model/manifest.h"
 
 namespace kcheck::passes {
 
@@ -67,7 +67,7 @@ struct GlobalQuery {
 std::optional<GlobalQuery> as_global_query(const clang::CallExpr &call,
                                            const clang::ASTContext &ast);
 
-std::optional<SketchQuery> query_named(llvm::StringRef name);
+std::optional<IrQuery> query_named(llvm::StringRef name);
 
 // Whether all of a group get the same answer, given the same arguments.
 bool is_same_for_group(const clang::CallExpr &call);

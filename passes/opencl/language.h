@@ -1,7 +1,7 @@
 // How Clang is set up to read OpenCL C as a given device does.
 #pragma once
 
-#include "runtime/model/rewrite.h"
+#include "runtime/common/model/rewrite.h"
 
 namespace kcheck::passes {
 

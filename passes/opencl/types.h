@@ -2,7 +2,7 @@
 #pragma once
 
 #include "passes/emit/edits.h"
-#include "runtime/model/manifest.h"
+#include "runtime/common/model/manifest.h"
 
 namespace kcheck::passes {
 

@@ -1,7 +1,7 @@
 // Conditionals must go as they go on the device. These are the macros on which that depends.
 #pragma once
 
-#include "runtime/model/manifest.h"
+#include "runtime/common/model/manifest.h"
 
 #include <map>
 #include <set>

@@ -2,7 +2,7 @@
 // one.
 #pragma once
 
-#include "runtime/model/manifest.h"
+#include "runtime/common/model/manifest.h"
 
 #include <functional>
 

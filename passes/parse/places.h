@@ -2,7 +2,7 @@
 #pragma once
 
 #include "passes/clang_ast.h"
-#include "runtime/model/manifest.h"
+#include "runtime/common/model/manifest.h"
 
 namespace kcheck::passes {
 

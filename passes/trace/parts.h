@@ -1,4 +1,4 @@
-// What makes a kernel leave the events of runtime/trace/trace.h.
+// What makes a kernel leave the events of runtime/decode/trace.h.
 #pragma once
 
 #include "passes/analysis/program.h"

@@ -5,7 +5,7 @@
 //
 // All branches are out of line: compilers are slow, or worse, with branches beside a barrier.
 
-KC_INLINE void kc_start_meetings(kc_context kc) {
+KC_INLINE void kc_start_barrier_votes(kc_context kc) {
   kc->group_words = kc_words_of_group(kc);
   kc->local_id = kc_local_id();
   kc->absent = kc->meetings = 0;
@@ -22,7 +22,7 @@ KC_INLINE void kc_resume(kc_context kc, uint point) {
 
 KC_INLINE kc_words kc_sheet(kc_context kc) { return kc->group_words + (kc->meetings & 1); }
 
-KC_SHARED void kc_arrive(kc_context kc) {
+KC_NOINLINE void kc_arrive(kc_context kc) {
   kc->meetings++;
   kc_sheet(kc)[kc->absent ? KC_GROUP_ABSENT : KC_GROUP_PRESENT] = kc->meetings;
   if (!kc->absent)
@@ -30,11 +30,11 @@ KC_SHARED void kc_arrive(kc_context kc) {
 }
 
 // One absence is reported at the first barrier that it misses.
-KC_SHARED bool kc_anyone_came(kc_context kc, uint site) {
+KC_NOINLINE bool kc_anyone_came(kc_context kc, uint site) {
   if (kc_sheet(kc)[KC_GROUP_PRESENT] != kc->meetings)
     return false;
   if (kc->absent && kc->parting) {
-    kc_report(kc, site, KC_ABSENT, kc->parting - 1, kc_sheet(kc)[KC_GROUP_WITNESS], 0, 0, 0);
+    kc_report(kc, site, KC_MISSED_BARRIER, kc->parting - 1, kc_sheet(kc)[KC_GROUP_WITNESS], 0, 0, 0);
     kc->parting = 0;
   }
   return true;
@@ -42,13 +42,13 @@ KC_SHARED bool kc_anyone_came(kc_context kc, uint site) {
 
 KC_INLINE void kc_take_attendance(kc_context kc, uint site) {
   kc_arrive(kc);
-  kc_meet();
+  kc_converge();
   kc->all_came = kc_anyone_came(kc, site) & (kc_sheet(kc)[KC_GROUP_ABSENT] != kc->meetings);
 }
 
 KC_INLINE bool kc_anyone_stays(kc_context kc) {
   kc_arrive(kc);
-  kc_meet();
+  kc_converge();
   return kc_sheet(kc)[KC_GROUP_PRESENT] == kc->meetings;
 }
 
@@ -56,19 +56,19 @@ KC_INLINE uint kc_hash(uint earlier, ulong value) {
   return kc_mix(kc_mix(earlier + 1 + (uint)(value >> 32)) ^ (uint)value);
 }
 
-KC_SHARED void kc_show_copy(kc_context kc, uint arguments) {
+KC_NOINLINE void kc_show_copy(kc_context kc, uint arguments) {
   kc->meetings++;
   if (kc->local_id == 0)
     kc_sheet(kc)[KC_GROUP_WITNESS] = arguments;
 }
 
-KC_SHARED void kc_match_copy(kc_context kc, uint site, uint arguments) {
+KC_NOINLINE void kc_match_copy(kc_context kc, uint site, uint arguments) {
   if (kc_sheet(kc)[KC_GROUP_WITNESS] != arguments)
     kc_report(kc, site, KC_COPIES_DIFFER, 0, 0, 0, 0, 0);
 }
 
 KC_INLINE void kc_compare_copy(kc_context kc, uint site, uint arguments) {
   kc_show_copy(kc, arguments);
-  kc_meet();
+  kc_converge();
   kc_match_copy(kc, site, arguments);
 }

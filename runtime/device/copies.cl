@@ -41,7 +41,7 @@ KC_INLINE bool kc_overlaps(__private const kc_stretch *stretch, ulong address, u
   return into_step < stretch->bytes || into_step + bytes > stretch->step;
 }
 
-KC_SHARED void kc_meet_copies(kc_context kc, uint site, uint tag, ulong base, ulong address,
+KC_NOINLINE void kc_meet_copies(kc_context kc, uint site, uint tag, ulong base, ulong address,
                               uint bytes, bool writes) {
   for (uint i = 0; i < kc->copies->count; i++) {
     __private const kc_stretch *stretch = kc->copies->list + i;
@@ -69,7 +69,7 @@ KC_INLINE void kc_mind_earlier_copies(kc_context kc, uint site, kc_object origin
 }
 
 // The source, then the destination; kc_keep_event follows.
-KC_SHARED void kc_begin_copy(kc_context kc, uint site, uint space, ulong address, uint bytes,
+KC_NOINLINE void kc_begin_copy(kc_context kc, uint site, uint space, ulong address, uint bytes,
                              ulong count, ulong stride, bool writes) {
   __private kc_stretch *stretch = kc->copies->list + kc->copies->room + writes;
   stretch->start = address;
@@ -134,7 +134,7 @@ KC_INLINE void kc_list_stretch(kc_context kc, __private const kc_stretch *next) 
 // What becomes of a copy's event.
 enum { KC_EVENT_DROPPED, KC_EVENT_STORED, KC_EVENT_JOINED };
 
-KC_SHARED void kc_keep_event(kc_context kc, uint fate, uint event) {
+KC_NOINLINE void kc_keep_event(kc_context kc, uint fate, uint event) {
   __private struct kc_copies *copies = kc->copies;
   for (uint i = 0; i < copies->count && fate == KC_EVENT_STORED; i++)
     if (copies->list[i].first_event == event && copies->list[i].last_event == event)
@@ -149,7 +149,7 @@ KC_SHARED void kc_keep_event(kc_context kc, uint fate, uint event) {
 }
 
 // After a declaration, for the copy at `site` that was its initialiser and counted as dropped.
-KC_SHARED void kc_name_event(kc_context kc, uint site, uint event) {
+KC_NOINLINE void kc_name_event(kc_context kc, uint site, uint event) {
   for (uint i = 0; i < kc->copies->count; i++) {
     __private kc_stretch *stretch = kc->copies->list + i;
     if (stretch->site - site < 2 && stretch->is_lost && stretch->last_event == 0) {
@@ -161,7 +161,7 @@ KC_SHARED void kc_name_event(kc_context kc, uint site, uint event) {
   }
 }
 
-KC_SHARED void kc_await_copies(kc_context kc, uint events, uint bytes) {
+KC_NOINLINE void kc_await_copies(kc_context kc, uint events, uint bytes) {
   __private struct kc_copies *copies = kc->copies;
   uint kept = 0;
   for (uint i = 0; i < copies->count && copies->tells_events_apart; i++) {
@@ -174,7 +174,7 @@ KC_SHARED void kc_await_copies(kc_context kc, uint events, uint bytes) {
   copies->count = kept;
 }
 
-KC_SHARED void kc_finish_copies(kc_context kc) {
+KC_NOINLINE void kc_finish_copies(kc_context kc) {
   for (uint i = 0; i < kc->copies->count; i++)
     if (kc->copies->list[i].is_written)
       kc_report(kc, kc->copies->list[i].site, KC_COPY_UNAWAITED, 0, 0, 0, 0, 0);

@@ -7,12 +7,12 @@
 #endif
 #define KC_INLINE KC_STATIC __attribute__((always_inline))
 // Out of line, to keep builds short. These never ask for an id: PoCL would inline them for it.
-#define KC_SHARED KC_STATIC __attribute__((noinline))
+#define KC_NOINLINE KC_STATIC __attribute__((noinline))
 #define KC_COLD KC_STATIC __attribute__((noinline, cold))
 #ifdef KC_BUILD_QUICKLY
-#define KC_SHARED_IF_QUICK KC_SHARED
+#define KC_NOINLINE_IF_QUICK KC_NOINLINE
 #else
-#define KC_SHARED_IF_QUICK KC_INLINE
+#define KC_NOINLINE_IF_QUICK KC_INLINE
 #endif
 #define KC_LIKELY(condition) __builtin_expect(!!(condition), 1)
 
@@ -25,8 +25,8 @@ typedef struct {
   ulong base;
   ulong size;
   kc_words cells;
-  __global uchar *shared_marks; // See uninit.cl. Both are null if all of it has been written.
-  __private uchar *own_marks;
+  __global uchar *shared_init; // See uninit.cl. Both are null if all of it has been written.
+  __private uchar *own_init;
   uint tag; // flags:3 | cell words:4 | granule shift:3 | space:2 | id:20
   // What about an argument can fault an access that is inside it.
   // base's lowest byte:8 | the lowest bytes of base and pointer, or-ed:8 | KC_FORBIDS flags:8
@@ -105,7 +105,7 @@ typedef __private kc_work_item *kc_context;
 
 #ifdef KC_TRACES
 #define KC_EVENT(kind, size, number) ((kind) | (size) << 4 | (uint)(number) << 8)
-KC_SHARED void kc_trace(kc_context kc, uint head, uint object, ulong offset, ulong bits);
+KC_NOINLINE void kc_trace(kc_context kc, uint head, uint object, ulong offset, ulong bits);
 #endif
 
 enum {
@@ -118,7 +118,7 @@ enum {
   KC_GROUP_CHECKPOINT = KC_GROUP_WITNESS + 2
 };
 
-KC_INLINE void kc_meet(void) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
+KC_INLINE void kc_converge(void) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
 
 KC_INLINE ulong kc_group(void) {
   return get_group_id(0) +
@@ -252,8 +252,8 @@ KC_INLINE kc_object kc_variable(uint id, uint space, ulong base, ulong size) {
   object.base = base;
   object.size = size;
   object.cells = 0;
-  object.shared_marks = 0;
-  object.own_marks = 0;
+  object.shared_init = 0;
+  object.own_init = 0;
   object.tag = space << 20 | id;
   object.hazards = 0;
   return object;

@@ -33,8 +33,8 @@ KC_INLINE bool kc_in_space(uint tag, uint space) {
 }
 
 // One entry for each id, so the room never runs out.
-KC_SHARED void kc_list_variable(kc_context kc, uint tag, ulong base, ulong size,
-                                __private uchar *marks) {
+KC_NOINLINE void kc_list_variable(kc_context kc, uint tag, ulong base, ulong size,
+                                __private uchar *init_shadow) {
   __private struct kc_directory *directory = kc->directory;
   uint entry = directory->count;
   for (uint i = 0; i < directory->count; i++) {
@@ -47,7 +47,7 @@ KC_SHARED void kc_list_variable(kc_context kc, uint tag, ulong base, ulong size,
   }
   directory->count += entry == directory->count;
   directory->objects[entry] = kc_variable(kc_id(tag), kc_space(tag), base, size);
-  directory->objects[entry].own_marks = marks;
+  directory->objects[entry].own_init = init_shadow;
 }
 
 // A pointer is about to lose its origin, on its way into memory or an integer.
@@ -55,7 +55,7 @@ KC_INLINE void kc_put_away(kc_context kc, kc_object origin, ulong address) {
   if (kc_id(origin.tag) >= KC_OBJECT_UNKNOWN)
     return;
   if (kc_space(origin.tag) == KC_PRIVATE || kc_space(origin.tag) == KC_CONSTANT)
-    kc_list_variable(kc, origin.tag, origin.base, origin.size, origin.own_marks);
+    kc_list_variable(kc, origin.tag, origin.base, origin.size, origin.own_init);
   if (!kc_holds(origin, address, 1)) {
     uint slot = kc->directory->strays++ % KC_STRAYS;
     kc->directory->stray_address[slot] = address;
@@ -64,7 +64,7 @@ KC_INLINE void kc_put_away(kc_context kc, kc_object origin, ulong address) {
 }
 
 // Null where the address belongs to no object, or might belong to two.
-KC_SHARED __private kc_object *kc_look_up(kc_context kc, uint space, ulong address) {
+KC_NOINLINE __private kc_object *kc_look_up(kc_context kc, uint space, ulong address) {
   __private struct kc_directory *directory = kc->directory;
   __private kc_object *holder = 0;
   for (uint i = 0; i < directory->count; i++) {
@@ -94,7 +94,7 @@ KC_INLINE kc_object kc_find(kc_context kc, uint space, ulong address) {
   return kc_nothing(address ? KC_OBJECT_UNKNOWN : KC_OBJECT_NULL);
 }
 
-KC_SHARED __private kc_object *kc_look_up_access(kc_context kc, uint space, ulong address,
+KC_NOINLINE __private kc_object *kc_look_up_access(kc_context kc, uint space, ulong address,
                                                  ulong bytes) {
   __private kc_object *partly = 0;
   for (uint i = 0; i < kc->directory->count; i++) {

@@ -36,7 +36,7 @@ KC_INLINE void kc_start_loops(kc_context kc) {
 KC_INLINE int kc_first_fuel(kc_context kc) { return kc->stopped ? 0 : KC_FUEL; }
 
 // The first work-item to start decides for its group.
-KC_SHARED void kc_join_group(kc_context kc) {
+KC_NOINLINE void kc_join_group(kc_context kc) {
   enum { RUNNING = 1, STOPPED };
   kc_words started = kc->group_words + KC_GROUP_STARTED;
   if (*started == 0)
@@ -53,7 +53,7 @@ KC_INLINE void kc_start_group_loops(kc_context kc) {
 }
 
 // A vote that rides on the kernel's own barriers: a wish made before one is seen by all after it.
-KC_SHARED void kc_vote(kc_context kc) {
+KC_NOINLINE void kc_vote(kc_context kc) {
   kc->group_checkpoints |= KC_HAS_VOTED;
   if (++kc->group_barriers % 16 == 0)
     kc_listen(kc);
@@ -61,13 +61,13 @@ KC_SHARED void kc_vote(kc_context kc) {
     atomic_cmpxchg(kc->group_words + KC_GROUP_STOPS_AT, 0u, kc->group_barriers);
 }
 
-KC_SHARED void kc_count_votes(kc_context kc) {
+KC_NOINLINE void kc_count_votes(kc_context kc) {
   if (kc->group_barriers && kc->group_words[KC_GROUP_STOPS_AT] == kc->group_barriers)
     kc->stopped = kc->group_stopped = 1;
 }
 
 // Points kc->sample at room for this iteration's values.
-KC_SHARED void kc_take_sample(kc_context kc, uint site) {
+KC_NOINLINE void kc_take_sample(kc_context kc, uint site) {
   kc->sample_count = kc->sampled_site == site ? kc->sample_count + 1 : 1;
   kc->sampled_site = site;
   kc->sample = kc->samples[kc->sample_count % KC_LOOP_SAMPLES];
@@ -220,7 +220,7 @@ KC_COLD bool kc_group_checkpoint(kc_context kc, uint site, ulong count, uint out
   return true;
 }
 
-KC_SHARED bool kc_group_goes_on(kc_context kc, uint site) {
+KC_NOINLINE bool kc_group_goes_on(kc_context kc, uint site) {
   if (kc->group_stopped)
     kc_leave_loop(kc, site);
   return !kc->group_stopped;

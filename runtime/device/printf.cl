@@ -3,7 +3,7 @@
 enum { KC_LONGEST_STRING = 1 << 16 };
 
 // Where the print's arguments go, or null if it is not kept.
-KC_SHARED kc_words kc_begin_print(kc_context kc, uint site, uint argument_words) {
+KC_NOINLINE kc_words kc_begin_print(kc_context kc, uint site, uint argument_words) {
   ulong wanted = kc->launch->printing_item;
   if (kc->status->stopped || (wanted != ~0UL && wanted != kc->item))
     return 0;
@@ -33,7 +33,7 @@ KC_INLINE kc_words kc_put_number(kc_words at, ulong bits) {
   return at + 2;
 }
 
-KC_SHARED uint kc_string_length(__constant char *text) {
+KC_NOINLINE uint kc_string_length(__constant char *text) {
   uint length = 0;
   while (text && length < KC_LONGEST_STRING && text[length])
     length++;
@@ -44,7 +44,7 @@ KC_INLINE uint kc_string_words(__constant char *text) {
   return 1 + (kc_string_length(text) + 3) / 4;
 }
 
-KC_SHARED kc_words kc_put_string(kc_words at, __constant char *text) {
+KC_NOINLINE kc_words kc_put_string(kc_words at, __constant char *text) {
   uint length = kc_string_length(text);
   *at++ = length;
   for (uint i = 0; i < length; i++)

@@ -1,13 +1,13 @@
 // The writes of `__builtin_memcpy` and its kin. Each byte is watched by itself with the value that
 // it gets: the source's, or `fill` where the source is null.
 
-#define KC_DEFINE_WATCH_BYTES(name, space)                                                         \
+#define KC_DEFINE_CHECK_RACE_BYTES(name, space)                                                         \
   KC_INLINE void name(kc_context kc, uint site, kc_object origin, ulong address, ulong bytes,      \
                       const space void *source, uchar fill) {                                      \
     for (ulong i = 0; i < bytes && kc_cell_words(origin.tag); i++) {                               \
       kc->stored[0] = source ? ((const space uchar *)source)[i] : fill;                            \
-      kc_watch(kc, site, origin, address + i, 1, KC_WRITE, 0);                                     \
+      kc_check_race(kc, site, origin, address + i, 1, KC_WRITE, 0);                                     \
     }                                                                                              \
   }
 
-KC_IN_EVERY_SPACE(KC_DEFINE_WATCH_BYTES, kc_watch_bytes)
+KC_IN_EVERY_SPACE(KC_DEFINE_CHECK_RACE_BYTES, kc_check_race_bytes)

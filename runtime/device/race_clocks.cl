@@ -69,7 +69,7 @@ KC_INLINE void kc_start_local_races(kc_context kc) {
         kc->pool_slot[KC_SLOT_FIRST_EPOCH] + kc_below_epoch(kc_fields_in(kc, KC_LOCAL)) + 1;
 }
 
-KC_SHARED void kc_finish_local_races(kc_context kc) {
+KC_NOINLINE void kc_finish_local_races(kc_context kc) {
   uint epoch = kc->local_actor & ~kc_below_epoch(kc_fields_in(kc, KC_LOCAL));
   if (epoch == 0)
     epoch = 0xffffffffu;

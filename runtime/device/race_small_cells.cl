@@ -97,7 +97,7 @@ KC_INLINE uint kc_rival(kc_context kc, uint me, uint one, uint other, bool wrote
   return kc_are_two(kc, me, other) && (kc_deed(other) != KC_DID_READ) == wrote ? other : 0;
 }
 
-KC_SHARED void kc_visit_small_cell(kc_context kc, uint site, uint access, kc_words cell, uint tag,
+KC_NOINLINE void kc_visit_small_cell(kc_context kc, uint site, uint access, kc_words cell, uint tag,
                                    ulong offset, uint value) {
   if (KC_IS_IN_WATCH(kc))
     return;

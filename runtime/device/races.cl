@@ -75,7 +75,7 @@ KC_INLINE bool kc_outranks(kc_fields fields, uint actor, uint first, uint second
 }
 
 // A further try follows only on another's success, so lanes in lock step all get through.
-KC_SHARED void kc_be_second_witness(kc_words slot, kc_fields fields, uint first, uint actor,
+KC_NOINLINE void kc_be_second_witness(kc_words slot, kc_fields fields, uint first, uint actor,
                                     uint note) {
   for (bool is_done = false; !is_done;) {
     uint old_note = slot[KC_NOTE], second = *slot;

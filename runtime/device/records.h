@@ -7,7 +7,7 @@
 //   ticket  a uint, never 0, by which the signal names this launch.
 //   shadow  KC_SHADOW_PARTS buffers, with words for races, local memory's marks and groups' votes.
 //           They start as zeros, and the host never reads them. Those not needed are null.
-//   marks   one buffer per Kernel::mark_slots. For each byte of the whole allocation behind an
+//   marks   one buffer per Kernel::init_slots. For each byte of the whole allocation behind an
 //           argument it has a byte that is 1 once that has been written, else 0. Null where all
 //           has.
 #ifndef KC_RECORDS_H
@@ -28,7 +28,7 @@ struct kc_launch {
   kc_u64 groups_at;     // In the shadow: KC_GROUP_WORDS for each work-group.
   kc_u64 pool_at;       // In the shadow: the slots that running groups borrow for local memory.
   kc_u64 pool_slot_words;
-  kc_u64 pool_mark_words; // In a slot, after its header and before its cells.
+  kc_u64 pool_init_words; // In a slot, after its header and before its cells.
   kc_u64 part_words;      // Of the shadow: word `w` is in part `w / part_words`.
   kc_u64 zero;            // For hiding an address from the compiler.
   kc_u32 pool_slots;
@@ -50,8 +50,7 @@ struct kc_binding {
   kc_u64 size;
   kc_u64 pointer_offset; // How far into the object the argument points.
   kc_u64 shadow_at;      // Its first cell, in words: in the shadow, or in the pool slot if local.
-  kc_u64
-      marks_at; // Its first mark, in bytes: in its buffer of marks, or in the pool slot if local.
+  kc_u64 init_at; // Its first mark, in bytes: in its buffer of marks, or in the pool slot if local.
   kc_u32 flags;
   kc_u32 unused;
   kc_u32 granule_shift; // A cell stands for 1 << granule_shift bytes.
@@ -121,7 +120,7 @@ enum {
   KC_OUTSIDE_IMAGE, // values: x, y, z, each in the high word, with the image's extent in the low.
   // The record's work-item did not come to the barrier. detail: the parting at which it left.
   // values: the linear local id of one that came.
-  KC_ABSENT,
+  KC_MISSED_BARRIER,
   KC_COPIES_DIFFER, // values: the linear local id of a work-item that gave other arguments.
   KC_COPY_UNAWAITED,
   KC_UNINITIALISED, // detail: object. values: offset, bytes accessed, the first unwritten byte.

@@ -96,7 +96,7 @@ KC_INLINE void kc_take_chunk(kc_context kc) {
   kc_open_chunks(kc, chunk, 1);
 }
 
-KC_UNMERGED KC_SHARED void kc_trace(kc_context kc, uint head, uint object, ulong offset,
+KC_UNMERGED KC_NOINLINE void kc_trace(kc_context kc, uint head, uint object, ulong offset,
                                     ulong bits) {
   if (KC_IS_IN_WATCH(kc))
     return;
@@ -108,7 +108,7 @@ KC_UNMERGED KC_SHARED void kc_trace(kc_context kc, uint head, uint object, ulong
     kc_put_event(kc, head, object, offset, bits);
 }
 
-KC_SHARED void kc_count_one(kc_words counter) {
+KC_NOINLINE void kc_count_one(kc_words counter) {
   if (atomic_inc(counter) == 0xffffffffu)
     atomic_inc(counter + 1);
 }
@@ -147,7 +147,7 @@ KC_INLINE void kc_trace_access(kc_context kc, uint site, kc_object origin, ulong
 }
 
 // A replay orders work-items by the barriers that they have passed, even against their will.
-KC_SHARED void kc_trace_absence(kc_context kc, uint head) {
+KC_NOINLINE void kc_trace_absence(kc_context kc, uint head) {
   if (kc->absent)
     kc_trace(kc, head, 0, 0, 0);
 }
@@ -165,7 +165,7 @@ KC_INLINE void kc_trace_pointer(kc_context kc, uint variable, kc_object origin, 
 
 // `head` is without a size.
 #define KC_TRACE_BYTES(name, space)                                                                \
-  KC_UNMERGED KC_SHARED void name(kc_context kc, uint head, uint object, ulong offset,             \
+  KC_UNMERGED KC_NOINLINE void name(kc_context kc, uint head, uint object, ulong offset,             \
                                   const volatile space void *value, uint count) {                  \
     const volatile space uchar *bytes = (const volatile space uchar *)value;                       \
     for (uint i = 0; i < count && kc->is_traced; i += 8)                                           \
@@ -192,7 +192,7 @@ KC_IN_EVERY_SPACE(KC_TRACE_BYTES, kc_trace_bytes)
 KC_TRACE_COPY(KC_GLOBAL, __global)
 KC_TRACE_COPY(KC_LOCAL, __local)
 
-KC_SHARED void kc_choose_group(kc_context kc, uint site) {
+KC_NOINLINE void kc_choose_group(kc_context kc, uint site) {
   if (kc_trace_status(kc)->chosen_group < ~(uint)kc->group)
     atomic_max(&kc_trace_status(kc)->chosen_group, ~(uint)kc->group);
   kc_trace(kc, KC_EVENT(KC_EVENT_CHOSEN, 0, site), 0, 0, 0);

@@ -34,7 +34,7 @@ enum {
   KC_WORDS_PER_POINT = 4,
 };
 
-// Kinds of event. runtime/trace/trace.h says what their fields mean.
+// Kinds of event. runtime/decode/trace.h says what their fields mean.
 enum {
   KC_EVENT_CHUNK = 1, // offset: the work-item, as in a record. bits: how many more chunks follow.
   KC_EVENT_STEP,

@@ -1,67 +1,67 @@
 // Uninitialised reads. An object that may have unwritten parts has marks, which writes set and
 // reads test. A buffer has a mark for each byte, kept by the host from launch to launch. In private
-// and local memory one stands for KC_MARK_GRANULE bytes, the smallest access that the program makes
+// and local memory one stands for KC_INIT_GRANULE bytes, the smallest access that the program makes
 // there. A mark is set if it is 1; in local memory, if it is the group's own kc->local_mark.
 
 // How much of what a read takes must have been written.
 enum { KC_NEEDS_ALL, KC_NEEDS_SOME, KC_NEEDS_NONE };
 
-typedef volatile __global uchar *kc_marks;
+typedef volatile __global uchar *kc_init_shadow;
 
-KC_INLINE kc_object kc_with_own_marks(kc_object object, __private uchar *marks) {
-  object.own_marks = marks;
+KC_INLINE kc_object kc_with_own_init(kc_object object, __private uchar *init_shadow) {
+  object.own_init = init_shadow;
   return object;
 }
 
-KC_INLINE kc_object kc_with_marks(kc_context kc, uint binding, kc_object object,
-                                  __global uchar *marks) {
-  object.shared_marks = marks ? marks + kc_binding_at(kc, binding)->marks_at : 0;
+KC_INLINE kc_object kc_with_init(kc_context kc, uint binding, kc_object object,
+                                  __global uchar *init_shadow) {
+  object.shared_init = init_shadow ? init_shadow + kc_binding_at(kc, binding)->init_at : 0;
   return object;
 }
 
 // An object that starts at address 0.
-KC_INLINE kc_object kc_marked(uint tag, __global uchar *shared_marks, __private uchar *own_marks,
+KC_INLINE kc_object kc_shadowed_object(uint tag, __global uchar *shared_init, __private uchar *own_init,
                               ulong size) {
   kc_object object = kc_variable(kc_id(tag), kc_space(tag), 0, size);
-  object.shared_marks = shared_marks;
-  return kc_with_own_marks(object, own_marks);
+  object.shared_init = shared_init;
+  return kc_with_own_init(object, own_init);
 }
 
-KC_INLINE void kc_fill_marks(__private uchar *marks, uint count, uchar value) {
+KC_INLINE void kc_fill_init(__private uchar *init_shadow, uint count, uchar value) {
   for (uint i = 0; i < count; i++)
-    marks[i] = value;
+    init_shadow[i] = value;
 }
 
-KC_INLINE uint kc_mark_bytes(uint space) {
-  return space == KC_PRIVATE || space == KC_LOCAL ? KC_MARK_GRANULE : 1;
+KC_INLINE uint kc_init_bytes(uint space) {
+  return space == KC_PRIVATE || space == KC_LOCAL ? KC_INIT_GRANULE : 1;
 }
 
-KC_INLINE bool kc_has_marks(kc_object object, uint space, ulong address, ulong bytes) {
-  return (space == KC_PRIVATE ? object.own_marks != 0 : object.shared_marks != 0) &&
+KC_INLINE bool kc_has_init(kc_object object, uint space, ulong address, ulong bytes) {
+  return (space == KC_PRIVATE ? object.own_init != 0 : object.shared_init != 0) &&
          kc_holds(object, address, bytes);
 }
 
 // A `unit` of 4 takes a buffer's marks a word at a time.
-KC_INLINE bool kc_is_marked(kc_context kc, kc_object object, uint space, ulong offset, uint unit) {
-  kc_marks marks = object.shared_marks;
+KC_INLINE bool kc_is_initialised(kc_context kc, kc_object object, uint space, ulong offset, uint unit) {
+  kc_init_shadow init_shadow = object.shared_init;
   if (space == KC_PRIVATE)
-    return object.own_marks[offset / KC_MARK_GRANULE];
+    return object.own_init[offset / KC_INIT_GRANULE];
   if (space == KC_LOCAL)
-    return marks[offset / KC_MARK_GRANULE] == kc->local_mark;
-  return unit == 4 ? *(kc_words)(marks + offset) == 0x01010101 : marks[offset];
+    return init_shadow[offset / KC_INIT_GRANULE] == kc->local_mark;
+  return unit == 4 ? *(kc_words)(init_shadow + offset) == 0x01010101 : init_shadow[offset];
 }
 
-KC_INLINE void kc_set_mark(kc_context kc, kc_object object, uint space, ulong offset, uint unit,
+KC_INLINE void kc_set_init_unit(kc_context kc, kc_object object, uint space, ulong offset, uint unit,
                            bool is_written) {
-  kc_marks marks = object.shared_marks;
+  kc_init_shadow init_shadow = object.shared_init;
   if (space == KC_PRIVATE)
-    object.own_marks[offset / KC_MARK_GRANULE] = is_written;
+    object.own_init[offset / KC_INIT_GRANULE] = is_written;
   else if (space == KC_LOCAL)
-    marks[offset / KC_MARK_GRANULE] = is_written ? kc->local_mark : 0;
+    init_shadow[offset / KC_INIT_GRANULE] = is_written ? kc->local_mark : 0;
   else if (unit == 4)
-    *(kc_words)(marks + offset) = is_written ? 0x01010101 : 0;
+    *(kc_words)(init_shadow + offset) = is_written ? 0x01010101 : 0;
   else
-    marks[offset] = is_written;
+    init_shadow[offset] = is_written;
 }
 
 KC_COLD void kc_report_unwritten(kc_context kc, uint site, uint tag, ulong offset, ulong bytes,
@@ -80,26 +80,26 @@ KC_INLINE uint kc_shape(uint space, uint needs, uint unit, uint bytes) {
 }
 
 // One of the two pointers is null.
-KC_INLINE void kc_visit_marks(kc_context kc, uint site, uint tag, __global uchar *shared_marks,
-                              __private uchar *own_marks, ulong offset, ulong size, uint shape) {
+KC_INLINE void kc_visit_init(kc_context kc, uint site, uint tag, __global uchar *shared_init,
+                              __private uchar *own_init, ulong offset, ulong size, uint shape) {
   uint space = shape >> 30, bytes = shape << 2 >> 7, unit = shape >> 2 & 7, needs = shape & 3;
-  kc_object object = kc_marked(tag, shared_marks, own_marks, size);
-  if (!kc_has_marks(object, space, offset, bytes))
+  kc_object object = kc_shadowed_object(tag, shared_init, own_init, size);
+  if (!kc_has_init(object, space, offset, bytes))
     return;
   uint units = (bytes + unit - 1) / unit, gaps = 0;
   for (uint i = 0; i < units; i++)
     if (needs == KC_NEEDS_NONE)
-      kc_set_mark(kc, object, space, offset + i * unit, unit, true);
+      kc_set_init_unit(kc, object, space, offset + i * unit, unit, true);
     else
-      gaps |= (uint)!kc_is_marked(kc, object, space, offset + i * unit, unit) << i;
+      gaps |= (uint)!kc_is_initialised(kc, object, space, offset + i * unit, unit) << i;
   if (!KC_LIKELY(needs != KC_NEEDS_SOME ? gaps == 0 : gaps != 0xffffffffu >> (32 - units)))
     kc_report_unwritten(kc, site, tag, offset, bytes, offset + (31 - clz(gaps & -gaps)) * unit);
 }
 
-KC_SHARED void kc_visit_marks_apart(kc_context kc, uint site, uint tag,
-                                    __global uchar *shared_marks, __private uchar *own_marks,
+KC_NOINLINE void kc_visit_init_apart(kc_context kc, uint site, uint tag,
+                                    __global uchar *shared_init, __private uchar *own_init,
                                     ulong offset, ulong size, uint shape) {
-  kc_visit_marks(kc, site, tag, shared_marks, own_marks, offset, size, shape);
+  kc_visit_init(kc, site, tag, shared_init, own_init, offset, size, shape);
 }
 
 KC_INLINE bool kc_visits_apart(uint space) {
@@ -113,41 +113,41 @@ KC_INLINE bool kc_visits_apart(uint space) {
 #endif
 }
 
-KC_INLINE void kc_test_marks(kc_context kc, uint site, kc_object object, uint space, ulong address,
+KC_INLINE void kc_test_init(kc_context kc, uint site, kc_object object, uint space, ulong address,
                              uint bytes, uint unit, uint needs) {
-  __global uchar *shared = space == KC_PRIVATE ? 0 : object.shared_marks;
-  __private uchar *own = space == KC_PRIVATE ? object.own_marks : 0;
+  __global uchar *shared = space == KC_PRIVATE ? 0 : object.shared_init;
+  __private uchar *own = space == KC_PRIVATE ? object.own_init : 0;
   uint shape = kc_shape(space, needs, unit, bytes);
   if (kc_visits_apart(space))
-    kc_visit_marks_apart(kc, site, object.tag, shared, own, address - object.base, object.size,
+    kc_visit_init_apart(kc, site, object.tag, shared, own, address - object.base, object.size,
                          shape);
   else
-    kc_visit_marks(kc, site, object.tag, shared, own, address - object.base, object.size, shape);
+    kc_visit_init(kc, site, object.tag, shared, own, address - object.base, object.size, shape);
 }
 
-KC_INLINE void kc_set_marks(kc_context kc, kc_object object, uint space, ulong address, uint bytes,
+KC_INLINE void kc_set_init(kc_context kc, kc_object object, uint space, ulong address, uint bytes,
                             uint unit) {
-  kc_test_marks(kc, 0, object, space, address, bytes, unit, KC_NEEDS_NONE);
+  kc_test_init(kc, 0, object, space, address, bytes, unit, KC_NEEDS_NONE);
 }
 
 // The rest take any space and any size. Each has an inner half that takes numbers in place of
 // objects.
-#define KC_MARKED(name)                                                                            \
+#define KC_INIT_FIELDS(name)                                                                            \
   uint name##_tag, __global uchar *name##_shared, __private uchar *name##_own,                     \
       ulong name##_offset, ulong name##_size
 #define KC_PASS(object, address)                                                                   \
-  (object).tag, (object).shared_marks, (object).own_marks, (address) - (object).base, (object).size
-#define KC_OBJECT(name) kc_marked(name##_tag, name##_shared, name##_own, name##_size)
+  (object).tag, (object).shared_init, (object).own_init, (address) - (object).base, (object).size
+#define KC_OBJECT(name) kc_shadowed_object(name##_tag, name##_shared, name##_own, name##_size)
 
 // Returns whether there are gaps that the read was allowed.
-KC_SHARED bool kc_scan_marks_at(kc_context kc, uint site, KC_MARKED(read), uint bytes, uint needs) {
+KC_NOINLINE bool kc_scan_init_at(kc_context kc, uint site, KC_INIT_FIELDS(read), uint bytes, uint needs) {
   kc_object object = KC_OBJECT(read);
   uint space = kc_space(read_tag), first = bytes;
-  if (!kc_has_marks(object, space, read_offset, bytes))
+  if (!kc_has_init(object, space, read_offset, bytes))
     return false;
   bool has_some = false;
-  for (uint done = 0; done < bytes; done += kc_mark_bytes(space))
-    if (kc_is_marked(kc, object, space, read_offset + done, 1))
+  for (uint done = 0; done < bytes; done += kc_init_bytes(space))
+    if (kc_is_initialised(kc, object, space, read_offset + done, 1))
       has_some = true;
     else if (first == bytes)
       first = done;
@@ -157,41 +157,41 @@ KC_SHARED bool kc_scan_marks_at(kc_context kc, uint site, KC_MARKED(read), uint 
   return false;
 }
 
-KC_INLINE bool kc_scan_marks(kc_context kc, uint site, kc_object object, ulong address, uint bytes,
+KC_INLINE bool kc_scan_init(kc_context kc, uint site, kc_object object, ulong address, uint bytes,
                              uint needs) {
-  return kc_scan_marks_at(kc, site, KC_PASS(object, address), bytes, needs);
+  return kc_scan_init_at(kc, site, KC_PASS(object, address), bytes, needs);
 }
 
 // `padding` has a bit for each of the first 64 bytes, which a copy counts as writing. A source of
 // no size has no gaps.
-KC_SHARED void kc_copy_marks_at(kc_context kc, KC_MARKED(to), KC_MARKED(from), uint bytes,
+KC_NOINLINE void kc_copy_init_at(kc_context kc, KC_INIT_FIELDS(to), KC_INIT_FIELDS(from), uint bytes,
                                 ulong padding) {
-  uint space = kc_space(to_tag), step = kc_mark_bytes(space), steps = (bytes + step - 1) / step;
-  if (!kc_has_marks(KC_OBJECT(to), space, to_offset, bytes))
+  uint space = kc_space(to_tag), step = kc_init_bytes(space), steps = (bytes + step - 1) / step;
+  if (!kc_has_init(KC_OBJECT(to), space, to_offset, bytes))
     return;
   for (uint i = 0; i < steps; i++) {
     uint at = (to_offset > from_offset ? steps - 1 - i : i) * step; // The two may overlap.
-    kc_set_mark(kc, KC_OBJECT(to), space, to_offset + at, 1,
+    kc_set_init_unit(kc, KC_OBJECT(to), space, to_offset + at, 1,
                 from_size == 0 || (at < 64 && (padding >> at & 1)) ||
-                    kc_is_marked(kc, KC_OBJECT(from), kc_space(from_tag), from_offset + at, 1));
+                    kc_is_initialised(kc, KC_OBJECT(from), kc_space(from_tag), from_offset + at, 1));
   }
 }
 
-KC_INLINE void kc_copy_marks(kc_context kc, kc_object to, ulong to_address, kc_object from,
+KC_INLINE void kc_copy_init(kc_context kc, kc_object to, ulong to_address, kc_object from,
                              ulong from_address, uint bytes, ulong padding) {
-  kc_copy_marks_at(kc, KC_PASS(to, to_address), KC_PASS(from, from_address), bytes, padding);
+  kc_copy_init_at(kc, KC_PASS(to, to_address), KC_PASS(from, from_address), bytes, padding);
 }
 
-KC_INLINE void kc_set_all_marks(kc_context kc, kc_object object, ulong address, uint bytes) {
-  kc_copy_marks(kc, object, address, kc_nothing(0), 0, bytes, 0);
+KC_INLINE void kc_set_all_init(kc_context kc, kc_object object, ulong address, uint bytes) {
+  kc_copy_init(kc, object, address, kc_nothing(0), 0, bytes, 0);
 }
 
-KC_INLINE bool kc_may_have_marks(kc_object object) {
-  return object.own_marks || object.shared_marks;
+KC_INLINE bool kc_may_have_init(kc_object object) {
+  return object.own_init || object.shared_init;
 }
 
 // The group shares out an async copy's elements. Strides are in elements.
-KC_INLINE void kc_mark_copy(kc_context kc, uint site, kc_object to, ulong to_address,
+KC_INLINE void kc_init_async_copy(kc_context kc, uint site, kc_object to, ulong to_address,
                             ulong to_stride, kc_object from, ulong from_address, ulong from_stride,
                             uint bytes, ulong count) {
   uint items = get_local_size(0) * get_local_size(1) * get_local_size(2);
@@ -200,9 +200,9 @@ KC_INLINE void kc_mark_copy(kc_context kc, uint site, kc_object to, ulong to_add
   for (ulong i = me; i < count; i += items) {
     ulong source = from_address + i * from_stride * bytes,
           target = to_address + i * to_stride * bytes;
-    if (kc_scan_marks(kc, site, from, source, bytes, KC_NEEDS_SOME))
-      kc_copy_marks(kc, to, target, from, source, bytes, 0);
+    if (kc_scan_init(kc, site, from, source, bytes, KC_NEEDS_SOME))
+      kc_copy_init(kc, to, target, from, source, bytes, 0);
     else
-      kc_set_all_marks(kc, to, target, bytes);
+      kc_set_all_init(kc, to, target, bytes);
   }
 }

@@ -24,21 +24,21 @@ KC_INLINE bool kc_end_shown_watch(kc_context kc, uint site, bool is_condition, b
   return kc_end_watch(kc, holds);
 }
 
-KC_SHARED void kc_show_pointer(kc_context kc, uint site, uint object, ulong offset) {
+KC_NOINLINE void kc_show_pointer(kc_context kc, uint site, uint object, ulong offset) {
   kc_words at = kc_begin_print(kc, site, 4);
   if (at)
     kc_put_number(kc_put_number(at, object), offset);
 }
 
 // No buffer is empty, so an argument of no size is null.
-KC_INLINE void kc_show_origin(kc_context kc, uint site, kc_object origin, ulong address) {
+KC_INLINE void kc_show_provenance(kc_context kc, uint site, kc_object origin, ulong address) {
   uint id = kc_id(origin.tag);
   kc_show_pointer(kc, site, origin.size == 0 && id < KC_OBJECT_UNKNOWN ? KC_OBJECT_NULL : id,
                   address - origin.base);
 }
 
 #define KC_SHOW(name, space)                                                                       \
-  KC_SHARED void name(kc_context kc, uint site, const volatile space void *value, uint bytes) {    \
+  KC_NOINLINE void name(kc_context kc, uint site, const volatile space void *value, uint bytes) {    \
     kc_words at = kc_begin_print(kc, site, 1 + (bytes + 3) / 4);                                   \
     if (!at)                                                                                       \
       return;                                                                                      \

@@ -8,7 +8,7 @@
 namespace kcheck::proof {
 namespace {
 
-using Op = SketchNode::Op;
+using Op = IrNode::Op;
 __extension__ using Wide = __int128;
 
 constexpr int int_bits = 32;
@@ -44,13 +44,13 @@ std::int64_t ones_covering(std::int64_t number) {
 }
 
 // Narrower types are worked on as int, and cut down afterwards.
-bool may_overflow(const SketchNode &node) {
+bool may_overflow(const IrNode &node) {
   return node.is_signed != 0 && node.bits >= int_bits && node.op >= Op::Add &&
          node.op <= Op::Multiply24;
 }
 
 // The low bits of an overflow are as good as any others.
-bool keeps_low_bits(const SketchNode &node, const Value &mask) {
+bool keeps_low_bits(const IrNode &node, const Value &mask) {
   return node.op == Op::And && mask.is_constant() && mask.low >= 0 &&
          mask.low < std::int64_t{1} << (int_bits - 2);
 }
@@ -76,7 +76,7 @@ Split dealt_out(const Box &box, std::size_t d, std::int64_t period) {
 
 } // namespace
 
-Value Value::any(const SketchNode &type) {
+Value Value::any(const IrNode &type) {
   if (type.bits == 0 || type.bits == 64)
     return {};
   const std::int64_t span = std::int64_t{1} << type.bits;
@@ -201,7 +201,7 @@ Truth Arithmetic::is_zero(const Value &value) const {
   return below == Truth::No && at_most == Truth::Yes ? Truth::Yes : Truth::Maybe;
 }
 
-Truth Arithmetic::less(const Value &left, const Value &right, const SketchNode &type) const {
+Truth Arithmetic::less(const Value &left, const Value &right, const IrNode &type) const {
   if (type.bits == 64 && type.is_signed == 0) {
     const Truth left_is_huge = is_negative(left);
     const Truth right_is_huge = is_negative(right);
@@ -214,7 +214,7 @@ Truth Arithmetic::less(const Value &left, const Value &right, const SketchNode &
 }
 
 // An unsigned value wraps round. A signed one that overflows may become anything.
-Value Arithmetic::fitted(const Value &value, const SketchNode &type) const {
+Value Arithmetic::fitted(const Value &value, const IrNode &type) const {
   if (type.bits == 64)
     return value.overflowed_if(value.is_wild() && may_overflow(type));
   const Value all = Value::any(type).overflowed_if(may_overflow(type) ||
@@ -262,7 +262,7 @@ Value Arithmetic::remainder(const Value &value, std::int64_t divisor) const {
   return whole.is_exact() ? sum(value, scaled(whole, divisor), -1) : Value{0, divisor - 1};
 }
 
-Value Arithmetic::divided(const SketchNode &node, const Value &left, const Value &right) const {
+Value Arithmetic::divided(const IrNode &node, const Value &left, const Value &right) const {
   const bool is_unsigned = node.is_signed == 0;
   const Value divisor = flat(right);
   if (divisor.low <= 0 || divisor.is_wild())
@@ -277,7 +277,7 @@ Value Arithmetic::divided(const SketchNode &node, const Value &left, const Value
   return node.op == Op::Divide ? quotient(left, right.low) : remainder(left, right.low);
 }
 
-Value Arithmetic::masked(const Value &value, std::int64_t mask, const SketchNode &type) const {
+Value Arithmetic::masked(const Value &value, std::int64_t mask, const IrNode &type) const {
   if (value.is_constant())
     return Value::of(value.low & mask);
   if (flat(value).is_wild() || is_negative(value) != Truth::No)
@@ -295,7 +295,7 @@ Value Arithmetic::masked(const Value &value, std::int64_t mask, const SketchNode
   return {0, mask};
 }
 
-Value Arithmetic::bitwise(const SketchNode &node, const Value &left, const Value &right) const {
+Value Arithmetic::bitwise(const IrNode &node, const Value &left, const Value &right) const {
   if (left.is_constant() && !right.is_constant())
     return bitwise(node, right, left);
   if (right.is_constant()) {
@@ -313,7 +313,7 @@ Value Arithmetic::bitwise(const SketchNode &node, const Value &left, const Value
                                        : ones_covering(std::max(one.high, other.high)));
 }
 
-Value Arithmetic::extreme(const SketchNode &node, const Value &left, const Value &right) const {
+Value Arithmetic::extreme(const IrNode &node, const Value &left, const Value &right) const {
   const Truth is_less = less(left, right, node);
   if (is_less != Truth::Maybe)
     return (is_less == Truth::Yes) == (node.op == Op::Min) ? left : right;
@@ -325,7 +325,7 @@ Value Arithmetic::extreme(const SketchNode &node, const Value &left, const Value
                             : Value{std::max(one.low, other.low), std::max(one.high, other.high)};
 }
 
-Value Arithmetic::compared(const SketchNode &node, const Value &left, const Value &right) const {
+Value Arithmetic::compared(const IrNode &node, const Value &left, const Value &right) const {
   if (left.object != right.object) {
     const bool is_null_test =
         node.op == Op::Equal && (left == Value::of(0) || right == Value::of(0));
@@ -334,7 +334,7 @@ Value Arithmetic::compared(const SketchNode &node, const Value &left, const Valu
   return truth_value(node.op == Op::Less ? less(left, right, node) : is_zero(sum(left, right, -1)));
 }
 
-Value Arithmetic::unfitted(const SketchNode &node, const Value &left, const Value &right) const {
+Value Arithmetic::unfitted(const IrNode &node, const Value &left, const Value &right) const {
   switch (node.op) {
   case Op::Add:
   case Op::Subtract:
@@ -369,7 +369,7 @@ Value Arithmetic::unfitted(const SketchNode &node, const Value &left, const Valu
   }
 }
 
-Value Arithmetic::apply(const SketchNode &node, const Value &left, const Value &right) const {
+Value Arithmetic::apply(const IrNode &node, const Value &left, const Value &right) const {
   if (node.op == Op::Less || node.op == Op::Equal)
     return compared(node, left, right);
   const bool has_overflowed = (left.has_overflowed && !keeps_low_bits(node, right)) ||

@@ -1,7 +1,7 @@
 // Integers as functions of a work-group's place in a box of groups, and of a loop's round.
 #pragma once
 
-#include "runtime/model/sketch.h"
+#include "runtime/common/model/access_ir.h"
 
 #include <array>
 #include <optional>
@@ -41,7 +41,7 @@ struct Value {
   static Value of(std::int64_t number) {
     return -limit < number && number < limit ? Value{number, number} : Value();
   }
-  static Value any(const SketchNode &type);
+  static Value any(const IrNode &type);
   [[nodiscard]] bool is_wild() const { return low <= -limit || high >= limit; }
   [[nodiscard]] bool has_steps() const { return (steps[0] | steps[1] | steps[2] | per_round) != 0; }
   [[nodiscard]] bool is_exact() const { return low == high; }
@@ -67,8 +67,8 @@ public:
   [[nodiscard]] std::int64_t rounds() const { return rounds_; }
   void set_rounds(std::int64_t rounds) { rounds_ = rounds; }
 
-  [[nodiscard]] Value apply(const SketchNode &node, const Value &left, const Value &right) const;
-  [[nodiscard]] Value fitted(const Value &value, const SketchNode &type) const;
+  [[nodiscard]] Value apply(const IrNode &node, const Value &left, const Value &right) const;
+  [[nodiscard]] Value fitted(const Value &value, const IrNode &type) const;
   [[nodiscard]] Truth is_zero(const Value &value) const;
 
   // Without steps: all that it can be anywhere in the box.
@@ -85,15 +85,15 @@ private:
   [[nodiscard]] Value product(const Value &left, const Value &right) const;
   [[nodiscard]] Truth is_negative(const Value &value) const;
   [[nodiscard]] Truth is_negative_at_first(const Value &value) const;
-  [[nodiscard]] Truth less(const Value &left, const Value &right, const SketchNode &type) const;
+  [[nodiscard]] Truth less(const Value &left, const Value &right, const IrNode &type) const;
   [[nodiscard]] Value quotient(const Value &value, std::int64_t divisor) const;
   [[nodiscard]] Value remainder(const Value &value, std::int64_t divisor) const;
-  [[nodiscard]] Value divided(const SketchNode &node, const Value &left, const Value &right) const;
-  [[nodiscard]] Value masked(const Value &value, std::int64_t mask, const SketchNode &type) const;
-  [[nodiscard]] Value bitwise(const SketchNode &node, const Value &left, const Value &right) const;
-  [[nodiscard]] Value extreme(const SketchNode &node, const Value &left, const Value &right) const;
-  [[nodiscard]] Value compared(const SketchNode &node, const Value &left, const Value &right) const;
-  [[nodiscard]] Value unfitted(const SketchNode &node, const Value &left, const Value &right) const;
+  [[nodiscard]] Value divided(const IrNode &node, const Value &left, const Value &right) const;
+  [[nodiscard]] Value masked(const Value &value, std::int64_t mask, const IrNode &type) const;
+  [[nodiscard]] Value bitwise(const IrNode &node, const Value &left, const Value &right) const;
+  [[nodiscard]] Value extreme(const IrNode &node, const Value &left, const Value &right) const;
+  [[nodiscard]] Value compared(const IrNode &node, const Value &left, const Value &right) const;
+  [[nodiscard]] Value unfitted(const IrNode &node, const Value &left, const Value &right) const;
 
   Box box_;
   std::int64_t room_;

@@ -50,7 +50,7 @@ overlaps_among(std::span<const ArgumentMemory> arguments) {
 
 Case::Case(const RewriteResult &program, const Kernel &kernel, const LaunchRange &range,
            std::span<const ArgumentMemory> arguments, const ProofLimits &limits)
-    : manifest(program.manifest), sketch(program.sketch), kernel(kernel), range(range),
+    : manifest(program.manifest), access_ir(program.access_ir), kernel(kernel), range(range),
       limits(limits), most_steps(limits.steps) {
   for (const Function &function : manifest.functions)
     for (const Site &site : function.sites)
@@ -61,8 +61,8 @@ Case::Case(const RewriteResult &program, const Kernel &kernel, const LaunchRange
     parameters.push_back(value_given(manifest, kernel.parameters[index], arguments[index].bits));
   for (const Binding &binding : kernel.bindings) {
     Extent &extent = extents.at(binding.object);
-    extent.tests_local_marks =
-        binding.marks.tests && manifest.objects[binding.object].space == Space::Local;
+    extent.tests_local_init =
+        binding.init_shadow.tests && manifest.objects[binding.object].space == Space::Local;
     if (!binding.argument)
       continue;
     const ArgumentMemory &memory = arguments[*binding.argument];
@@ -103,8 +103,8 @@ void Case::find_regions(std::span<const ArgumentMemory> arguments) {
     Region region{.granule = members.front()->granule,
                   .is_local = manifest.objects[members.front()->object].space == Space::Local};
     for (const Binding &binding : kernel.bindings)
-      region.tests_marks |=
-          binding.marks.tests && binding.argument && overlaps[*binding.argument].first == first;
+      region.tests_init |= binding.init_shadow.tests && binding.argument &&
+                           overlaps[*binding.argument].first == first;
     for (const Binding *binding : members) {
       Extent &extent = extents[binding->object];
       extent.region = regions.size();
@@ -157,7 +157,7 @@ void Case::doubt_barriers() {
   proof.proven.keeps_together = false;
   for (unsigned object = 0; object < extents.size(); ++object) {
     doubt_races_on(object);
-    if (extents[object].tests_local_marks)
+    if (extents[object].tests_local_init)
       proof.proven.written[object] = false;
   }
 }

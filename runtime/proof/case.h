@@ -29,14 +29,14 @@ struct Extent {
   bool is_aside = false; // It is only read, and so far in no part of its region that is written.
   bool forbids_reads = false;
   bool forbids_writes = false;
-  bool tests_local_marks = false;
+  bool tests_local_init = false;
   // Of an argument over the host's memory: what its address is a multiple of, and at most what the
   // type that it points to needs.
   std::uint64_t alignment = largest_alignment;
   std::uint64_t type_alignment = 1;
 
   // Whether the access is aligned wherever its offset is.
-  [[nodiscard]] bool is_aligned_for(const SketchAccess &access) const {
+  [[nodiscard]] bool is_aligned_for(const IrAccess &access) const {
     return alignment >= std::min<std::uint64_t>(access.alignment, largest_alignment) &&
            alignment >= std::gcd(type_alignment, std::uint64_t{access.bytes});
   }
@@ -47,8 +47,8 @@ struct Region {
   std::vector<unsigned> objects;
   std::int64_t granule = 1;
   bool is_local = false;
-  bool tests_marks = false; // Through any argument, even one in constant memory.
-  bool is_followed = true;  // No read of it is in a race so far, even if writes are.
+  bool tests_init = false; // Through any argument, even one in constant memory.
+  bool is_followed = true; // No read of it is in a race so far, even if writes are.
 };
 
 // Of the work-items that have been run, and of those that they stand for.
@@ -71,7 +71,7 @@ public:
        std::span<const ArgumentMemory> arguments, const ProofLimits &limits);
 
   const Manifest &manifest;
-  const Sketch &sketch;
+  const AccessIr &access_ir;
   const Kernel &kernel;
   const LaunchRange &range;
   const ProofLimits &limits;

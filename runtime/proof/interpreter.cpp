@@ -65,7 +65,7 @@ void Interpreter::merge(State &into, State &&from) {
 }
 
 Value Interpreter::call(std::size_t index, std::span<const Value> arguments) {
-  const SketchFunction &function = launch_.sketch.functions.at(index);
+  const IrFunction &function = launch_.access_ir.functions.at(index);
   if (function.variables == 0)
     throw GiveUp();
   launch_.spend(function.variables / 4);
@@ -106,7 +106,7 @@ Value Interpreter::run(Node index) {
 }
 
 Value Interpreter::evaluate(Node index) {
-  const SketchNode &node = nodes_[index];
+  const IrNode &node = nodes_[index];
   switch (node.op) {
   case Op::Unknown:
     return Value::any(node).overflowed_if(node.number != 0);
@@ -124,7 +124,7 @@ Value Interpreter::evaluate(Node index) {
   case Op::Address:
     return {.low = 0, .high = 0, .object = node.number};
   case Op::Query:
-    return query(static_cast<SketchQuery>(node.number), run(node.a));
+    return query(static_cast<IrQuery>(node.number), run(node.a));
   case Op::Convert:
     return arithmetic_.fitted(run(node.a), node);
   case Op::Choose:
@@ -145,7 +145,7 @@ Value Interpreter::evaluate(Node index) {
   return arithmetic_.apply(node, left, run(node.b));
 }
 
-void Interpreter::execute(const SketchNode &node) {
+void Interpreter::execute(const IrNode &node) {
   if (node.op == Op::Access) {
     access(node.number, run(node.a));
   } else if (node.op == Op::Declare) {
@@ -164,8 +164,8 @@ void Interpreter::execute(const SketchNode &node) {
   }
 }
 
-Value Interpreter::query(SketchQuery what, const Value &dimension) {
-  if (what >= SketchQuery::LocalId && !group_size_)
+Value Interpreter::query(IrQuery what, const Value &dimension) {
+  if (what >= IrQuery::LocalId && !group_size_)
     throw GiveUp();
   if (!dimension.is_constant() || dimension.low < 0 || dimension.low > 2)
     return {};
@@ -182,8 +182,8 @@ Value Interpreter::query(SketchQuery what, const Value &dimension) {
                            box_.first[d],
                            global / size};
   Value value = Value::of(answers.at(static_cast<std::size_t>(what)));
-  if (box_.count[d] > 1 && (what == SketchQuery::GlobalId || what == SketchQuery::GroupId))
-    value.steps[d] = box_.stride[d] * (what == SketchQuery::GlobalId ? size : 1);
+  if (box_.count[d] > 1 && (what == IrQuery::GlobalId || what == IrQuery::GroupId))
+    value.steps[d] = box_.stride[d] * (what == IrQuery::GlobalId ? size : 1);
   return value;
 }
 
@@ -194,7 +194,7 @@ void Interpreter::doubt_site(std::size_t site) {
     trial_->raises_doubt |= !launch_.doubts_site(site);
 }
 
-Value Interpreter::require(const SketchNode &node) {
+Value Interpreter::require(const IrNode &node) {
   const Value value = run(node.a);
   const Value range = arithmetic_.flat(value);
   if (node.op == Op::Below ? range.low < 0 || range.high >= node.number
@@ -207,7 +207,7 @@ Value Interpreter::require(const SketchNode &node) {
 }
 
 void Interpreter::access(std::size_t index, const Value &at) {
-  const SketchAccess &access = launch_.sketch.accesses[index];
+  const IrAccess &access = launch_.access_ir.accesses[index];
   if (mode_ == Mode::Real) {
     ledger_.note(access, at, visitor_);
   } else if (mode_ == Mode::TryingToSkip) {
@@ -235,7 +235,7 @@ void Interpreter::declare(unsigned object) {
   frame_.state.unwritten.add(*start, *start + size);
 }
 
-void Interpreter::touch_private(const SketchAccess &access, const Value &at, unsigned object) {
+void Interpreter::touch_private(const IrAccess &access, const Value &at, unsigned object) {
   PrivateBytes &unwritten = frame_.state.unwritten;
   const auto place = [&](std::int64_t offset) {
     return private_starts_[object].value_or(0) +
@@ -281,7 +281,7 @@ Truth Interpreter::test_fails(Node test) {
   return fails;
 }
 
-Value Interpreter::choose(const SketchNode &node) {
+Value Interpreter::choose(const IrNode &node) {
   const Truth fails = test_fails(node.a);
   if (fails != Truth::Maybe)
     return run(fails == Truth::No ? node.b : node.c);
@@ -297,7 +297,7 @@ Value Interpreter::choose(const SketchNode &node) {
   return arithmetic_.either(if_so, otherwise);
 }
 
-void Interpreter::any_parts(const SketchNode &node) {
+void Interpreter::any_parts(const IrNode &node) {
   const bool was_certain = std::exchange(visitor_.is_certain, false);
   State outer = std::exchange(frame_.breaking, {});
   run(node.b);

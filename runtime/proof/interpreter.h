@@ -1,4 +1,4 @@
-// Runs a kernel's sketch for the work-items of a box's groups.
+// Runs a kernel's access IR for the work-items of a box's groups.
 #pragma once
 
 #include "runtime/proof/ledger.h"
@@ -25,30 +25,30 @@ class Interpreter {
 public:
   Interpreter(Case &launch, const Box &box, const std::optional<Triple> &group_size,
               std::int64_t room, Agreements &agreements)
-      : launch_(launch), nodes_(launch.sketch.nodes), box_(box), group_size_(group_size),
+      : launch_(launch), nodes_(launch.access_ir.nodes), box_(box), group_size_(group_size),
         agreements_(agreements), arithmetic_(box, room), ledger_(launch, box, arithmetic_),
         private_starts_(launch.extents.size()) {}
 
   void run_group(std::vector<Traffic> &traffic);
 
 private:
-  using Op = SketchNode::Op;
+  using Op = IrNode::Op;
   using Node = std::uint32_t;
 
   // Only what is run for real changes the proof.
   enum class Mode : std::uint8_t { Real, TryingToSkip, Widening };
 
-  // Of a part of the sketch that was not run for real.
+  // Of a part of the access IR that was not run for real.
   struct Trial {
     Frame frame;
     Trail trail;
     bool raises_doubt = false;
-    std::vector<std::pair<const SketchAccess *, Value>> accesses;
+    std::vector<std::pair<const IrAccess *, Value>> accesses;
   };
 
   // One run of a loop.
   struct Rounds {
-    const SketchNode &loop;
+    const IrNode &loop;
     std::uint64_t path;
     bool may_be_stopped;
     std::uint64_t done = 0;
@@ -75,29 +75,29 @@ private:
   Value call_from(Node index);
   Value run(Node index);
   Value evaluate(Node index);
-  void execute(const SketchNode &node);
-  Value query(SketchQuery what, const Value &dimension);
+  void execute(const IrNode &node);
+  Value query(IrQuery what, const Value &dimension);
   void doubt_site(std::size_t site);
-  Value require(const SketchNode &node);
+  Value require(const IrNode &node);
   void access(std::size_t index, const Value &at);
   void declare(unsigned object);
-  void touch_private(const SketchAccess &access, const Value &at, unsigned object);
+  void touch_private(const IrAccess &access, const Value &at, unsigned object);
   void pass_barrier(std::size_t site);
   Truth test_fails(Node test);
-  Value choose(const SketchNode &node);
-  void any_parts(const SketchNode &node);
+  Value choose(const IrNode &node);
+  void any_parts(const IrNode &node);
 
   // narrowing.cpp
-  std::vector<const SketchNode *> assignments_in(std::vector<Node> pending);
+  std::vector<const IrNode *> assignments_in(std::vector<Node> pending);
   Value peek(Node index, unsigned depth = 0);
   // Narrows variables to the values with which a test, just made, comes out so.
   void assume(Node test, bool holds);
-  void assume_equality(const SketchNode &node, bool holds);
-  void assume_order(const SketchNode &type, Node small, Node large, std::int64_t gap);
+  void assume_equality(const IrNode &node, bool holds);
+  void assume_order(const IrNode &type, Node small, Node large, std::int64_t gap);
   void narrow(Node index, const Value &range);
 
   // loops.cpp
-  void loop(const SketchNode &node);
+  void loop(const IrNode &node);
   [[nodiscard]] bool has_had_enough(const Rounds &rounds) const;
   bool go_round(const Rounds &rounds);
   void go_round_and_note(Rounds &rounds);
@@ -109,7 +109,7 @@ private:
   void take_over(Trial &trial, const State &guess);
 
   Case &launch_;
-  const std::vector<SketchNode> &nodes_;
+  const std::vector<IrNode> &nodes_;
   Box box_;
   std::optional<Triple> group_size_;
   Agreements &agreements_;

@@ -16,7 +16,7 @@ constexpr std::int64_t steps_per_access = 8;
 
 } // namespace
 
-bool Ledger::allows(const SketchAccess &access, const Value &at) const {
+bool Ledger::allows(const IrAccess &access, const Value &at) const {
   if (!at.object)
     return false;
   const Extent &extent = launch_.extents[*at.object];
@@ -35,10 +35,10 @@ bool Ledger::follows_races_on(const Extent &extent) const {
 bool Ledger::follows(unsigned object) const {
   const Extent &extent = launch_.extents[object];
   return follows_races_on(extent) ||
-         (extent.tests_local_marks && launch_.proof.proven.written[object]);
+         (extent.tests_local_init && launch_.proof.proven.written[object]);
 }
 
-void Ledger::note_reach(const SketchAccess &access, const Value &at) {
+void Ledger::note_reach(const IrAccess &access, const Value &at) {
   if (!at.object)
     return;
   const Value range = arithmetic_.flat(at);
@@ -48,7 +48,7 @@ void Ledger::note_reach(const SketchAccess &access, const Value &at) {
       std::max(reach.end, std::min(range.high + access.bytes, launch_.extents[*at.object].size));
 }
 
-void Ledger::note(const SketchAccess &access, const Value &at, const Visitor &visitor) {
+void Ledger::note(const IrAccess &access, const Value &at, const Visitor &visitor) {
   Proof &proof = launch_.proof;
   proof.passes_gaps_on |= access.is_struct && access.reads;
   if (!at.object) {
@@ -74,8 +74,8 @@ void Ledger::note(const SketchAccess &access, const Value &at, const Visitor &vi
   const Extent &extent = launch_.extents[object];
   if (follows_races_on(extent))
     note_race(access, at, object, visitor);
-  if (proof.proven.written[object] && extent.tests_local_marks)
-    note_marks(access, arithmetic_.flat(at), object, visitor);
+  if (proof.proven.written[object] && extent.tests_local_init)
+    note_init(access, arithmetic_.flat(at), object, visitor);
 }
 
 std::size_t Ledger::footprint_for(std::size_t region, const PerDimension &steps) {
@@ -88,7 +88,7 @@ std::size_t Ledger::footprint_for(std::size_t region, const PerDimension &steps)
   return index;
 }
 
-void Ledger::note_race(const SketchAccess &access, const Value &at, unsigned object,
+void Ledger::note_race(const IrAccess &access, const Value &at, unsigned object,
                        const Visitor &visitor) {
   const Extent &extent = launch_.extents[object];
   const std::size_t index = extent.region.value_or(0);
@@ -134,20 +134,20 @@ void Ledger::note_race(const SketchAccess &access, const Value &at, unsigned obj
   }
 }
 
-void Ledger::note_marks(const SketchAccess &access, const Value &range, unsigned object,
-                        const Visitor &visitor) {
+void Ledger::note_init(const IrAccess &access, const Value &range, unsigned object,
+                       const Visitor &visitor) {
   const Extent &extent = launch_.extents[object];
-  const std::int64_t granule = launch_.kernel.mark_granule;
-  std::vector<Mark> &marks = marks_[object];
-  if (marks.empty()) {
+  const std::int64_t granule = launch_.kernel.init_granule;
+  std::vector<Mark> &init_shadow = init_shadow_[object];
+  if (init_shadow.empty()) {
     launch_.spend(extent.size / granule);
-    marks.resize(extent.size / granule + 1);
+    init_shadow.resize(extent.size / granule + 1);
   }
   const auto visit = [&](std::int64_t begin, std::int64_t end, bool sets) {
     begin = std::clamp<std::int64_t>(begin, 0, extent.size) / granule;
     end = (std::clamp<std::int64_t>(end, 0, extent.size) + granule - 1) / granule;
     launch_.spend(end - begin);
-    for (Mark &mark : std::span(marks).subspan(begin, end - begin)) {
+    for (Mark &mark : std::span(init_shadow).subspan(begin, end - begin)) {
       if (access.reads && mark.writer != visitor.item)
         mark.needed_in = std::min(mark.needed_in, visitor.local_epoch);
       if (sets) {
@@ -169,8 +169,8 @@ void Ledger::note_marks(const SketchAccess &access, const Value &range, unsigned
 }
 
 void Ledger::close(std::vector<Traffic> &all) {
-  for (const auto &[object, marks] : marks_)
-    if (std::ranges::any_of(marks, [](const Mark &mark) {
+  for (const auto &[object, init_shadow] : init_shadow_)
+    if (std::ranges::any_of(init_shadow, [](const Mark &mark) {
           return mark.needed_in != UINT32_MAX && mark.written_in >= mark.needed_in;
         }))
       launch_.proof.proven.written[object] = false;

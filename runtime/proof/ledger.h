@@ -27,11 +27,11 @@ public:
   Ledger(Case &launch, const Box &box, const Arithmetic &arithmetic)
       : launch_(launch), box_(box), arithmetic_(arithmetic), traffic_(launch.regions.size()) {}
 
-  [[nodiscard]] bool allows(const SketchAccess &access, const Value &at) const;
+  [[nodiscard]] bool allows(const IrAccess &access, const Value &at) const;
   // Whether it matters just where, and when, the object is touched.
   [[nodiscard]] bool follows(unsigned object) const;
-  void note_reach(const SketchAccess &access, const Value &at);
-  void note(const SketchAccess &access, const Value &at, const Visitor &visitor);
+  void note_reach(const IrAccess &access, const Value &at);
+  void note(const IrAccess &access, const Value &at, const Visitor &visitor);
   // Once all work-items have run. `all` is by region.
   void close(std::vector<Traffic> &all);
 
@@ -53,20 +53,19 @@ private:
   };
 
   [[nodiscard]] bool follows_races_on(const Extent &extent) const;
-  void note_race(const SketchAccess &access, const Value &at, unsigned object,
-                 const Visitor &visitor);
+  void note_race(const IrAccess &access, const Value &at, unsigned object, const Visitor &visitor);
   std::size_t footprint_for(std::size_t region, const PerDimension &steps);
-  void note_marks(const SketchAccess &access, const Value &range, unsigned object,
-                  const Visitor &visitor);
+  void note_init(const IrAccess &access, const Value &range, unsigned object,
+                 const Visitor &visitor);
 
   Case &launch_;
   Box box_;
   const Arithmetic &arithmetic_;
   std::vector<Traffic> traffic_;
   std::map<PageKey, std::array<Cell, page_cells>> pages_;
-  std::unordered_map<unsigned, std::vector<Mark>> marks_; // By object in local memory.
+  std::unordered_map<unsigned, std::vector<Mark>> init_shadow_; // By object in local memory.
   // The last access to a whole range, which a loop tends to repeat.
-  std::tuple<const SketchAccess *, Value, Visitor> last_scattered_;
+  std::tuple<const IrAccess *, Value, Visitor> last_scattered_;
 };
 
 } // namespace kcheck::proof

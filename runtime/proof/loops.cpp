@@ -54,7 +54,7 @@ Value opened(Value range, const Value &next, const Value &any) {
 
 } // namespace
 
-void Interpreter::loop(const SketchNode &node) {
+void Interpreter::loop(const IrNode &node) {
   // In a long launch, outermost loops keep their guards.
   if (loops_ == 0 && launch_.proof.is_long && mode_ == Mode::Real)
     launch_.doubt_loop(node.number);
@@ -104,7 +104,7 @@ bool Interpreter::has_had_enough(const Rounds &rounds) const {
 
 // Returns whether the test may have gone either way.
 bool Interpreter::go_round(const Rounds &rounds) {
-  const SketchNode &node = rounds.loop;
+  const IrNode &node = rounds.loop;
   const Truth ends = node.op == Op::LoopAfter && rounds.done == 0 ? Truth::No : test_fails(node.a);
   if (ends == Truth::Yes) {
     merge(frame_.breaking, std::move(frame_.state));
@@ -168,7 +168,7 @@ Interpreter::Trial Interpreter::try_out(Mode mode, const State &start, const aut
 }
 
 void Interpreter::go_round_any_number_of_times(const Rounds &rounds) {
-  const SketchNode &node = rounds.loop;
+  const IrNode &node = rounds.loop;
   if (mode_ == Mode::Real) {
     launch_.doubt_loop(node.number);
     launch_.proof.is_steady = false;
@@ -178,8 +178,8 @@ void Interpreter::go_round_any_number_of_times(const Rounds &rounds) {
   visitor_.is_certain = false;
   std::vector<Value> &variables = frame_.state.variables;
   std::vector<Value> unknown = variables;
-  const std::vector<const SketchNode *> assignments = assignments_in({node.a, node.b, node.c});
-  for (const SketchNode *assignment : assignments)
+  const std::vector<const IrNode *> assignments = assignments_in({node.a, node.b, node.c});
+  for (const IrNode *assignment : assignments)
     unknown[assignment->number] = Value::any(*assignment);
   // A variable that only grows keeps its lower end, if another round bears that out.
   bool is_settled = false;
@@ -199,7 +199,7 @@ void Interpreter::go_round_any_number_of_times(const Rounds &rounds) {
   }
   if (!is_settled) {
     variables = std::move(unknown);
-    for (const SketchNode *assignment : assignments)
+    for (const IrNode *assignment : assignments)
       variables[assignment->number].has_overflowed = true;
   }
   go_round(rounds);

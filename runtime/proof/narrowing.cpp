@@ -10,11 +10,11 @@ constexpr unsigned deepest_peek = 8;
 
 } // namespace
 
-std::vector<const SketchNode *> Interpreter::assignments_in(std::vector<Node> pending) {
-  std::vector<const SketchNode *> assignments;
+std::vector<const IrNode *> Interpreter::assignments_in(std::vector<Node> pending) {
+  std::vector<const IrNode *> assignments;
   std::int64_t visited = 0;
   for (; !pending.empty(); ++visited) {
-    const SketchNode &node = nodes_[pending.back()];
+    const IrNode &node = nodes_[pending.back()];
     pending.pop_back();
     if (node.op == Op::Assign)
       assignments.push_back(&node);
@@ -31,7 +31,7 @@ std::vector<const SketchNode *> Interpreter::assignments_in(std::vector<Node> pe
 Value Interpreter::peek(Node index, unsigned depth) {
   while (nodes_[index].op == Op::Then)
     index = nodes_[index].b;
-  const SketchNode &node = nodes_[index];
+  const IrNode &node = nodes_[index];
   launch_.spend(1);
   if (node.op <= Op::Address)
     return evaluate(index);
@@ -39,7 +39,7 @@ Value Interpreter::peek(Node index, unsigned depth) {
     return Value::any(node);
   const Value left = peek(node.a, depth + 1);
   if (node.op == Op::Query)
-    return query(static_cast<SketchQuery>(node.number), left);
+    return query(static_cast<IrQuery>(node.number), left);
   return node.op == Op::Convert ? arithmetic_.fitted(left, node)
                                 : arithmetic_.apply(node, left, peek(node.b, depth + 1));
 }
@@ -51,7 +51,7 @@ void Interpreter::assume(Node test, bool holds) {
     return nodes_[index].op == Op::Number && (nodes_[index].number != 0) == truth;
   };
   for (std::vector pending{std::pair(test, holds)}; !pending.empty();) {
-    const SketchNode &node = nodes_[pending.back().first];
+    const IrNode &node = nodes_[pending.back().first];
     const bool truth = pending.back().second;
     pending.pop_back();
     if (node.op == Op::Then) {
@@ -73,7 +73,7 @@ void Interpreter::assume(Node test, bool holds) {
 }
 
 // Unequal values narrow only where one is a constant at the end of the other's range: `x != -1`.
-void Interpreter::assume_equality(const SketchNode &node, bool holds) {
+void Interpreter::assume_equality(const IrNode &node, bool holds) {
   for (const auto &[one, other] : {std::pair(node.a, node.b), std::pair(node.b, node.a)}) {
     Value range = arithmetic_.flat(peek(one));
     const Value known = arithmetic_.flat(peek(other));
@@ -90,7 +90,7 @@ void Interpreter::assume_equality(const SketchNode &node, bool holds) {
 }
 
 // That `large` is at least `gap` more than `small`.
-void Interpreter::assume_order(const SketchNode &type, Node small, Node large, std::int64_t gap) {
+void Interpreter::assume_order(const IrNode &type, Node small, Node large, std::int64_t gap) {
   Value below = arithmetic_.flat(peek(small));
   Value above = arithmetic_.flat(peek(large));
   if (below.object != above.object)
@@ -113,7 +113,7 @@ void Interpreter::narrow(Node index, const Value &range) {
   for (unsigned bits = 64;;) {
     while (nodes_[index].op == Op::Then)
       index = nodes_[index].b;
-    const SketchNode &node = nodes_[index];
+    const IrNode &node = nodes_[index];
     const Value all = Value::any(node);
     if (node.bits == 0 || node.bits > bits || range.low < all.low || range.high > all.high)
       return;

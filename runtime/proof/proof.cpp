@@ -30,7 +30,7 @@ void compare_groups(Case &launch, std::vector<Traffic> traffic) {
       continue;
     }
     Reach &reach = launch.proof.reaches[object];
-    reach.is_filled = region.objects.size() == 1 && !region.tests_marks &&
+    reach.is_filled = region.objects.size() == 1 && !region.tests_init &&
                       !traffic[index].has_doubtful_write && written->size() == 1 &&
                       written->front().begin == reach.begin && written->front().end == reach.end;
   }
@@ -90,7 +90,7 @@ bool is_within_reach(const RewriteResult &program, const LaunchRange &range) {
   double items = 1;
   for (std::size_t d = 0; d < range.global.size(); ++d)
     items *= static_cast<double>(range.global[d]) + static_cast<double>(range.offset[d]);
-  return items < most_items && !program.sketch.functions.empty();
+  return items < most_items && !program.access_ir.functions.empty();
 }
 
 bool has_local_memory(const Manifest &manifest, const Kernel &kernel) {

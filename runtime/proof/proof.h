@@ -1,14 +1,14 @@
 // Proves, from a launch's sizes and arguments, which of a kernel's checks cannot fail in it.
 //
-// The kernel's sketch is run for every work-item of one group, with the group's id left open: an
+// The kernel's access IR is run for every work-item of one group, with the group's id left open: an
 // integer is a known number plus a multiple of that id. Where groups would go different ways, they
 // are split into boxes, and each box is run. What comes out of memory is a range of values, and
 // both sides of a branch on it are followed. Loops have shortcuts; see loops.cpp.
 // docs/performance.md has examples.
 #pragma once
 
-#include "runtime/launch/plan.h"
-#include "runtime/model/rewrite.h"
+#include "runtime/common/model/rewrite.h"
+#include "runtime/plan/plan.h"
 
 #include <memory>
 
@@ -31,7 +31,7 @@ struct Proof {
   Proven proven;               // No buffer is `written` yet: that depends on earlier launches.
   std::vector<Reach> reaches;  // By object.
   bool passes_gaps_on = false; // It may copy structs, and with them their unwritten parts.
-  double work = 0;             // Steps of the sketch, over all work-items.
+  double work = 0;             // Steps of the access IR, over all work-items.
   bool is_long = false;        // It has too much work to run without a way to be stopped.
   bool is_steady = true;       // What is in memory has no say in which loops run, or for how long.
 };
@@ -53,8 +53,8 @@ std::string proof_key(const Manifest &manifest, const Kernel &kernel, const Laun
 // Of the part of a buffer that a launch reaches.
 enum class BufferState : std::uint8_t {
   Written,
-  Unwritten, // Some of it may be, and the host can take note of a write to all of it.
-  Marked,    // Likewise, but only the device can.
+  Unwritten,     // Some of it may be, and the host can take note of a write to all of it.
+  PartlyWritten, // Likewise, but only the device can.
 };
 
 // What holds, given the state in which the launch finds each binding's buffer.

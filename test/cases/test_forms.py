@@ -35,4 +35,4 @@ def test_the_large_form_moves_checks_out_of_line(kcheck):
     )
     assert "#define KC_MANY_SITES" in large
     assert "#define KC_MANY_SITES" not in usual
-    assert large.count("KC_SHARED ") > usual.count("KC_SHARED ")
+    assert large.count("KC_NOINLINE ") > usual.count("KC_NOINLINE ")

@@ -1,1 +1,1 @@
-kcheck_unit_test(launch_lines_test SOURCES launch_lines_test.cpp LIBRARIES kcheck_launch_lines)
+kcheck_unit_test(launch_lines_test SOURCES launch_lines_test.cpp LIBRARIES kcheck_launch)

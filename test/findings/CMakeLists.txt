@@ -1,2 +1,2 @@
 kcheck_unit_test(findings_test SOURCES decode_test.cpp printf_test.cpp
-                 LIBRARIES kcheck_findings kcheck_format)
+                 LIBRARIES kcheck_decode)

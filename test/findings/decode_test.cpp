@@ -1,5 +1,5 @@
 // What a real launch cannot be made to leave behind on demand. test_wording.py has the rest.
-#include "runtime/findings/decode.h"
+#include "runtime/decode/decode.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "runtime/findings/conversion.h"
+#include "runtime/decode/conversion.h"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // Any format prints any value in bounded room, and the specifier that kcheck suggests is valid.
-#include "runtime/findings/conversion.h"
+#include "runtime/decode/conversion.h"
 #include "test/fuzz/harness.h"
 
 #include <fuzzer/FuzzedDataProvider.h>

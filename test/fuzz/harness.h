@@ -1,8 +1,8 @@
 // What the fuzz targets share.
 #pragma once
 
-#include "runtime/rewriting/rewriter.h"
-#include "runtime/support/files.h"
+#include "runtime/common/support/files.h"
+#include "runtime/opencl/rewriting/rewriter.h"
 
 #include <cstdio>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 // Whatever a wild kernel has left in the state buffer decodes into a report that can be shown.
-#include "runtime/findings/decode.h"
-#include "runtime/report/text.h"
+#include "runtime/common/report/text.h"
+#include "runtime/decode/decode.h"
 #include "test/fuzz/harness.h"
 
 #include <fuzzer/FuzzedDataProvider.h>

@@ -1,1 +1,1 @@
-kcheck_unit_test(plan_test SOURCES plan_test.cpp LIBRARIES kcheck_launch)
+kcheck_unit_test(plan_test SOURCES plan_test.cpp LIBRARIES kcheck_plan)

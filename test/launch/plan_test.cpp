@@ -1,4 +1,4 @@
-#include "runtime/launch/plan.h"
+#include "runtime/plan/plan.h"
 
 #include <gtest/gtest.h>
 
@@ -78,7 +78,7 @@ TEST_F(Plan, WhatDoesNotFitIsNamed) {
 
 TEST_F(Plan, LocalMemoryTakesFewerSlotsAndThenNoneBeforeItOutgrowsTheFirstPart) {
   manifest.objects[1].space = Space::Local;
-  kernel.bindings[1].marks.tests = true;
+  kernel.bindings[1].init_shadow.tests = true;
   range.global = {8, 1, 1};
   const auto slots_in = [&](std::uint64_t bytes) {
     limits.allocation_bytes = bytes;
@@ -91,9 +91,9 @@ TEST_F(Plan, LocalMemoryTakesFewerSlotsAndThenNoneBeforeItOutgrowsTheFirstPart) 
   EXPECT_TRUE(plan().unshadowed.empty());
   EXPECT_EQ(slots_in(1000), 1);
   EXPECT_EQ(plan().unshadowed, std::vector<unsigned>{1});
-  EXPECT_TRUE(plan().unmarked.empty());
+  EXPECT_TRUE(plan().without_init_shadow.empty());
   EXPECT_EQ(slots_in(500), 0);
-  EXPECT_EQ(plan().unmarked, std::vector<unsigned>{1});
+  EXPECT_EQ(plan().without_init_shadow, std::vector<unsigned>{1});
 }
 
 TEST_F(Plan, AnOwnedBufferHasCellsOnlyWhenItIsAliased) {

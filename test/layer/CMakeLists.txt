@@ -1,6 +1,6 @@
 kcheck_unit_test(layer_test
   SOURCES application.cpp argument_test.cpp buffer_test.cpp program_test.cpp queue_test.cpp
-  LIBRARIES kcheck_report kcheck_support OpenCL::OpenCL)
+  LIBRARIES kcheck_common OpenCL::OpenCL)
 target_compile_definitions(layer_test PRIVATE LAYER_PATH="$<TARGET_FILE:kcheck_layer>"
                            CACHE_PATH="${CMAKE_CURRENT_BINARY_DIR}/cache")
 add_dependencies(layer_test kcheck_layer)

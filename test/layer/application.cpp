@@ -1,6 +1,6 @@
 #include "test/layer/application.h"
 
-#include "runtime/report/journal.h"
+#include "runtime/common/report/journal.h"
 
 namespace kcheck {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
-#include "runtime/report/report.h"
+#include "runtime/common/report/report.h"
 
 #include <CL/cl.h>
 #include <gmock/gmock.h>

@@ -1,5 +1,5 @@
 // The ways in which applications make programs and kernels.
-#include "runtime/support/files.h"
+#include "runtime/common/support/files.h"
 #include "test/layer/application.h"
 
 #include <CL/cl_ext.h>

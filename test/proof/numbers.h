@@ -1,14 +1,14 @@
 // Random numbers, and what C makes of them.
 #pragma once
 
-#include "runtime/model/sketch.h"
+#include "runtime/common/model/access_ir.h"
 
 #include <algorithm>
 #include <random>
 
 namespace kcheck::proof {
 
-using Op = SketchNode::Op;
+using Op = IrNode::Op;
 using Number = std::int64_t; // As in Value, an unsigned 64-bit one is kept as signed.
 using Bits = std::uint64_t;
 
@@ -35,21 +35,21 @@ private:
   std::mt19937_64 engine_;
 };
 
-inline Number cast(Bits bits, const SketchNode &type) {
+inline Number cast(Bits bits, const IrNode &type) {
   const int spare = 64 - type.bits;
   return type.is_signed != 0 ? static_cast<Number>(bits << spare) >> spare
                              : static_cast<Number>(bits << spare >> spare);
 }
 
 // Overflow wraps, as it mostly does on a device. A divisor of 0 gives 0.
-inline Number in_c(const SketchNode &node, Number left, Number right) {
+inline Number in_c(const IrNode &node, Number left, Number right) {
   __extension__ using Wide = __int128;
   const auto widened = [&](Number n) {
     return node.is_signed != 0 ? Wide{n} : Wide{static_cast<Bits>(n)};
   };
   const Wide a = widened(left);
   const Wide b = widened(right);
-  const SketchNode narrow{.bits = 24, .is_signed = node.is_signed};
+  const IrNode narrow{.bits = 24, .is_signed = node.is_signed};
   const auto shift = static_cast<int>(right & (node.bits - 1));
   const std::pair<Op, Wide> results[] = {
       {Op::Add, a + b},

@@ -13,7 +13,7 @@ namespace {
 
 // A leaf is steps · id plus something from low to high. All operands are converted to the type.
 struct Expression {
-  SketchNode node;
+  IrNode node;
   Value leaf;
   std::vector<Expression> operands;
 };
@@ -64,7 +64,7 @@ struct Trial {
     Number number = 0;
   };
 
-  Both checked(const Value &value, Number number, const SketchNode &node) {
+  Both checked(const Value &value, Number number, const IrNode &node) {
     const auto holds = [number](const Value &range, Number moved) {
       return (range.low <= -Value::limit || range.low + moved <= number) &&
              (range.high >= Value::limit || number <= range.high + moved);
@@ -92,8 +92,8 @@ struct Trial {
   Both run(const Expression &expression) {
     if (expression.operands.empty())
       return leaf(expression.leaf);
-    const SketchNode &node = expression.node;
-    const SketchNode convert{.op = Op::Convert, .bits = node.bits, .is_signed = node.is_signed};
+    const IrNode &node = expression.node;
+    const IrNode convert{.op = Op::Convert, .bits = node.bits, .is_signed = node.is_signed};
     std::vector<Both> of;
     for (const Expression &operand : expression.operands) {
       const Both raw = run(operand);

@@ -1,1 +1,1 @@
-kcheck_unit_test(cell_test SOURCES cell_test.cpp schedule_test.cpp LIBRARIES kcheck_launch)
+kcheck_unit_test(cell_test SOURCES cell_test.cpp schedule_test.cpp LIBRARIES kcheck_plan)

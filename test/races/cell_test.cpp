@@ -1,5 +1,5 @@
 // The real device code against the definition, on every short trace.
-#include "runtime/launch/plan.h"
+#include "runtime/plan/plan.h"
 #include "test/races/simulation.h"
 
 #include <gtest/gtest.h>

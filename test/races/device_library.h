@@ -99,7 +99,7 @@ namespace plain {
 #include "runtime/device/race_clocks.cl"
 #include "runtime/device/races.cl"
 #include "runtime/device/race_small_cells.cl"
-#include "runtime/device/race_watch.cl"
+#include "runtime/device/race_lookup.cl"
 } // namespace plain
 
 #undef KC_SUB_GROUPS
@@ -111,12 +111,12 @@ namespace with_sub_groups {
 #include "runtime/device/race_sub_groups.cl"
 #include "runtime/device/races.cl"
 #include "runtime/device/race_small_cells.cl"
-#include "runtime/device/race_watch.cl"
+#include "runtime/device/race_lookup.cl"
 } // namespace with_sub_groups
 // clang-format on
 
-#undef kc_watch_here
-#undef kc_watch_small
+#undef kc_check_race_inline
+#undef kc_check_race_small
 #undef __global
 #undef __local
 #undef __private

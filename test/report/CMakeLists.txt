@@ -1,1 +1,1 @@
-kcheck_unit_test(report_test SOURCES journal_test.cpp report_test.cpp LIBRARIES kcheck_report)
+kcheck_unit_test(report_test SOURCES journal_test.cpp report_test.cpp LIBRARIES kcheck_common)

@@ -1,5 +1,5 @@
-#include "runtime/report/journal.h"
-#include "runtime/report/report.h"
+#include "runtime/common/report/journal.h"
+#include "runtime/common/report/report.h"
 
 #include <gtest/gtest.h>
 #include <sys/wait.h>

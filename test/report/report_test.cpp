@@ -1,6 +1,6 @@
-#include "runtime/report/excerpt.h"
-#include "runtime/report/json.h"
-#include "runtime/report/text.h"
+#include "runtime/common/report/excerpt.h"
+#include "runtime/common/report/json.h"
+#include "runtime/common/report/text.h"
 
 #include <gmock/gmock.h>
 

@@ -6,11 +6,11 @@
 #define FOUR(x) x x x x
 
 // Accesses of one shape share a function.
-// CHECK: KC_SHARED_IF_QUICK float kc_access0(kc_context kc, uint kc_site,
-// CHECK-NEXT: return kc_inside(kc, kc_site, (*kc_origin), {{.*}} ? *kc_operand0 : (float)0;
-// CHECK: KC_SHARED_IF_QUICK float kc_access1(
+// CHECK: KC_NOINLINE_IF_QUICK float kc_access0(kc_context kc, uint kc_site,
+// CHECK-NEXT: return kc_inside(kc, kc_site, (*kc_provenance), {{.*}} ? *kc_operand0 : (float)0;
+// CHECK: KC_NOINLINE_IF_QUICK float kc_access1(
 // CHECK-NEXT: (*kc_operand2 += (kc_operand0 * kc_operand1))
-// CHECK: KC_SHARED float4 kc_access2(
+// CHECK: KC_NOINLINE float4 kc_access2(
 // CHECK-NEXT: vload4(({{.*}})2L, kc_operand0)
 // CHECK-NOT: kc_access3
 

@@ -1,9 +1,9 @@
-#include "runtime/rewriting/build_options.h"
-#include "runtime/rewriting/builtin_header.h"
-#include "runtime/rewriting/disk_cache.h"
-#include "runtime/rewriting/probe.h"
-#include "runtime/support/files.h"
-#include "runtime/support/process.h"
+#include "runtime/common/support/disk_cache.h"
+#include "runtime/common/support/files.h"
+#include "runtime/common/support/process.h"
+#include "runtime/opencl/rewriting/build_options.h"
+#include "runtime/opencl/rewriting/builtin_header.h"
+#include "runtime/opencl/rewriting/probe.h"
 
 #include <gmock/gmock.h>
 

@@ -1,1 +1,1 @@
-kcheck_unit_test(settings_test SOURCES settings_test.cpp LIBRARIES kcheck_settings)
+kcheck_unit_test(settings_test SOURCES settings_test.cpp LIBRARIES kcheck_common)

@@ -1,4 +1,4 @@
-#include "runtime/settings/settings.h"
+#include "runtime/common/settings/settings.h"
 
 #include <gmock/gmock.h>
 

@@ -1,8 +1,8 @@
 // Checks several files side by side, and reports them in the order that they were given.
-#include "runtime/report/event_encoding.h"
-#include "runtime/report/words.h"
-#include "runtime/rewriting/disk_cache.h"
-#include "runtime/support/process.h"
+#include "runtime/common/report/event_encoding.h"
+#include "runtime/common/report/words.h"
+#include "runtime/common/support/disk_cache.h"
+#include "runtime/common/support/process.h"
 #include "tool/batch/fingerprint.h"
 #include "tool/batch/fragments.h"
 #include "tool/batch/gather.h"
@@ -56,7 +56,7 @@ Workers::Task host_task(const Invocation &invocation, const std::string &operand
   return [&](Fields &transcript) {
     Monitor monitor(invocation, &transcript);
     run_host(invocation, operand, monitor);
-    monitor.gather_exhibits();
+    monitor.gather_captures();
   };
 }
 

@@ -1,9 +1,9 @@
 #include "tool/batch/fingerprint.h"
 
-#include "runtime/rewriting/driver_environment.h"
-#include "runtime/support/digest.h"
-#include "runtime/support/files.h"
-#include "runtime/support/installation.h"
+#include "runtime/common/support/digest.h"
+#include "runtime/common/support/files.h"
+#include "runtime/common/support/installation.h"
+#include "runtime/opencl/rewriting/driver_environment.h"
 #include "tool/cli/arguments.h"
 #include "tool/inputs.h"
 #include "tool/instrument/flatten.h"

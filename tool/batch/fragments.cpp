@@ -1,8 +1,8 @@
 #include "tool/batch/fragments.h"
 
-#include "runtime/rewriting/driver_environment.h"
-#include "runtime/support/source_text.h"
-#include "runtime/support/strings.h"
+#include "runtime/common/support/source_text.h"
+#include "runtime/common/support/strings.h"
+#include "runtime/opencl/rewriting/driver_environment.h"
 #include "tool/cli/configuration.h"
 #include "tool/inputs.h"
 #include "tool/instrument/flatten.h"

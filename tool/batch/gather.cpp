@@ -1,7 +1,7 @@
 #include "tool/batch/gather.h"
 
-#include "runtime/support/digest.h"
-#include "runtime/support/files.h"
+#include "runtime/common/support/digest.h"
+#include "runtime/common/support/files.h"
 #include "tool/batch/walk.h"
 #include "tool/cli/configuration.h"
 #include "tool/inputs.h"

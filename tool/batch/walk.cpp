@@ -1,8 +1,8 @@
 #include "tool/batch/walk.h"
 
-#include "runtime/instrumented/instrumented.h"
-#include "runtime/support/files.h"
-#include "runtime/support/source_text.h"
+#include "runtime/common/support/files.h"
+#include "runtime/common/support/source_text.h"
+#include "runtime/opencl/stored/instrumented_source.h"
 #include "tool/files.h"
 #include "tool/launch/file_names.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/support/fields.h"
-#include "runtime/support/files.h"
+#include "runtime/common/support/fields.h"
+#include "runtime/common/support/files.h"
 
 #include <csignal>
 #include <functional>

@@ -1,7 +1,7 @@
 #include "tool/cli/arguments.h"
 
-#include "runtime/exhibit/exhibit.h"
-#include "runtime/support/strings.h"
+#include "runtime/common/support/strings.h"
+#include "runtime/observers/capture/capture.h"
 #include "tool/failure.h"
 
 #include <fmt/format.h>

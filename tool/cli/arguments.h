@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/report/text.h"
+#include "runtime/common/report/text.h"
 #include "tool/cli/option_table.h"
 
 namespace kcheck {

@@ -1,9 +1,9 @@
 #include "tool/cli/configuration.h"
 
-#include "runtime/rewriting/build_options.h"
-#include "runtime/support/limited_read.h"
-#include "runtime/support/source_text.h"
-#include "runtime/support/strings.h"
+#include "runtime/common/support/limited_read.h"
+#include "runtime/common/support/source_text.h"
+#include "runtime/common/support/strings.h"
+#include "runtime/opencl/rewriting/build_options.h"
 #include "tool/cli/arguments.h"
 #include "tool/failure.h"
 

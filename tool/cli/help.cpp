@@ -1,4 +1,4 @@
-#include "runtime/support/strings.h"
+#include "runtime/common/support/strings.h"
 #include "tool/cli/arguments.h"
 
 #include <fmt/format.h>

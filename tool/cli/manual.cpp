@@ -1,6 +1,6 @@
 // The manual page, which the build writes from the same table as --help.
-#include "runtime/support/installation.h"
-#include "runtime/support/source_text.h"
+#include "runtime/common/support/installation.h"
+#include "runtime/common/support/source_text.h"
 #include "tool/cli/arguments.h"
 
 #include <fmt/format.h>

@@ -1,7 +1,7 @@
 #include "tool/cli/option_table.h"
 
-#include "runtime/rewriting/build_options.h"
-#include "runtime/settings/values.h"
+#include "runtime/common/settings/values.h"
+#include "runtime/opencl/rewriting/build_options.h"
 #include "tool/cli/arguments.h"
 
 #include <fmt/format.h>

@@ -1,7 +1,7 @@
 // Every option of the command: its own, and those that it hands to the runtime.
 #pragma once
 
-#include "runtime/settings/settings.h"
+#include "runtime/common/settings/settings.h"
 
 namespace kcheck {
 

@@ -1,6 +1,6 @@
 #include "tool/debug/formats.h"
 
-#include "runtime/support/strings.h"
+#include "runtime/common/support/strings.h"
 #include "tool/debug/listing.h"
 
 #include <fmt/core.h>

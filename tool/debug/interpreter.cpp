@@ -1,8 +1,8 @@
 #include "tool/debug/interpreter.h"
 
-#include "runtime/report/words.h"
-#include "runtime/support/source_text.h"
-#include "runtime/support/strings.h"
+#include "runtime/common/report/words.h"
+#include "runtime/common/support/source_text.h"
+#include "runtime/common/support/strings.h"
 
 #include <fmt/core.h>
 

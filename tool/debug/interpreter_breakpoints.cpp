@@ -1,7 +1,7 @@
 // The commands for breakpoints and watchpoints.
-#include "runtime/report/excerpt.h"
-#include "runtime/report/words.h"
-#include "runtime/support/strings.h"
+#include "runtime/common/report/excerpt.h"
+#include "runtime/common/report/words.h"
+#include "runtime/common/support/strings.h"
 #include "tool/debug/interpreter.h"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 // The commands that move, and those that show where one is.
-#include "runtime/report/text.h"
-#include "runtime/report/words.h"
-#include "runtime/support/strings.h"
+#include "runtime/common/report/text.h"
+#include "runtime/common/report/words.h"
+#include "runtime/common/support/strings.h"
 #include "tool/debug/interpreter.h"
 #include "tool/debug/narration.h"
 

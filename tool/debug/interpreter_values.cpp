@@ -1,6 +1,6 @@
 // The commands that show values, and the subjects of `info`.
-#include "runtime/report/excerpt.h"
-#include "runtime/report/words.h"
+#include "runtime/common/report/excerpt.h"
+#include "runtime/common/report/words.h"
 #include "tool/debug/formats.h"
 #include "tool/debug/interpreter.h"
 #include "tool/debug/narration.h"

@@ -1,7 +1,7 @@
 #include "tool/debug/narration.h"
 
-#include "runtime/report/excerpt.h"
-#include "runtime/report/words.h"
+#include "runtime/common/report/excerpt.h"
+#include "runtime/common/report/words.h"
 
 #include <fmt/core.h>
 
@@ -51,7 +51,7 @@ std::string write_lines(Session &session, Moment after, const Value &value) {
 // The stop of a work-item at a barrier that only others reach.
 bool is_absent(const Replay &replay, Cursor at) {
   return replay.step(at).kind == Step::Kind::Finding &&
-         replay.event(at.item, replay.step(at).event).bits == KC_ABSENT;
+         replay.event(at.item, replay.step(at).event).bits == KC_MISSED_BARRIER;
 }
 
 std::string absence_text(const Session &session, Cursor at) {

@@ -1,6 +1,6 @@
 #include "tool/debug/record.h"
 
-#include "runtime/support/files.h"
+#include "runtime/common/support/files.h"
 #include "tool/cli/configuration.h"
 #include "tool/commands.h"
 #include "tool/debug/replay.h"

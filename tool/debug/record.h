@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/trace/recording.h"
+#include "runtime/observers/recording/recording.h"
 #include "tool/cli/option_table.h"
 
 namespace kcheck {

@@ -293,7 +293,8 @@ Matcher::Match Matcher::in(std::uint32_t item) {
       return {{item, step}};
 
   const Cursor last{item, std::max(end, 1U) - 1};
-  if (own.kind == Step::Kind::Finding && replay_.event(from_.item, own.event).bits == KC_ABSENT)
+  if (own.kind == Step::Kind::Finding &&
+      replay_.event(from_.item, own.event).bits == KC_MISSED_BARRIER)
     return {last};
   // One that makes no such finding is still at the statement.
   if (own.kind == Step::Kind::Finding && own.previous != none)

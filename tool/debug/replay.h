@@ -1,7 +1,7 @@
 // A recording as each work-item's list of places to stop at.
 #pragma once
 
-#include "runtime/trace/recording.h"
+#include "runtime/observers/recording/recording.h"
 
 #include <unordered_map>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "tool/debug/expression.h"
 
-#include "runtime/support/strings.h"
+#include "runtime/common/support/strings.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 // The program's types, and those that only an expression makes.
 #pragma once
 
-#include "runtime/model/manifest.h"
+#include "runtime/common/model/manifest.h"
 
 #include <deque>
 #include <map>

@@ -1,7 +1,7 @@
 #include "tool/debug/values.h"
 
-#include "runtime/report/words.h"
-#include "runtime/trace/value_text.h"
+#include "runtime/common/report/words.h"
+#include "runtime/decode/value_text.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #include "tool/host/channel.h"
 
-#include "runtime/support/files.h"
+#include "runtime/common/support/files.h"
 
 #include <nlohmann/json.hpp>
 #include <sys/socket.h>

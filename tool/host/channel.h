@@ -2,7 +2,7 @@
 // been dealt with, so messages, findings and prints appear in the order that they happened.
 #pragma once
 
-#include "runtime/report/text.h"
+#include "runtime/common/report/text.h"
 
 #include <optional>
 

@@ -1,7 +1,7 @@
 #include "tool/host/device.h"
 
-#include "runtime/layer/file_host.h"
-#include "runtime/support/strings.h"
+#include "runtime/common/support/strings.h"
+#include "runtime/opencl/file_host.h"
 #include "tool/failure.h"
 
 #include <fmt/format.h>

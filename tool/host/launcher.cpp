@@ -1,7 +1,7 @@
 #include "tool/host/launcher.h"
 
-#include "runtime/layer/file_host.h"
-#include "runtime/settings/time_limit.h"
+#include "runtime/common/settings/time_limit.h"
+#include "runtime/opencl/file_host.h"
 #include "tool/failure.h"
 #include "tool/host/limits.h"
 

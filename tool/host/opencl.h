@@ -2,7 +2,7 @@
 #pragma once
 
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS // Every driver has them.
-#include "runtime/support/strings.h"
+#include "runtime/common/support/strings.h"
 
 #include <CL/cl.h>
 #include <vector>

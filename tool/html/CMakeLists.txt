@@ -22,5 +22,4 @@ math(EXPR data_at "${data_at} + 8")
 string(SUBSTRING "${page}" ${data_at} -1 page_after_data)
 configure_file(page_files.cpp.in page_files.cpp @ONLY)
 
-add_library(kcheck_html STATIC page.cpp sources.cpp ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp)
-target_link_libraries(kcheck_html PUBLIC kcheck_exhibit PRIVATE kcheck_support)
+target_sources(kcheck PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp)

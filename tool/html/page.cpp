@@ -1,8 +1,8 @@
 #include "tool/html/page.h"
 
-#include "runtime/exhibit/json.h"
-#include "runtime/findings/fault_map.h"
-#include "runtime/support/digest.h"
+#include "runtime/common/support/digest.h"
+#include "runtime/decode/fault_map.h"
+#include "runtime/observers/capture/json.h"
 #include "tool/html/sources.h"
 
 #include <fmt/core.h>
@@ -10,7 +10,7 @@
 namespace kcheck {
 namespace {
 
-using Kind = Exhibit::Kind;
+using Kind = Capture::Kind;
 
 struct Section {
   Kind kind;
@@ -47,16 +47,16 @@ std::string safe_in_script(std::string_view json) {
 
 } // namespace
 
-void Page::add(Exhibit exhibit) {
-  const std::string key = digest({std::to_string(static_cast<int>(exhibit.kind)),
-                                  exhibit.kind == Kind::Source ? exhibit.json : exhibit.name});
-  if (!exhibit.name.empty() && !seen_.insert(key).second)
+void Page::add(Capture capture) {
+  const std::string key = digest({std::to_string(static_cast<int>(capture.kind)),
+                                  capture.kind == Kind::Source ? capture.json : capture.name});
+  if (!capture.name.empty() && !seen_.insert(key).second)
     return;
-  bytes_[exhibit.kind] += exhibit.json.size();
+  bytes_[capture.kind] += capture.json.size();
   for (const Section &section : bounded_sections)
-    if (section.kind == exhibit.kind && bytes_[section.kind] > section.most_bytes)
-      return add(exhibit_of_omission(section.name, section.when_full));
-  exhibits_.push_back(std::move(exhibit));
+    if (section.kind == capture.kind && bytes_[section.kind] > section.most_bytes)
+      return add(capture_of_omission(section.name, section.when_full));
+  captures_.push_back(std::move(capture));
 }
 
 void Page::take_map(Event &event) {
@@ -76,12 +76,12 @@ void Page::take_map(Event &event) {
 std::string Page::render(const Report &report, const std::string &json,
                          const std::string &title) const {
   std::map<Kind, std::string> lists;
-  for (const Exhibit &exhibit : choose_sources(report, exhibits_))
-    append_item(lists[exhibit.kind], exhibit.json);
-  for (const Exhibit &exhibit : exhibits_)
-    if (exhibit.kind != Kind::Source)
-      append_item(lists[exhibit.kind == Kind::FaultyLaunch ? Kind::Launch : exhibit.kind],
-                  exhibit.json);
+  for (const Capture &capture : choose_sources(report, captures_))
+    append_item(lists[capture.kind], capture.json);
+  for (const Capture &capture : captures_)
+    if (capture.kind != Kind::Source)
+      append_item(lists[capture.kind == Kind::FaultyLaunch ? Kind::Launch : capture.kind],
+                  capture.json);
   std::string maps;
   for (const auto &[finding, map] : maps_)
     append_item(maps, map.json);

@@ -1,15 +1,15 @@
 // The report as one page that fetches nothing.
 #pragma once
 
-#include "runtime/exhibit/exhibit.h"
-#include "runtime/report/report.h"
+#include "runtime/common/report/report.h"
+#include "runtime/observers/capture/capture.h"
 
 namespace kcheck {
 
 // Gathers what the page shows besides the report.
 class Page {
 public:
-  void add(Exhibit exhibit);
+  void add(Capture capture);
   // Takes the map of failed work-items out of a finding, since no other report has it.
   void take_map(Event &event);
 
@@ -23,10 +23,10 @@ private:
     std::string json;
   };
 
-  std::vector<Exhibit> exhibits_;
+  std::vector<Capture> captures_;
   std::set<std::string> seen_;
   std::map<std::string, Map> maps_; // By the finding's identity.
-  std::map<Exhibit::Kind, std::size_t> bytes_;
+  std::map<Capture::Kind, std::size_t> bytes_;
 };
 
 // The page's own files, joined, up to where the data goes and from there on.

@@ -1,9 +1,9 @@
 #include "tool/html/sources.h"
 
-#include "runtime/exhibit/json.h"
-#include "runtime/report/words.h"
-#include "runtime/support/files.h"
-#include "runtime/support/source_text.h"
+#include "runtime/common/report/words.h"
+#include "runtime/common/support/files.h"
+#include "runtime/common/support/source_text.h"
+#include "runtime/observers/capture/json.h"
 
 #include <algorithm>
 
@@ -47,7 +47,7 @@ bool still_matches(std::string_view text, std::span<const Location *const> place
   return has_matched;
 }
 
-std::optional<Exhibit> from_disk(const std::string &path, std::span<const Location *const> places) {
+std::optional<Capture> from_disk(const std::string &path, std::span<const Location *const> places) {
   std::error_code unreadable;
   if (!fs::is_regular_file(path, unreadable) || fs::file_size(path, unreadable) > most_bytes)
     return std::nullopt;
@@ -55,37 +55,37 @@ std::optional<Exhibit> from_disk(const std::string &path, std::span<const Locati
   const std::string_view text = without_byte_order_mark(bytes);
   if (!still_matches(text, places))
     return std::nullopt;
-  return exhibit_of(SourceFile{path, std::string(text)});
+  return capture_of(SourceFile{path, std::string(text)});
 }
 
 } // namespace
 
-std::vector<Exhibit> choose_sources(const Report &report, std::span<const Exhibit> exhibits) {
+std::vector<Capture> choose_sources(const Report &report, std::span<const Capture> captures) {
   const Places places = places_in(report);
-  std::vector<Exhibit> chosen;
+  std::vector<Capture> chosen;
   std::size_t bytes = 0;
   std::size_t left_out = 0;
-  const auto offer = [&](const Exhibit &source, std::size_t most) {
+  const auto offer = [&](const Capture &source, std::size_t most) {
     if (bytes + source.json.size() > most)
       ++left_out;
     else
       bytes += chosen.emplace_back(source).json.size();
   };
   std::set<std::string> known;
-  for (const Exhibit &exhibit : exhibits)
-    if (exhibit.kind == Exhibit::Kind::Source && places.contains(exhibit.name)) {
-      known.insert(exhibit.name);
-      offer(exhibit, most_bytes);
+  for (const Capture &capture : captures)
+    if (capture.kind == Capture::Kind::Source && places.contains(capture.name)) {
+      known.insert(capture.name);
+      offer(capture, most_bytes);
     }
   for (const auto &[file, quoted] : places)
     if (const auto source = known.contains(file) ? std::nullopt : from_disk(file, quoted))
       offer(*source, most_bytes);
   const std::size_t named_bytes = bytes;
-  for (const Exhibit &exhibit : exhibits)
-    if (exhibit.kind == Exhibit::Kind::Source && !places.contains(exhibit.name))
-      offer(exhibit, named_bytes + most_bytes_with_unnamed);
+  for (const Capture &capture : captures)
+    if (capture.kind == Capture::Kind::Source && !places.contains(capture.name))
+      offer(capture, named_bytes + most_bytes_with_unnamed);
   if (left_out > 0)
-    chosen.push_back(exhibit_of_omission("sources", "The page had no room for " +
+    chosen.push_back(capture_of_omission("sources", "The page had no room for " +
                                                         counted(left_out, "more source") + '.'));
   return chosen;
 }

@@ -1,8 +1,8 @@
 // Puts the text of included files in place of each #include, whichever way conditionals will go.
 #pragma once
 
-#include "runtime/model/rewrite.h"
-#include "runtime/report/finding.h"
+#include "runtime/common/model/rewrite.h"
+#include "runtime/common/report/finding.h"
 
 namespace kcheck {
 

@@ -1,7 +1,7 @@
 // The files that `kcheck instrument` writes.
 #pragma once
 
-#include "runtime/report/finding.h"
+#include "runtime/common/report/finding.h"
 #include "tool/cli/option_table.h"
 
 namespace kcheck {

@@ -1,5 +1,5 @@
-#include "runtime/instrumented/instrumented.h"
-#include "runtime/support/source_text.h"
+#include "runtime/common/support/source_text.h"
+#include "runtime/opencl/stored/instrumented_source.h"
 #include "tool/failure.h"
 #include "tool/files.h"
 #include "tool/instrument/flatten.h"

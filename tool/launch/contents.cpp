@@ -1,6 +1,6 @@
 #include "tool/launch/contents.h"
 
-#include "runtime/support/files.h"
+#include "runtime/common/support/files.h"
 #include "tool/launch/data_file.h"
 #include "tool/launch/numbers.h"
 

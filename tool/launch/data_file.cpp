@@ -1,7 +1,7 @@
 #include "tool/launch/data_file.h"
 
-#include "runtime/support/source_text.h"
-#include "runtime/support/strings.h"
+#include "runtime/common/support/source_text.h"
+#include "runtime/common/support/strings.h"
 #include "tool/launch/file_names.h"
 #include "tool/launch/npy.h"
 #include "tool/launch/text_data.h"

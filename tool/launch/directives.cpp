@@ -1,9 +1,9 @@
 #include "tool/launch/directives.h"
 
-#include "runtime/rewriting/build_options.h"
-#include "runtime/support/directive.h"
-#include "runtime/support/source_text.h"
-#include "runtime/support/strings.h"
+#include "runtime/common/support/directive.h"
+#include "runtime/common/support/source_text.h"
+#include "runtime/common/support/strings.h"
+#include "runtime/opencl/rewriting/build_options.h"
 
 #include <algorithm>
 #include <cctype>

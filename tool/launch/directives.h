@@ -1,8 +1,8 @@
 // The `kcheck-launch:` and `kcheck-options:` comments of a source file.
 #pragma once
 
-#include "runtime/model/manifest.h"
-#include "runtime/report/finding.h"
+#include "runtime/common/model/manifest.h"
+#include "runtime/common/report/finding.h"
 
 namespace kcheck {
 

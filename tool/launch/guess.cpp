@@ -1,6 +1,6 @@
 #include "tool/launch/guess.h"
 
-#include "runtime/support/strings.h"
+#include "runtime/common/support/strings.h"
 #include "tool/launch/images.h"
 #include "tool/launch/range.h"
 #include "tool/launch/values.h"

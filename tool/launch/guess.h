@@ -1,7 +1,7 @@
 // Picks a launch for a kernel that has no launch line.
 #pragma once
 
-#include "runtime/model/manifest.h"
+#include "runtime/common/model/manifest.h"
 
 namespace kcheck {
 

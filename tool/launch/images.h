@@ -1,7 +1,7 @@
 // `image(...)` and `sampler(...)` in a launch line. The functions throw LineError.
 #pragma once
 
-#include "runtime/model/manifest.h"
+#include "runtime/common/model/manifest.h"
 #include "tool/launch/syntax.h"
 
 #include <CL/cl.h>

@@ -1,7 +1,7 @@
 // Launch lines matched with their kernels: all that a host needs, and nothing made yet.
 #pragma once
 
-#include "runtime/launch/plan.h"
+#include "runtime/plan/plan.h"
 #include "tool/launch/contents.h"
 #include "tool/launch/images.h"
 

@@ -1,6 +1,6 @@
 #include "tool/launch/npy.h"
 
-#include "runtime/support/strings.h"
+#include "runtime/common/support/strings.h"
 #include "tool/launch/dtype.h"
 #include "tool/launch/numbers.h"
 

@@ -1,7 +1,7 @@
 // Single numbers, between text, C++ and the bytes of a little-endian device.
 #pragma once
 
-#include "runtime/model/manifest.h"
+#include "runtime/common/model/manifest.h"
 #include "tool/launch/syntax.h"
 
 namespace kcheck {

@@ -1,7 +1,7 @@
 // `global=`, `local=` and `global-offset=` in a launch line.
 #pragma once
 
-#include "runtime/launch/plan.h"
+#include "runtime/plan/plan.h"
 #include "tool/launch/syntax.h"
 
 namespace kcheck {

@@ -1,6 +1,6 @@
 #include "tool/launch/syntax.h"
 
-#include "runtime/support/strings.h"
+#include "runtime/common/support/strings.h"
 #include "tool/failure.h"
 
 #include <fmt/format.h>

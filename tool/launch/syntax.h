@@ -6,7 +6,7 @@
 //   items    [ [ "." ] NAME "=" ] value, separated by commas
 #pragma once
 
-#include "runtime/report/finding.h"
+#include "runtime/common/report/finding.h"
 
 #include <memory>
 #include <stdexcept>

@@ -1,8 +1,8 @@
 #include "tool/launch/text_data.h"
 
-#include "runtime/support/directive.h"
-#include "runtime/support/source_text.h"
-#include "runtime/support/strings.h"
+#include "runtime/common/support/directive.h"
+#include "runtime/common/support/source_text.h"
+#include "runtime/common/support/strings.h"
 #include "tool/launch/numbers.h"
 #include "tool/launch/slots.h"
 

@@ -1,7 +1,7 @@
 // Values of a kernel's own types: scalars, vectors, arrays, structs and unions.
 #pragma once
 
-#include "runtime/model/manifest.h"
+#include "runtime/common/model/manifest.h"
 #include "tool/launch/syntax.h"
 
 #include <span>

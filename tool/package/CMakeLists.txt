@@ -21,7 +21,7 @@ install(TARGETS kcheck_layer EXPORT kcheck
         LIBRARY DESTINATION lib COMPONENT runtime INCLUDES DESTINATION include)
 install(TARGETS kcheck EXPORT kcheck DESTINATION bin)
 install(TARGETS kcheck-rewrite DESTINATION libexec/kcheck)
-install(FILES ${PROJECT_SOURCE_DIR}/runtime/layer/linked/kcheck.h DESTINATION include)
+install(FILES ${PROJECT_SOURCE_DIR}/runtime/opencl/linked/kcheck.h DESTINATION include)
 install(EXPORT kcheck NAMESPACE kcheck:: FILE kcheck-targets.cmake DESTINATION lib/cmake/kcheck)
 install(FILES kcheck-config.cmake ${built}/kcheck-config-version.cmake DESTINATION lib/cmake/kcheck)
 install(FILES ${built}/kcheck.pc DESTINATION lib/pkgconfig)

@@ -1,7 +1,7 @@
 #include "tool/profile/gather.h"
 
-#include "runtime/profile/tally_file.h"
-#include "runtime/report/words.h"
+#include "runtime/common/report/words.h"
+#include "runtime/observers/profile/tally_file.h"
 #include "tool/files.h"
 #include "tool/outputs.h"
 #include "tool/profile/json.h"

@@ -1,8 +1,8 @@
 // A profile for programs to read, and read back.
 #pragma once
 
-#include "runtime/profile/profile.h"
-#include "runtime/profile/timeline.h"
+#include "runtime/observers/profile/profile.h"
+#include "runtime/observers/profile/timeline.h"
 
 #include <nlohmann/json_fwd.hpp>
 

@@ -1,8 +1,8 @@
 #include "tool/profile/lcov.h"
 
-#include "runtime/support/digest.h"
-#include "runtime/support/files.h"
-#include "runtime/support/source_text.h"
+#include "runtime/common/support/digest.h"
+#include "runtime/common/support/files.h"
+#include "runtime/common/support/source_text.h"
 #include "tool/files.h"
 
 #include <fmt/core.h>

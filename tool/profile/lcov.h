@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/profile/profile.h"
+#include "runtime/observers/profile/profile.h"
 
 namespace kcheck {
 

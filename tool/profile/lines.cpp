@@ -1,6 +1,6 @@
-#include "runtime/report/excerpt.h"
-#include "runtime/report/words.h"
-#include "runtime/support/source_text.h"
+#include "runtime/common/report/excerpt.h"
+#include "runtime/common/report/words.h"
+#include "runtime/common/support/source_text.h"
 #include "tool/profile/text.h"
 
 #include <fmt/core.h>

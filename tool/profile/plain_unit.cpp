@@ -1,6 +1,6 @@
 #include "tool/profile/plain_unit.h"
 
-#include "runtime/support/strings.h"
+#include "runtime/common/support/strings.h"
 #include "tool/instrument/flatten.h"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #include "tool/profile/text.h"
 
-#include "runtime/report/excerpt.h"
-#include "runtime/report/words.h"
+#include "runtime/common/report/excerpt.h"
+#include "runtime/common/report/words.h"
 
 #include <fmt/core.h>
 

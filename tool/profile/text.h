@@ -1,7 +1,7 @@
 // A profile for people.
 #pragma once
 
-#include "runtime/profile/profile.h"
+#include "runtime/observers/profile/profile.h"
 
 namespace kcheck {
 

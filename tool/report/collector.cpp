@@ -1,9 +1,9 @@
 #include "tool/report/collector.h"
 
-#include "runtime/report/event_encoding.h"
-#include "runtime/report/json.h"
-#include "runtime/report/words.h"
-#include "runtime/support/strings.h"
+#include "runtime/common/report/event_encoding.h"
+#include "runtime/common/report/json.h"
+#include "runtime/common/report/words.h"
+#include "runtime/common/support/strings.h"
 #include "tool/files.h"
 #include "tool/outputs.h"
 #include "tool/profile/json.h"
@@ -75,11 +75,11 @@ void Collector::add(Event event) {
     console_.write(render_event(event, console_.style()));
 }
 
-void Collector::add_exhibit(Exhibit exhibit) {
+void Collector::add_capture(Capture capture) {
   if (transcript_ != nullptr)
-    transcript_->push_back({"exhibit", encode_exhibit(exhibit)});
+    transcript_->push_back({"capture", encode_capture(capture)});
   else
-    page_.add(std::move(exhibit));
+    page_.add(std::move(capture));
 }
 
 void Collector::fail(const Failure &failure) {
@@ -94,8 +94,8 @@ void Collector::replay(const Fields &transcript, const Invocation &part, const s
   for (const auto &[name, bytes] : transcript)
     if (name == "event")
       add(decode_event(bytes).value());
-    else if (name == "exhibit")
-      add_exhibit(decode_exhibit(bytes));
+    else if (name == "capture")
+      add_capture(decode_capture(bytes));
     else if (name == "text")
       console_.write(bytes);
     else if (name == "printed")

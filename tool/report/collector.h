@@ -1,8 +1,8 @@
 // Gathers events into the command's one report, shows them, and writes the report's files.
 #pragma once
 
-#include "runtime/profile/profile.h"
-#include "runtime/suppress/suppressor.h"
+#include "runtime/common/suppress/suppressor.h"
+#include "runtime/observers/profile/profile.h"
 #include "tool/failure.h"
 #include "tool/html/page.h"
 #include "tool/report/report_file.h"
@@ -18,7 +18,7 @@ public:
 
   // Shows the event if it is news.
   void add(Event event);
-  void add_exhibit(Exhibit exhibit);
+  void add_capture(Capture capture);
   // Shows, and keeps for the report, why something could not be checked.
   void fail(const Failure &failure);
   void add_totals(const Summary &saved) { report_.add_totals(saved); }

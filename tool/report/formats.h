@@ -1,8 +1,8 @@
 // The forms of a report that CI systems read, and the JSON report read back.
 #pragma once
 
-#include "runtime/profile/profile.h"
-#include "runtime/report/report.h"
+#include "runtime/common/report/report.h"
+#include "runtime/observers/profile/profile.h"
 
 namespace kcheck {
 

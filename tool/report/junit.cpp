@@ -1,6 +1,6 @@
-#include "runtime/report/excerpt.h"
-#include "runtime/report/text.h"
-#include "runtime/support/source_text.h"
+#include "runtime/common/report/excerpt.h"
+#include "runtime/common/report/text.h"
+#include "runtime/common/support/source_text.h"
 #include "tool/report/formats.h"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 // Ranks or shards that are all given one name for their reports would each replace the last one's.
 #pragma once
 
-#include "runtime/support/files.h"
+#include "runtime/common/support/files.h"
 
 #include <optional>
 

@@ -1,5 +1,5 @@
-#include "runtime/report/kinds.h"
-#include "runtime/support/installation.h"
+#include "runtime/common/report/kinds.h"
+#include "runtime/common/support/installation.h"
 #include "tool/report/formats.h"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 // Numbers as Oclgrind reads and prints them, which is as C++ streams do.
 #pragma once
 
-#include "runtime/model/manifest.h"
+#include "runtime/common/model/manifest.h"
 
 #include <functional>
 

@@ -1,6 +1,6 @@
 #include "tool/sim/simulation.h"
 
-#include "runtime/support/strings.h"
+#include "runtime/common/support/strings.h"
 #include "tool/launch/numbers.h"
 
 #include <fmt/core.h>

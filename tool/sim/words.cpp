@@ -1,8 +1,8 @@
 #include "tool/sim/words.h"
 
-#include "runtime/support/limited_read.h"
-#include "runtime/support/source_text.h"
-#include "runtime/support/strings.h"
+#include "runtime/common/support/limited_read.h"
+#include "runtime/common/support/source_text.h"
+#include "runtime/common/support/strings.h"
 #include "tool/failure.h"
 
 #include <fmt/core.h>

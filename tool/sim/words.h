@@ -1,7 +1,7 @@
 // Splits a simulation file into words. An argument's header, `<` to `>`, is one word.
 #pragma once
 
-#include "runtime/report/finding.h"
+#include "runtime/common/report/finding.h"
 
 namespace kcheck {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/support/files.h"
+#include "runtime/common/support/files.h"
 
 #include <csignal>
 #include <vector>

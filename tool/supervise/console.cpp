@@ -1,6 +1,6 @@
 #include "tool/supervise/console.h"
 
-#include "runtime/support/strings.h"
+#include "runtime/common/support/strings.h"
 #include "tool/cli/arguments.h"
 #include "tool/failure.h"
 

@@ -1,9 +1,9 @@
 // Where the text report and the command's own messages go.
 #pragma once
 
-#include "runtime/report/text.h"
-#include "runtime/support/fields.h"
-#include "runtime/support/files.h"
+#include "runtime/common/report/text.h"
+#include "runtime/common/support/fields.h"
+#include "runtime/common/support/files.h"
 #include "tool/cli/option_table.h"
 
 namespace kcheck {

@@ -1,7 +1,7 @@
 #include "tool/supervise/host_process.h"
 
-#include "runtime/settings/time_limit.h"
-#include "runtime/support/process.h"
+#include "runtime/common/settings/time_limit.h"
+#include "runtime/common/support/process.h"
 #include "tool/failure.h"
 #include "tool/host/channel.h"
 #include "tool/supervise/child.h"

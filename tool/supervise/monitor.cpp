@@ -1,7 +1,7 @@
 #include "tool/supervise/monitor.h"
 
-#include "runtime/support/installation.h"
-#include "runtime/support/strings.h"
+#include "runtime/common/support/installation.h"
+#include "runtime/common/support/strings.h"
 #include "tool/profile/gather.h"
 
 #include <fmt/format.h>
@@ -80,15 +80,15 @@ void Monitor::add(Event event) {
   collector_.add(std::move(event));
 }
 
-void Monitor::gather_exhibits() {
-  for (Exhibit &exhibit : take_exhibits(folder_))
-    collector_.add_exhibit(std::move(exhibit));
+void Monitor::gather_captures() {
+  for (Capture &capture : take_captures(folder_))
+    collector_.add_capture(std::move(capture));
 }
 
 ExitStatus Monitor::close() {
   poll();
   gather_profile(invocation_, folder_, collector_);
-  gather_exhibits();
+  gather_captures();
   return collector_.close();
 }
 

@@ -1,8 +1,8 @@
 // Puts child processes under the layer, and gathers what they record into one report.
 #pragma once
 
-#include "runtime/report/alarm.h"
-#include "runtime/report/journal.h"
+#include "runtime/common/report/alarm.h"
+#include "runtime/common/report/journal.h"
 #include "tool/report/collector.h"
 
 namespace kcheck {
@@ -26,7 +26,7 @@ public:
   // Once an application has ended. See Report::shortfalls.
   void add_shortfalls();
   // Takes what the processes, which must have ended, left for the page.
-  void gather_exhibits();
+  void gather_captures();
   // Shows the closing lines and writes the reports.
   ExitStatus close();
 

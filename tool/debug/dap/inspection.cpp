@@ -1,6 +1,6 @@
 // The requests that look at a stop.
-#include "runtime/report/text.h"
-#include "runtime/support/strings.h"
+#include "runtime/common/report/text.h"
+#include "runtime/common/support/strings.h"
 #include "tool/debug/dap/adapter.h"
 #include "tool/debug/narration.h"
 

@@ -1,6 +1,6 @@
 #include "tool/debug/dap/wire.h"
 
-#include "runtime/support/strings.h"
+#include "runtime/common/support/strings.h"
 #include "tool/debug/listing.h"
 #include "tool/failure.h"
 

@@ -1,7 +1,7 @@
 // The Debug Adapter Protocol's framing, on the standard input and output.
 #pragma once
 
-#include "runtime/support/files.h"
+#include "runtime/common/support/files.h"
 
 namespace kcheck::debug {
 

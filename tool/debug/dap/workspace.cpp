@@ -1,6 +1,6 @@
 #include "tool/debug/dap/workspace.h"
 
-#include "runtime/support/files.h"
+#include "runtime/common/support/files.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-// The numbers of a buffer's picture: see runtime/exhibit/picture.h.
+// The numbers of a buffer's picture: see runtime/observers/capture/picture.h.
 
 const [isUnwritten, isNaNCell, isInfinite] = [1, 2, 4];
 

@@ -1,4 +1,4 @@
-// What the command wrote into the page: see page.cpp and runtime/exhibit/json.cpp.
+// What the command wrote into the page: see page.cpp and runtime/observers/capture/json.cpp.
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const report = data.report;

@@ -1,4 +1,4 @@
-// Which work-items of a launch had a finding: see runtime/findings/fault_map.h.
+// Which work-items of a launch had a finding: see runtime/decode/fault_map.h.
 // In three dimensions, the slices lie one below the other.
 
 class FaultMap {

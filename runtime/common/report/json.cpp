@@ -1,0 +1,191 @@
+// Both of the forms that the JSON library writes: the report, and the journal's events.
+#include "runtime/common/report/json.h"
+
+#include "runtime/common/report/event_encoding.h"
+#include "runtime/common/report/stats.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+using nlohmann::json;
+
+template <typename... Alternatives>
+struct nlohmann::adl_serializer<std::variant<Alternatives...>> {
+  using Variant = std::variant<Alternatives...>;
+
+  static void to_json(json &out, const Variant &value) {
+    std::visit([&](const auto &held) { out = json::array({value.index(), held}); }, value);
+  }
+
+  static void from_json(const json &in, Variant &value) {
+    const std::array<Variant, sizeof...(Alternatives)> blanks{Alternatives{}...};
+    value = blanks.at(in.at(0).get<std::size_t>());
+    std::visit([&](auto &held) { in.at(1).get_to(held); }, value);
+  }
+};
+
+namespace kcheck {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Started, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Programs, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launches, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SkippedLaunches, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DroppedPrints, kernel, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, file, line, column, length, source_line)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, message, at)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, kind, severity, kernel, message, count, locations,
+                                   notes, facts, cause, depends_on_launch, launch, host_stack)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unchecked, scope, kernel, reason, at, count, launch_is_counted,
+                                   extent)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchProgress, kernel, has_ended, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChecksLeftOut, names, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failed, why, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Suppression, at, problem, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Suppressed, finding, by, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchStats::Accesses, proven, checked, unchecked)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchStats::Bytes, cells, marks, written)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchStats, kernel, at, form, accesses, bytes, count)
+
+std::string encode_event(const Event &event) {
+  std::string bytes;
+  json::to_cbor(event, bytes);
+  return bytes;
+}
+
+std::optional<Event> decode_event(std::string_view bytes) {
+  try {
+    return json::from_cbor(bytes).get<Event>();
+  } catch (const std::exception &) {
+    return std::nullopt;
+  }
+}
+
+namespace {
+
+json describe(const Location &at) {
+  constexpr std::size_t longest_line = 4096; // Generated sources can be one line.
+  json entry = {{"file", at.file}, {"line", at.line}, {"column", at.column}, {"length", at.length}};
+  if (at.source_line.size() <= longest_line)
+    entry["source_line"] = at.source_line;
+  return entry;
+}
+
+json with_location(json entry, const Location &at) {
+  if (!at.file.empty())
+    entry["location"] = describe(at);
+  return entry;
+}
+
+json describe(const Note &note) { return with_location({{"message", note.message}}, note.at); }
+
+json describe(const Unchecked &unchecked) {
+  return with_location({{"scope", unchecked.scope == Unchecked::Scope::Site ? "site" : "launch"},
+                        {"kernel", unchecked.kernel},
+                        {"reason", unchecked.reason},
+                        {"count", unchecked.count}},
+                       unchecked.at);
+}
+
+json describe(const LaunchStats &stats) {
+  return with_location({{"kernel", stats.kernel},
+                        {"form", name_of(stats.form)},
+                        {"launches", stats.count},
+                        {"accesses", stats.accesses},
+                        {"bytes", stats.bytes}},
+                       stats.at);
+}
+
+json describe(const Finding &finding);
+json describe(const Suppressed &suppressed);
+
+template <typename Entry>
+json describe_all(const std::vector<Entry> &entries) {
+  json list = json::array();
+  for (const Entry &entry : entries)
+    list.push_back(describe(entry));
+  return list;
+}
+
+json describe(const Finding &finding) {
+  json entry = {{"kind", finding.kind},
+                {"severity", finding.severity == Severity::Error ? "error" : "warning"},
+                {"kernel", finding.kernel},
+                {"message", finding.message},
+                {"count", finding.count},
+                {"cause", finding.cause},
+                {"launch", finding.launch},
+                {"locations", describe_all(finding.locations)},
+                {"notes", describe_all(finding.notes)},
+                {"host_stack", finding.host_stack}};
+  for (const auto &fact : finding.facts)
+    std::visit([&](const auto &value) { entry.emplace(fact.first, value); }, fact.second);
+  return entry;
+}
+
+json describe(const Suppressed &suppressed) {
+  return {{"finding", describe(suppressed.finding)}, {"by", describe_all(suppressed.by)}};
+}
+
+json describe(const Summary &summary) {
+  return {{"programs", summary.programs},
+          {"launches", summary.launches},
+          {"skipped_launches", summary.skipped_launches},
+          {"unchecked_launches", summary.unchecked_launches},
+          {"unchecked_sites", summary.unchecked_sites},
+          {"dropped_prints", summary.dropped_prints},
+          {"errors", summary.errors},
+          {"warnings", summary.warnings},
+          {"suppressed", summary.suppressed}};
+}
+
+Location place_of(const Unchecked &unchecked) { return unchecked.at; }
+
+Location place_of(const LaunchStats &stats) { return stats.at; }
+
+Location place_of(const Finding &finding) {
+  return finding.locations.empty() ? Location{} : finding.locations.front();
+}
+
+Location place_of(const Suppression &suppression) { return suppression.at; }
+
+Location place_of(const Suppressed &suppressed) { return place_of(suppressed.finding); }
+
+template <typename Entry>
+std::vector<Entry> sorted_by_place(std::vector<Entry> entries) {
+  std::ranges::sort(entries, {}, [](const Entry &entry) {
+    const Location at = place_of(entry);
+    return std::tuple(at.file, at.line, at.column, identity(entry));
+  });
+  return entries;
+}
+
+json describe_suppressions(const Report &report) {
+  json list = json::array();
+  for (const Suppression &suppression : sorted_by_place(report.suppressions())) {
+    list.push_back({{"location", describe(suppression.at)}, {"used", report.is_used(suppression)}});
+    if (!suppression.problem.empty())
+      list.back()["problem"] = suppression.problem;
+  }
+  return list;
+}
+
+} // namespace
+
+std::string render_json(const Report &report, std::string_view profile) {
+  json document = {{"version", 1},
+                   {"findings", describe_all(sorted_by_place(report.findings()))},
+                   {"unchecked", describe_all(sorted_by_place(report.unchecked()))},
+                   {"failures", describe_all(report.failures())},
+                   {"suppressed", describe_all(sorted_by_place(report.suppressed()))},
+                   {"suppressions", describe_suppressions(report)},
+                   {"checks_left_out", report.checks_left_out()},
+                   {"summary", describe(report.summary())}};
+  if (!report.stats().empty())
+    document["stats"] = describe_all(sorted_by_place(report.stats()));
+  if (!profile.empty())
+    document["profile"] = json::parse(profile);
+  return document.dump(2, ' ', false, json::error_handler_t::replace) + '\n';
+}
+
+} // namespace kcheck

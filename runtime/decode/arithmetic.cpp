@@ -1,0 +1,24 @@
+#include "runtime/decode/checks.h"
+
+#include "runtime/common/report/words.h"
+
+#include <fmt/core.h>
+
+namespace kcheck {
+
+std::optional<Draft> decode_division(const LaunchContext &launch, const kc_record &record) {
+  if (!launch.is_site(record.site, Site::Kind::Division))
+    return std::nullopt;
+  const std::string &divisor = launch.order.at(record.site).text;
+  Draft draft = draft_at("division-by-zero", launch, record);
+  Finding &finding = draft.finding;
+  finding.severity = Severity::Warning;
+  finding.message = fmt::format("integer division by zero, with the divisor {}, in work-item {}",
+                                quoted_code(divisor), coordinates(launch.work_item(record.item)));
+  finding.facts["divisor"] = divisor;
+  finding.notes.push_back(
+      {"OpenCL leaves the result unspecified; kcheck divides by 1 in place of each 0"});
+  return draft;
+}
+
+} // namespace kcheck

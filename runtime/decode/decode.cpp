@@ -1,0 +1,188 @@
+#include "runtime/decode/decode.h"
+
+#include "runtime/decode/checks.h"
+#include "runtime/decode/copies.h"
+#include "runtime/decode/fault_map.h"
+#include "runtime/decode/merge.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace kcheck {
+namespace {
+
+// Takes as many of `count` values as `bytes` still holds.
+template <typename Value>
+std::vector<Value> take(std::span<const std::byte> &bytes, std::size_t count) {
+  std::vector<Value> values(std::min(count, bytes.size() / sizeof(Value)));
+  const std::span<std::byte> target = std::as_writable_bytes(std::span(values));
+  std::ranges::copy(bytes.first(target.size()), target.begin());
+  bytes = bytes.subspan(values.size() == count ? target.size() : bytes.size());
+  return values;
+}
+
+std::uint64_t count_of(const kc_record &record) {
+  return std::uint64_t{record.count_high} << 32 | record.count_low;
+}
+
+std::optional<Draft> decode_record(const LaunchContext &launch, const kc_record &record,
+                                   std::span<const kc_record> records) {
+  switch (record.kind) {
+  case KC_OUT_OF_BOUNDS:
+  case KC_BAD_SUBSCRIPT:
+  case KC_NULL_POINTER:
+  case KC_MISALIGNED:
+  case KC_ACCESS_MODE:
+  case KC_OUTSIDE_IMAGE:
+    return decode_bounds(launch, record);
+  case KC_LOOP_CAP:
+    return decode_loop_cap(launch, record, records);
+  case KC_MISSED_BARRIER:
+    return decode_absence(launch, record, records);
+  case KC_COPIES_DIFFER:
+    return decode_differing_copy(launch, record);
+  case KC_UNINITIALISED:
+    return decode_uninit(launch, record);
+  case KC_DIVISION_BY_ZERO:
+    return decode_division(launch, record);
+  case KC_ASSERTION:
+    return decode_assertion(launch, record);
+  case KC_RACE:
+  case KC_SAME_VALUE:
+  case KC_NEIGHBOURING_LANE:
+    return decode_race(launch, record, records);
+  default:
+    return std::nullopt;
+  }
+}
+
+Unchecked unchecked_site(const Manifest &manifest, const Kernel &kernel, const Site &site,
+                         std::string reason) {
+  return {Unchecked::Scope::Site, kernel.name, std::move(reason), locate(manifest, site.place.at)};
+}
+
+std::vector<kc_record> in_order_of_sites(std::vector<kc_record> records) {
+  std::erase_if(records, [](const kc_record &record) { return record.key == 0; });
+  std::ranges::sort(records, {}, [](const kc_record &record) {
+    return std::tuple(record.site, record.kind, record.detail);
+  });
+  return records;
+}
+
+void decode_records(const LaunchContext &launch, std::vector<kc_record> records,
+                    const FaultMaps &maps, LaunchResults &results) {
+  std::vector<Draft> drafts = take_pending_copies(launch, records, maps);
+  for (const kc_record &record : records) {
+    if (record.kind == KC_UNKNOWN_MEMORY && launch.is_site(record.site, Site::Kind::Access)) {
+      results.unchecked.push_back(
+          unchecked_site(launch.manifest, launch.kernel, launch.order.at(record.site),
+                         "the pointer leads to memory whose extent kcheck does not know"));
+      results.unchecked.back().count = count_of(record);
+    } else if (std::optional<Draft> draft = decode_record(launch, record, records)) {
+      // Every work-item of a group takes part in an async copy, and counts its fault.
+      const bool by_group =
+          record.kind <= KC_ACCESS_MODE && launch.order.at(record.site).by_whole_group;
+      draft->finding.count =
+          std::max<std::uint64_t>(count_of(record) / (by_group ? launch.group_size() : 1), 1);
+      maps.add_to(draft->finding, record);
+      drafts.push_back(std::move(*draft));
+    }
+  }
+  results.findings = merge_drafts(std::move(drafts));
+  drop_explained_reads(results.findings);
+  results.exhausted_objects = exhausted_objects(launch, records);
+}
+
+void add_gaps(const Kernel &kernel, const kc_status &status, LaunchResults &results) {
+  bool is_counted = false;
+  const auto add = [&](const char *reason) {
+    results.unchecked.push_back({.kernel = kernel.name,
+                                 .reason = reason,
+                                 .launch_is_counted = std::exchange(is_counted, true)});
+  };
+  if ((status.gaps & KC_GAP_CLOCK_OVERFLOW) != 0)
+    add("races within a work-group went unchecked once the number of work-items times the number "
+        "of barriers passed outgrew 32 bits; try a smaller launch");
+  if ((status.gaps & KC_GAP_TOO_MANY_COPIES) != 0)
+    add("more async copies were under way at once than kcheck keeps track of, so a use before the "
+        "wait may have been missed");
+  if ((status.gaps & KC_GAP_POOL_EXHAUSTED) != 0)
+    add("local memory went unchecked for races and unwritten values in some work-groups, because "
+        "more of them ran at "
+        "once than there was shadow memory for");
+  if ((status.gaps & KC_GAP_LOOPS_CUT) != 0)
+    add("the driver ended loops early, as it does once a work-item has made 65,535 iterations in "
+        "all, kcheck's own included; results and findings from then on are unreliable");
+  if (status.dropped_records != 0)
+    add("it has more faults than one launch can record; fix those shown and run it again");
+}
+
+} // namespace
+
+LaunchResults inspect_kernel(const Manifest &manifest, const Kernel &kernel) {
+  LaunchResults results;
+  const SiteOrder order(manifest, kernel);
+  std::set<const Site *> seen;
+  std::set<std::string> causes;
+  for (unsigned number = 1; number <= order.size(); ++number) {
+    const Site &site = order.at(number);
+    if (!seen.insert(&site).second)
+      continue;
+    if (site.kind == Site::Kind::Unchecked)
+      results.unchecked.push_back(unchecked_site(manifest, kernel, site, site.text));
+    if (site.kind != Site::Kind::Print || !site.format)
+      continue;
+    auto finding = check_format(manifest, kernel, manifest.resolve(kernel, number), *site.format);
+    if (finding && causes.insert(finding->cause).second)
+      results.findings.push_back(std::move(*finding));
+  }
+  return results;
+}
+
+std::vector<Finding> find_without_launch(const Manifest &manifest, const Kernel &kernel) {
+  std::vector<Finding> findings = inspect_kernel(manifest, kernel).findings;
+  const SiteOrder order(manifest, kernel);
+  std::set<const Site *> seen;
+  for (unsigned number = 1; number <= order.size(); ++number) {
+    const Site &site = order.at(number);
+    if ((site.constant_stray || site.never_ends) && seen.insert(&site).second)
+      findings.push_back((site.never_ends ? endless_loop : constant_stray)(
+          manifest, kernel, manifest.resolve(kernel, number)));
+  }
+  return findings;
+}
+
+bool is_quiet(const kc_status &status) {
+  return (status.stopped | status.records | status.dropped_records | status.print_words |
+          status.dropped_prints | status.gaps | status.has_trace) == 0;
+}
+
+LaunchResults decode_launch(const Manifest &manifest, const Kernel &kernel,
+                            const LaunchRange &range, const LaunchPlan &plan,
+                            std::span<const std::byte> state, const Interruption &interruption) {
+  LaunchResults results;
+  const std::span<const std::byte> whole = state;
+  const std::vector<kc_status> statuses = take<kc_status>(state, 1);
+  if (statuses.empty() || is_quiet(statuses.front()))
+    return results;
+  const kc_status &status = statuses.front();
+  const LaunchContext launch(manifest, kernel, range, plan, status);
+  std::vector<kc_record> slots = take<kc_record>(state, plan.header.record_slots);
+  const FaultMaps maps(launch, slots, whole);
+  const auto records = in_order_of_sites(std::move(slots));
+  decode_records(launch, records, maps, results);
+  if (status.stopped == KC_STOPPED_BY_HOST) {
+    results.findings.push_back(decode_timeout(launch, records, interruption));
+    for (const kc_record &record : records)
+      if (record.kind == KC_STOPPED_IN_LOOP)
+        maps.add_to(results.findings.back(), record);
+  }
+  decode_prints(launch, take<kc_u32>(state, std::min(status.print_words, plan.header.print_words)),
+                results);
+  add_gaps(kernel, status, results);
+  results.dropped_prints = status.dropped_prints;
+  return results;
+}
+
+} // namespace kcheck

@@ -1,0 +1,172 @@
+// What libkcheck exports to an application that links it ahead of the OpenCL loader, which then
+// needs no layers: the loader's own functions, and those of kcheck.h.
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#define CL_USE_DEPRECATED_OPENCL_2_2_APIS
+#define CL_API_ENTRY __attribute__((visibility("default")))
+
+#include "runtime/opencl/intercept.h"
+#include "runtime/opencl/linked/inbox.h"
+#include "runtime/opencl/pocl_stacks.h"
+
+#include <CL/cl_layer.h>
+#include <dlfcn.h>
+
+#include <cstdio>
+#include <tuple>
+
+namespace kcheck {
+namespace {
+
+// A layer answers it with its Inbox. Every release has to.
+constexpr cl_platform_info inbox_query = 0x4b434b02;
+
+template <typename Function>
+struct Signature;
+
+template <typename Returned, typename... Parameters>
+struct Signature<Returned(Parameters...)> {
+  using Result = Returned;
+  template <std::size_t Index>
+  using Parameter = std::tuple_element_t<Index, std::tuple<Parameters...>>;
+
+  // Stands for a function that an older loader lacks.
+  static Result refuse(Parameters... parameters) {
+    if constexpr (std::is_same_v<Result, cl_int>) {
+      return CL_INVALID_OPERATION;
+    } else {
+      (set_error(parameters), ...);
+      return Result();
+    }
+  }
+
+  static void set_error(auto parameter) {
+    if constexpr (std::is_same_v<decltype(parameter), cl_int *>)
+      if (parameter != nullptr)
+        *parameter = CL_INVALID_OPERATION;
+  }
+};
+
+// The linker drops the loader where it sees that libkcheck serves every call.
+cl_icd_dispatch find_loader() {
+  void *library = RTLD_NEXT;
+  if (dlsym(library, "clGetPlatformIDs") == nullptr) {
+    library = dlopen("libOpenCL.so.1", RTLD_LAZY);
+    if (library == nullptr)
+      std::fprintf(stderr, "kcheck: error: there is no OpenCL loader: %s\n", dlerror());
+  }
+  const auto find = [&]<typename Function>(Function *&entry, const char *name) {
+    void *const found = library != nullptr ? dlsym(library, name) : nullptr;
+    entry = found != nullptr ? reinterpret_cast<Function *>(found) : Signature<Function>::refuse;
+  };
+  cl_icd_dispatch table{};
+#define ENTRY_POINT(name, count) find(table.name, #name);
+#include "runtime/opencl/linked/entry_points.inc"
+#undef ENTRY_POINT
+  return table;
+}
+
+const cl_icd_dispatch &loader() {
+  static const cl_icd_dispatch table = find_loader();
+  return table;
+}
+
+struct Route {
+  cl_icd_dispatch calls = loader();
+  const Inbox *inbox = nullptr;
+};
+
+// Where the loader runs kcheck as a layer, from this file or another, calls go straight to it.
+Route choose_route() {
+  leave_running_pocl_alone(); // Another part of the process may have opened the loader by itself.
+  Route route;
+  if (std::getenv("OPENCL_LAYERS") != nullptr) {
+    cl_uint platforms = 0;
+    loader().clGetPlatformIDs(0, nullptr, &platforms); // Has it load its layers.
+    route.inbox = query<const Inbox *>(loader().clGetPlatformInfo, nullptr, inbox_query);
+  }
+  if (route.inbox != nullptr)
+    return route;
+  route.inbox = &own_inbox();
+  const cl_icd_dispatch *layer = nullptr;
+  cl_uint entries = 0;
+  clInitLayer(sizeof(cl_icd_dispatch) / sizeof(void *), &loader(), &entries, &layer);
+  const auto prefer = [](auto &call, auto intercept) {
+    call = intercept != nullptr ? intercept : call;
+  };
+#define ENTRY_POINT(name, count) prefer(route.calls.name, layer->name);
+#include "runtime/opencl/linked/entry_points.inc"
+#undef ENTRY_POINT
+  return route;
+}
+
+// A loader or a driver that calls its own functions while it starts gets these.
+thread_local bool is_choosing = false;
+
+const Route &route() {
+  static const Route chosen = [] {
+    is_choosing = true;
+    const Route found = choose_route();
+    is_choosing = false;
+    return found;
+  }();
+  return chosen;
+}
+
+const cl_icd_dispatch &calls() { return is_choosing ? loader() : route().calls; }
+
+cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, size_t room, void *out,
+                         size_t *size_out) {
+  if (name != inbox_query)
+    return driver.clGetPlatformInfo(platform, name, room, out, size_out);
+  const void *const inbox = &own_inbox();
+  return answer_query(static_cast<const void *>(&inbox), sizeof inbox, room, out, size_out);
+}
+
+} // namespace
+
+void intercept_linked_copies(cl_icd_dispatch &layer) {
+  layer.clGetPlatformInfo = get_platform_info;
+}
+
+} // namespace kcheck
+
+#define EACH_0(form, name)
+#define EACH_1(form, name) form(name, 0)
+#define EACH_2(form, name) EACH_1(form, name), form(name, 1)
+#define EACH_3(form, name) EACH_2(form, name), form(name, 2)
+#define EACH_4(form, name) EACH_3(form, name), form(name, 3)
+#define EACH_5(form, name) EACH_4(form, name), form(name, 4)
+#define EACH_6(form, name) EACH_5(form, name), form(name, 5)
+#define EACH_7(form, name) EACH_6(form, name), form(name, 6)
+#define EACH_8(form, name) EACH_7(form, name), form(name, 7)
+#define EACH_9(form, name) EACH_8(form, name), form(name, 8)
+#define EACH_10(form, name) EACH_9(form, name), form(name, 9)
+#define EACH_11(form, name) EACH_10(form, name), form(name, 10)
+#define EACH_12(form, name) EACH_11(form, name), form(name, 11)
+#define EACH_13(form, name) EACH_12(form, name), form(name, 12)
+#define EACH_14(form, name) EACH_13(form, name), form(name, 13)
+#define DECLARED(name, index) kcheck::Signature<decltype(name)>::Parameter<index> a##index
+#define PASSED(name, index) a##index
+#define ENTRY_POINT(name, count)                                                                   \
+  kcheck::Signature<decltype(name)>::Result name(EACH_##count(DECLARED, name)) {                   \
+    return kcheck::calls().name(EACH_##count(PASSED, name));                                       \
+  }
+
+extern "C" {
+
+#include "runtime/opencl/linked/entry_points.inc"
+
+CL_API_ENTRY const kcheck_finding *kcheck_next_finding() {
+  return kcheck::route().inbox->next_finding();
+}
+
+CL_API_ENTRY void kcheck_set_callback(kcheck_callback callback, void *user_data) {
+  kcheck::route().inbox->set_callback(callback, user_data);
+}
+
+CL_API_ENTRY uint64_t kcheck_unchecked_launches() {
+  return kcheck::route().inbox->unchecked_launches();
+}
+}

@@ -1,0 +1,77 @@
+#include "runtime/opencl/programs/compiler.h"
+
+#include "runtime/common/support/strings.h"
+#include "runtime/opencl/programs/pocl_header.h"
+
+namespace kcheck {
+namespace {
+
+void require_built(cl_int status, const char *call, cl_program program, cl_device_id device) {
+  if (status != CL_SUCCESS && program != nullptr) {
+    const std::string log =
+        query_text(driver.clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG);
+    if (!trim(log).empty())
+      throw BuildError(log);
+  }
+  require(status, call);
+}
+
+std::string without_warnings(const std::string &options) {
+  return std::string(trim(options + " -w"));
+}
+
+OwnedProgram build_as_given(const Compiler &compiler, const Compiler::Input &input) {
+  OwnedProgram program = create_program(compiler.context, input.source);
+  const cl_int status =
+      driver.clBuildProgram(program.get(), 1, &compiler.device,
+                            without_warnings(input.options).c_str(), nullptr, nullptr);
+  require_built(status, "clBuildProgram", program.get(), compiler.device);
+  return program;
+}
+
+bool tells_of_wrong_assumption(std::string_view log) {
+  return log.find("kcheck rewrote this source for a device where") != std::string_view::npos;
+}
+
+} // namespace
+
+OwnedProgram create_program(cl_context context, std::string_view source) {
+  const char *text = source.empty() ? "\n" : source.data();
+  const std::size_t length = source.size();
+  cl_int status = CL_SUCCESS;
+  OwnedProgram program(driver.clCreateProgramWithSource(context, 1, &text, &length, &status));
+  require(status, "clCreateProgramWithSource");
+  return program;
+}
+
+OwnedProgram Compiler::build(const Input &input) const {
+  if (const BuiltinHeader *header = pocl_header(device)) {
+    try {
+      return build_as_given(*this, {header->excerpt_for(input.source).append(input.source),
+                                    std::string(BuiltinHeader::option) + ' ' + input.options});
+    } catch (const BuildError &error) {
+      if (tells_of_wrong_assumption(error.what()))
+        throw;
+    }
+  }
+  return build_as_given(*this, input);
+}
+
+OwnedProgram Compiler::link(std::span<const Input> inputs, const std::string &options) const {
+  std::vector<OwnedProgram> owned;
+  std::vector<cl_program> objects;
+  for (const Input &input : inputs) {
+    objects.push_back(owned.emplace_back(create_program(context, input.source)).get());
+    const cl_int status =
+        driver.clCompileProgram(objects.back(), 1, &device, without_warnings(input.options).c_str(),
+                                0, nullptr, nullptr, nullptr, nullptr);
+    require_built(status, "clCompileProgram", objects.back(), device);
+  }
+  cl_int status = CL_SUCCESS;
+  OwnedProgram program(driver.clLinkProgram(context, 1, &device, options.c_str(), objects.size(),
+                                            objects.data(), nullptr, nullptr, &status));
+  require_built(status, "clLinkProgram", program.get(), device);
+  return program;
+}
+
+} // namespace kcheck

@@ -1,0 +1,79 @@
+#include "runtime/opencl/programs/device_macros.h"
+
+#include "runtime/common/support/digest.h"
+#include "runtime/opencl/rewriting/driver_environment.h"
+#include "runtime/opencl/rewriting/probe.h"
+#include "runtime/opencl/session.h"
+
+namespace kcheck {
+namespace {
+
+// Serves where the disk cache is off. Under its lock, threads wait for one probe in place of each
+// building the same.
+struct Remembered {
+  std::mutex mutex;
+  std::map<std::string, std::vector<DeviceMacro>> answers;
+};
+
+std::string advertised_by(cl_device_id device) {
+  std::string names = query_text(driver.clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS);
+  for (const cl_name_version &feature :
+       query_list<cl_name_version>(driver.clGetDeviceInfo, device, CL_DEVICE_OPENCL_C_FEATURES))
+    names.append(" ").append(feature.name);
+  return names;
+}
+
+std::string identity_of(cl_device_id device) {
+  auto *const platform = query<cl_platform_id>(driver.clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
+  const auto of_device = [&](cl_device_info name) {
+    return query_text(driver.clGetDeviceInfo, device, name);
+  };
+  return digest({query_text(driver.clGetPlatformInfo, platform, CL_PLATFORM_VERSION),
+                 of_device(CL_DEVICE_NAME), of_device(CL_DEVICE_VERSION),
+                 of_device(CL_DRIVER_VERSION), driver_environment()});
+}
+
+} // namespace
+
+DeviceMacros::DeviceMacros(Compiler compiler, std::string options)
+    : compiler_(compiler), options_(std::move(options)),
+      base_questions_(base_questions(advertised_by(compiler.device))),
+      key_(digest({"macros", identity_of(compiler.device), options_,
+                   encode(RewriteRequest{.device_macros = base_questions_})})) {
+  const std::lock_guard lock(immortal<Remembered>().mutex);
+  std::vector<DeviceMacro> &remembered = immortal<Remembered>().answers[key_];
+  if (remembered.empty()) {
+    const auto saved = session().cache.get(key_);
+    remembered = saved ? decode_request(*saved).device_macros : probe(base_questions_);
+    if (!saved)
+      save(remembered);
+  }
+  known_ = remembered;
+}
+
+std::vector<DeviceMacro> DeviceMacros::base() const {
+  return {known_.begin(), known_.begin() + std::ssize(base_questions_)};
+}
+
+void DeviceMacros::ask(std::span<const DeviceMacro> questions) {
+  if (questions.empty())
+    return;
+  const std::vector<DeviceMacro> answers = probe(questions);
+  const std::lock_guard lock(immortal<Remembered>().mutex);
+  std::vector<DeviceMacro> &remembered = immortal<Remembered>().answers[key_];
+  if (merge_macros(remembered, answers))
+    save(remembered);
+  known_ = remembered;
+}
+
+std::vector<DeviceMacro> DeviceMacros::probe(std::span<const DeviceMacro> questions) const {
+  const OwnedProgram program = compiler_.build({probe_source(questions), options_});
+  return probe_answers(questions,
+                       query_text(driver.clGetProgramInfo, program.get(), CL_PROGRAM_KERNEL_NAMES));
+}
+
+void DeviceMacros::save(const std::vector<DeviceMacro> &answers) const {
+  session().cache.put(key_, encode(RewriteRequest{.device_macros = answers}));
+}
+
+} // namespace kcheck
