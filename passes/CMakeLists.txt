@@ -12,7 +12,7 @@ foreach(name records.h trace.h core.cl fault_map.h fault_map.cl bytes.cl trace.c
   string(APPEND library_entries "\n{\"${name}\", R\"opencl(${text})opencl\"},")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
 endforeach()
-configure_file(emit/device_library.cpp.in device_library.cpp @ONLY)
+configure_file(opencl/emit/device_library.cpp.in device_library.cpp @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kcheck-rewrite ${sources} ${CMAKE_CURRENT_BINARY_DIR}/device_library.cpp)
@@ -23,7 +23,7 @@ target_compile_definitions(kcheck-rewrite PRIVATE
   KCHECK_CLANG_HEADERS="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include")
 # Clang's own parse is most of a rewrite, so this code is worth more quickly built than tuned.
 target_compile_options(kcheck-rewrite PRIVATE $<$<CONFIG:Release>:-O1>)
-target_precompile_headers(kcheck-rewrite PRIVATE clang_ast.h)
+target_precompile_headers(kcheck-rewrite PRIVATE opencl/frontend/clang_ast.h)
 target_link_libraries(kcheck-rewrite PRIVATE kcheck_decode ${KCHECK_CLANG_LIBRARY} LLVM)
 # GCC 12 sees a null `this` in RecursiveASTVisitor, on a path that only C++ sources take.
-set_source_files_properties(lower/spelling.cpp PROPERTIES COMPILE_OPTIONS -Wno-nonnull)
+set_source_files_properties(opencl/instrument/lower/spelling.cpp PROPERTIES COMPILE_OPTIONS -Wno-nonnull)

@@ -1,6 +1,6 @@
 // kcheck-rewrite: a request on standard input, its result on standard output.
-#include "passes/parse/limits.h"
-#include "passes/rewriter.h"
+#include "passes/opencl/frontend/limits.h"
+#include "passes/opencl/rewriter.h"
 
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/raw_ostream.h>

@@ -1,0 +1,176 @@
+#include "passes/opencl/analysis/access_ir/builder.h"
+
+namespace kcheck::passes {
+namespace {
+
+bool has_portable_size(clang::QualType type) {
+  const clang::Type *element = type->getBaseElementTypeUnsafe();
+  const clang::RecordDecl *record = element->getAsRecordDecl();
+  if (record == nullptr)
+    return !element->isPointerType() && !element->isOpenCLSpecificType();
+  return llvm::all_of(record->fields(), [](const clang::FieldDecl *field) {
+    return has_portable_size(field->getType());
+  });
+}
+
+} // namespace
+
+using Node = IrBuilder::Node;
+
+std::optional<std::int64_t> IrBuilder::size_of(clang::QualType type) const {
+  if (type->isIncompleteType() || !has_portable_size(type))
+    return std::nullopt;
+  return ast_.getTypeSizeInChars(type).getQuantity();
+}
+
+Node IrBuilder::moved(Node pointer, clang::QualType pointee, Node count, bool backwards) {
+  const std::optional<std::int64_t> size = size_of(pointee);
+  const Node step = size ? number(backwards ? -*size : *size, ast_.LongTy) : unknown(ast_.LongTy);
+  return add(Op::Add, ast_.LongTy, pointer, add(Op::Multiply, ast_.LongTy, count, step));
+}
+
+Node IrBuilder::address(const clang::Expr &outer) {
+  const clang::Expr &node = *outer.IgnoreParens();
+  if (const clang::VarDecl *variable = variable_named(node))
+    return add(Op::Address, ast_.LongTy, nothing, nothing, nothing,
+               program_.object_of(function_.source, *variable));
+  if (const auto *subscript = dyn_cast<clang::ArraySubscriptExpr>(&node))
+    return element(*subscript);
+  if (const auto *swizzle = dyn_cast<clang::ExtVectorElementExpr>(&node))
+    return swizzle->isArrow() ? value(*swizzle->getBase()) : address(*swizzle->getBase());
+  if (const auto *member = dyn_cast<clang::MemberExpr>(&node)) {
+    const auto &field = *cast<clang::FieldDecl>(member->getMemberDecl());
+    const Node offset =
+        size_of(ast_.getRecordType(field.getParent()))
+            ? number(static_cast<std::int64_t>(ast_.getFieldOffset(&field) / ast_.getCharWidth()),
+                     ast_.LongTy)
+            : unknown(ast_.LongTy);
+    return add(Op::Add, ast_.LongTy,
+               member->isArrow() ? value(*member->getBase()) : address(*member->getBase()), offset);
+  }
+  const auto *through = dyn_cast<clang::UnaryOperator>(&node);
+  if (through != nullptr && through->getOpcode() == clang::UO_Deref)
+    return value(*through->getSubExpr());
+  return then(node.isLValue() ? opaque(node) : value(node), nothing);
+}
+
+// A lane's address is its vector's.
+Node IrBuilder::element(const clang::ArraySubscriptExpr &node) {
+  const bool is_lane = node.getBase()->getType()->isVectorType();
+  const Node base = is_lane ? address(*node.getBase()) : value(*node.getBase());
+  Node index = value(*node.getIdx());
+  if (const auto [site, extent] = extents_.lookup(&node); site != nullptr)
+    index = require(Op::Below, index, *site, static_cast<std::int64_t>(extent));
+  return is_lane ? then(index, base) : moved(base, node.getType(), index);
+}
+
+// What `expression` does to memory at `lvalue`.
+Node IrBuilder::touch(const clang::Expr &expression, const clang::Expr &lvalue) {
+  const Operation *operation = operations_.lookup(&expression);
+  if (operation == nullptr) // It is inside a variable, or in a value that has no name.
+    return describe_lvalue(lvalue, ast_).variable != nullptr ? nothing
+                                                             : effects_of(address(lvalue));
+  if (operation->form == Operation::Form::Index)
+    throw CannotDraw();
+  return access(operation->accesses.front(), address(lvalue));
+}
+
+Node IrBuilder::access(const Access &access, Node at) {
+  const Lvalue &target = access.target;
+  const Site &site = *access.site;
+  const PointerUse use = access.use.value_or(PointerUse{});
+  const std::optional<std::int64_t> size = size_of(target.type);
+  if (!size || *size == 0 || *size > INT32_MAX || use.size_argument || use.is_interleaved)
+    throw CannotDraw();
+  const auto bytes = static_cast<std::uint32_t>(*size * use.elements);
+  IrAccess drawn{.site = number_of(site),
+                 .bytes = bytes,
+                 .alignment = access.may_be_recast || use.aligned_elements > 1
+                                  ? static_cast<std::uint32_t>(target.alignment)
+                                  : 1,
+                 .lane_bytes = bytes,
+                 .reads = reads(site),
+                 .writes = writes(site),
+                 .is_atomic = site.access == AccessKind::AtomicUpdate ||
+                              site.access == AccessKind::AtomicRead,
+                 .is_struct = target.type->isRecordType()};
+  if (const auto *vector = target.type->getAs<clang::VectorType>()) {
+    drawn.lane_bytes = size_of(vector->getElementType()).value_or(1);
+    const bool stores_unknown_lane = target.lane_is_subscript && !drawn.reads;
+    drawn.lanes =
+        target.lanes.empty() && !stores_unknown_lane ? (1U << vector->getNumElements()) - 1 : 0;
+    for (const unsigned lane : target.lanes)
+      drawn.lanes |= 1U << lane;
+  }
+  drawn_.insert(&site);
+  access_ir_.accesses.push_back(drawn);
+  return add(Op::Access, {}, at, nothing, nothing, std::ssize(access_ir_.accesses) - 1);
+}
+
+Node IrBuilder::load(const clang::Expr &lvalue) {
+  const Node effect = touch(*lvalue.IgnoreParens(), lvalue);
+  const std::optional<std::int64_t> index = index_of(variable_named(lvalue));
+  const Space space = space_of(lvalue.getType());
+  return then(effect, index ? add(Op::Variable, lvalue.getType(), nothing, nothing, nothing, *index)
+                            : unknown(lvalue.getType(),
+                                      space != Space::Private && space != Space::Generic));
+}
+
+Node IrBuilder::store(const clang::Expr &change, const clang::Expr &lvalue) {
+  const clang::QualType type = lvalue.getType();
+  const auto *assignment = dyn_cast<clang::BinaryOperator>(&change);
+  const auto *compound = dyn_cast<clang::CompoundAssignOperator>(&change);
+  const auto *step = dyn_cast<clang::UnaryOperator>(&change);
+  const std::optional<std::int64_t> index = index_of(variable_named(lvalue));
+  const Node old = index ? add(Op::Variable, type, nothing, nothing, nothing, *index) : nothing;
+  const auto stepped = [&](Node from, bool backwards) {
+    return type->isPointerType()
+               ? moved(from, type->getPointeeType(), number(1, ast_.IntTy), backwards)
+               : add(backwards ? Op::Subtract : Op::Add, type, from, number(1, ast_.IntTy));
+  };
+
+  Node next = assignment != nullptr ? value(*assignment->getRHS()) : nothing;
+  if (compound != nullptr && type->isPointerType())
+    next = arithmetic(*compound, old, next);
+  else if (compound != nullptr)
+    next =
+        add(Op::Convert, type,
+            arithmetic(*compound, add(Op::Convert, compound->getComputationLHSType(), old), next));
+  else if (step != nullptr && index)
+    next = stepped(old, step->isDecrementOp());
+  const bool is_followed =
+      index && (!type->isBooleanType() || (compound == nullptr && step == nullptr));
+  if (!is_followed)
+    next = then(next, unknown(type));
+  if (!index)
+    return then(next, then(touch(change, lvalue), unknown(type)));
+
+  Node result = add(Op::Assign, type, next, nothing, nothing, *index);
+  if (const Node effect = touch(change, lvalue); effect != nothing)
+    result = then(result, then(effect, old));
+  if (step == nullptr || step->isPrefix())
+    return result;
+  return is_followed ? stepped(result, step->isIncrementOp()) : then(result, unknown(type));
+}
+
+Node IrBuilder::memory_builtin(const clang::CallExpr &node, const Operation &operation) {
+  if (operation.builtin == Builtin::Kind::Copy || operation.builtin == Builtin::Kind::Wait)
+    throw CannotDraw();
+  std::vector<Node> arguments;
+  for (const clang::Expr *argument : node.arguments())
+    arguments.push_back(value(*argument));
+  std::vector<Node> accesses;
+  for (const Access &each : operation.accesses) {
+    const PointerUse use = each.use.value_or(PointerUse{});
+    Node at = std::exchange(arguments[use.argument], nothing);
+    if (use.offset_argument)
+      at = moved(at, each.target.type,
+                 add(Op::Multiply, ast_.LongTy,
+                     std::exchange(arguments[*use.offset_argument], nothing),
+                     number(use.offset_step, ast_.LongTy)));
+    accesses.push_back(access(each, at));
+  }
+  return then(in_turn(arguments), then(in_turn(accesses), unknown(node.getType(), true)));
+}
+
+} // namespace kcheck::passes

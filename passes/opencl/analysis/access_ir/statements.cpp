@@ -1,0 +1,107 @@
+#include "passes/opencl/analysis/access_ir/builder.h"
+#include "passes/opencl/analysis/termination.h"
+
+namespace kcheck::passes {
+
+using Node = IrBuilder::Node;
+
+Node IrBuilder::statement(const clang::Stmt *node) {
+  if (node == nullptr || isa<clang::NullStmt>(node))
+    return nothing;
+  if (const auto *expression = dyn_cast<clang::Expr>(node))
+    return effects_of(value(*expression));
+  if (const auto *block = dyn_cast<clang::CompoundStmt>(node)) {
+    std::vector<Node> steps;
+    for (const clang::Stmt *child : block->body())
+      steps.push_back(statement(child));
+    return in_turn(steps);
+  }
+  if (const auto *hinted = dyn_cast<clang::AttributedStmt>(node))
+    return statement(hinted->getSubStmt());
+  if (const auto *declared = dyn_cast<clang::DeclStmt>(node))
+    return declarations(*declared);
+  if (const auto *branch = dyn_cast<clang::IfStmt>(node)) {
+    const Node condition = value(*branch->getCond());
+    const Node if_so = statement(branch->getThen());
+    return choice({}, condition, if_so, statement(branch->getElse()));
+  }
+  if (const auto *cases = dyn_cast<clang::SwitchStmt>(node))
+    return selection(*cases);
+  if (isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(node))
+    return loop(*node);
+  if (isa<clang::BreakStmt, clang::ContinueStmt>(node))
+    return add(isa<clang::BreakStmt>(node) ? Op::Break : Op::Continue, {});
+  const auto *exit = dyn_cast<clang::ReturnStmt>(node);
+  if (exit == nullptr)
+    throw CannotDraw();
+  const clang::Expr *result = exit->getRetValue();
+  const Node kept =
+      result != nullptr ? add(Op::Assign, result->getType(), value(*result)) : nothing;
+  return then(kept, add(Op::Return, {}));
+}
+
+Node IrBuilder::declarations(const clang::DeclStmt &node) {
+  std::vector<Node> steps;
+  for (const clang::Decl *declaration : node.decls()) {
+    const auto *variable = dyn_cast<clang::VarDecl>(declaration);
+    if (variable == nullptr || !variable->hasLocalStorage())
+      continue;
+    const clang::QualType type = variable->getType();
+    const Node initial = variable->hasInit() ? value(*variable->getInit()) : unknown(type);
+    const std::optional<std::int64_t> index = index_of(variable);
+    steps.push_back(index ? add(Op::Assign, type, initial, nothing, nothing, *index) : initial);
+    if (program_.unset.contains(variable) && !variable->hasInit())
+      steps.push_back(unwritten(*variable));
+  }
+  return in_turn(steps);
+}
+
+Node IrBuilder::unwritten(const clang::VarDecl &variable) {
+  return add(Op::Declare, {}, nothing, nothing, nothing,
+             program_.object_of(function_.source, variable));
+}
+
+Node IrBuilder::loop(const clang::Stmt &node) {
+  const auto *counted = dyn_cast<clang::ForStmt>(&node);
+  const auto *plain = dyn_cast<clang::WhileStmt>(&node);
+  const clang::Stmt *body = counted != nullptr ? counted->getBody()
+                            : plain != nullptr ? plain->getBody()
+                                               : cast<clang::DoStmt>(node).getBody();
+  const Node start = statement(counted != nullptr ? counted->getInit() : nullptr);
+  const clang::Expr *condition = condition_of(node);
+  const Node test = condition != nullptr ? value(*condition) : number(1, ast_.IntTy);
+  const Node round = statement(body);
+  const Node step = statement(counted != nullptr ? counted->getInc() : nullptr);
+  const Site &site = *sites_.lookup(&node);
+  drawn_.insert(&site);
+  return then(start, add(isa<clang::DoStmt>(node) ? Op::LoopAfter : Op::Loop, {}, test, round, step,
+                         number_of(site)));
+}
+
+// Whatever the value: each run of statements from one label to the next may or may not happen.
+Node IrBuilder::selection(const clang::SwitchStmt &node) {
+  const auto *body = dyn_cast<clang::CompoundStmt>(node.getBody());
+  if (body == nullptr)
+    throw CannotDraw();
+  std::vector<Node> start{value(*node.getCond())};
+  std::vector<Node> parts;
+  std::vector<Node> steps;
+  const auto end_part = [&] {
+    parts.push_back(choice({}, nothing, in_turn(std::exchange(steps, {})), nothing));
+  };
+  for (const clang::Stmt *child : body->body()) {
+    for (; isa<clang::SwitchCase>(child); child = cast<clang::SwitchCase>(child)->getSubStmt())
+      end_part();
+    steps.push_back(statement(child));
+    // A later label sees these variables, with no declaration on its way.
+    if (const auto *declared = dyn_cast<clang::DeclStmt>(child))
+      for (const clang::Decl *declaration : declared->decls())
+        if (const auto *variable = dyn_cast<clang::VarDecl>(declaration);
+            program_.unset.contains(variable))
+          start.push_back(unwritten(*variable));
+  }
+  end_part();
+  return then(in_turn(start), add(Op::Switch, {}, nothing, in_turn(parts)));
+}
+
+} // namespace kcheck::passes

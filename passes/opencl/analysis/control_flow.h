@@ -1,0 +1,17 @@
+// What follows from the order in which a function's statements can run.
+#pragma once
+
+#include "passes/opencl/model/program.h"
+
+namespace kcheck::passes {
+
+// Adds to Program::unset each variable that some path uses before assigning all of it.
+void find_unset_variables(Program &program, const Function &function);
+
+// The lvalue that `value` copies, if it is a struct or a union; else null.
+const clang::Expr *copied_record(const clang::Expr *value);
+
+// Withdraws the faults that need no launch where constant conditions keep them from ever running.
+void dismiss_unreachable_faults(Function &function);
+
+} // namespace kcheck::passes

@@ -1,0 +1,14 @@
+// Where a barrier could be added to a function, for the advice on a race.
+#pragma once
+
+#include "passes/opencl/model/program.h"
+
+namespace kcheck::passes {
+
+// The condition of a branch or a loop; null for any other node.
+const clang::Expr *tested_by(const clang::Stmt &node);
+
+// Fills in Site::parting and Site::statement.
+void find_divergent_sites(Program &program);
+
+} // namespace kcheck::passes

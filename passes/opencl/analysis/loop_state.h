@@ -1,0 +1,28 @@
+// Finds the variables that decide whether a loop goes on. If they come back to earlier values, and
+// nothing else that the decision reads can change, the loop never ends.
+#pragma once
+
+#include "passes/opencl/model/program.h"
+
+namespace kcheck::passes {
+
+using LoopState = std::vector<const clang::VarDecl *>;
+
+class LoopStates {
+public:
+  explicit LoopStates(Program &program);
+
+  // None where anything else has a say, such as memory that may be written meanwhile. The list is
+  // empty if nothing that changes has one.
+  std::optional<LoopState> of(Function &function, const Loop &loop);
+
+private:
+  Program &program_;
+  llvm::DenseSet<unsigned> written_anywhere_; // Objects.
+  llvm::DenseMap<const clang::Stmt *, const Site *> accesses_;
+};
+
+// Whether the variable is a work-item's own integer or float, whose bits the device can record.
+bool is_number(const clang::VarDecl &variable);
+
+} // namespace kcheck::passes

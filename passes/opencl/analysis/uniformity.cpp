@@ -1,0 +1,256 @@
+#include "passes/opencl/analysis/uniformity.h"
+
+#include "passes/opencl/analysis/collect.h"
+#include "passes/opencl/analysis/taint.h"
+#include "passes/opencl/analysis/termination.h"
+
+namespace kcheck::passes {
+namespace {
+
+using Node = TaintGraph::Node;
+constexpr Node uniform = TaintGraph::Clean;
+constexpr Node varying = TaintGraph::Everything;
+
+// An array's address gets out without a `&`.
+bool holds_array(clang::QualType type) {
+  const clang::RecordDecl *record = type->getAsRecordDecl();
+  return type->isArrayType() ||
+         (record != nullptr && llvm::any_of(record->fields(), [](const clang::FieldDecl *field) {
+            return holds_array(field->getType());
+          }));
+}
+
+class Walker {
+public:
+  explicit Walker(Program &program) : program_(program), written_(program.objects.size()) {
+    for (const Function &function : program.functions) {
+      returned_.push_back(graph_.add());
+      for (const clang::ParmVarDecl *parameter : function.declaration.parameters())
+        declare(function, *parameter);
+      for (const Operation &operation : function.operations)
+        note_memory(operation);
+      for (const Loop &loop : function.loops)
+        if (loop.guard && !loop.is_cut_by_group)
+          cut_apart_.insert(loop.statement);
+    }
+  }
+
+  Variation solve() {
+    for (const Function &function : program_.functions) {
+      function_ = &function;
+      jumps_ = graph_.add();
+      walk(function.declaration.getBody());
+    }
+    const std::vector<LaunchDependence> reached = graph_.solve();
+    Variation variation;
+    for (const auto &[nodes, found] :
+         {std::pair{&values_, &variation.values}, {&paths_, &variation.paths}})
+      for (const auto &[statement, node] : *nodes)
+        if (reached[node].any())
+          found->insert(statement);
+    return variation;
+  }
+
+private:
+  struct Variable {
+    Node value = uniform;
+    std::size_t depth = 0; // The controls around its declaration, which all its users share.
+  };
+
+  // A condition under which the code being walked runs.
+  struct Control {
+    const clang::Stmt *statement;
+    Node own;
+  };
+
+  void note_memory(const Operation &operation) {
+    const Site &first = *operation.accesses.front().site;
+    if (operation.form == Operation::Form::Load && !operation.accesses.front().may_be_lost)
+      loads_[operation.expression] = &first;
+    for (const Access &access : operation.accesses)
+      if (access.site->access != AccessKind::Read)
+        for (const unsigned object : access.site->objects)
+          written_.set(object);
+  }
+
+  void declare(const Function &function, const clang::VarDecl &variable) {
+    if (space_of(variable.getType()) == Space::Private && !holds_array(variable.getType()) &&
+        !function.address_taken.contains(&variable))
+      variables_[&variable] = {graph_.add(), controls_.size()};
+  }
+
+  void assign(const clang::VarDecl *variable, Node value) {
+    if (const auto found = variables_.find(variable); found != variables_.end())
+      graph_.flow(value, found->second.value);
+  }
+
+  Node controls_from(std::size_t depth) {
+    Node joined = jumps_;
+    for (const Control &control : llvm::drop_begin(controls_, std::min(depth, controls_.size())))
+      joined = graph_.join(joined, control.own);
+    return joined;
+  }
+
+  Node walk(const clang::Stmt *node) {
+    if (node == nullptr)
+      return uniform;
+    if (const auto known = values_.find(node); known != values_.end())
+      return known->second;
+    const auto *expression = dyn_cast<clang::Expr>(node);
+    if (expression == nullptr) {
+      execute(*node);
+      return varying;
+    }
+    const Node value = evaluate(*expression);
+    return values_[node] = value;
+  }
+
+  Node walk_children(const clang::Stmt &node) {
+    Node value = uniform;
+    for (const clang::Stmt *child : evaluated_children(node))
+      value = graph_.join(value, walk(child));
+    return value;
+  }
+
+  void execute(const clang::Stmt &node) {
+    if (isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(node)) {
+      loop(node);
+    } else if (const auto *choice = dyn_cast<clang::IfStmt>(&node)) {
+      branch(node, *choice->getCond(), {choice->getThen(), choice->getElse()});
+    } else if (const auto *choice = dyn_cast<clang::SwitchStmt>(&node)) {
+      branch(node, *choice->getCond(), {choice->getBody()});
+    } else if (const auto *declarations = dyn_cast<clang::DeclStmt>(&node)) {
+      for (const clang::Decl *declaration : declarations->decls())
+        if (const auto *variable = dyn_cast<clang::VarDecl>(declaration);
+            variable != nullptr && variable->hasLocalStorage()) {
+          declare(*function_, *variable);
+          assign(variable, walk(variable->getInit()));
+        }
+    } else if (const auto *exit = dyn_cast<clang::ReturnStmt>(&node)) {
+      const Node path = paths_[exit] = controls_from(0);
+      graph_.flow(graph_.join(walk(exit->getRetValue()), path), returned_[function_->index]);
+    } else if (isa<clang::GotoStmt>(node)) {
+      graph_.flow(cut_apart_.contains(&node) ? varying : controls_from(0), jumps_);
+    } else if (isa<clang::BreakStmt, clang::ContinueStmt>(node)) {
+      leave(node);
+    } else {
+      walk_children(node);
+    }
+  }
+
+  void leave(const clang::Stmt &jump) {
+    for (std::size_t depth = controls_.size(); depth-- > 0;) {
+      const clang::Stmt *target = controls_[depth].statement;
+      if (isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(target) ||
+          (isa<clang::SwitchStmt>(target) && isa<clang::BreakStmt>(jump))) {
+        graph_.flow(controls_from(depth + 1), controls_[depth].own);
+        return;
+      }
+    }
+  }
+
+  Node branch(const clang::Stmt &node, const clang::Expr &condition,
+              std::initializer_list<const clang::Stmt *> arms) {
+    Node value = walk(&condition);
+    controls_.push_back({&node, graph_.add()});
+    graph_.flow(value, controls_.back().own);
+    for (const clang::Stmt *arm : arms)
+      value = graph_.join(value, walk(arm));
+    controls_.pop_back();
+    return value;
+  }
+
+  void loop(const clang::Stmt &node) {
+    const auto *counted = dyn_cast<clang::ForStmt>(&node);
+    const clang::Stmt *start = counted != nullptr ? counted->getInit() : nullptr;
+    walk(start);
+    const Node own = graph_.add();
+    controls_.push_back({&node, own});
+    for (const clang::Stmt *part : node.children())
+      if (part != start)
+        walk(part);
+    graph_.flow(cut_apart_.contains(&node) ? varying : walk(condition_of(node)), own);
+    controls_.pop_back();
+  }
+
+  Node evaluate(const clang::Expr &node) {
+    const auto *conversion = dyn_cast<clang::CastExpr>(&node);
+    const auto *binary = dyn_cast<clang::BinaryOperator>(&node);
+    if (conversion != nullptr && conversion->getCastKind() == clang::CK_LValueToRValue)
+      return load(*conversion->getSubExpr());
+    if (const clang::Expr *changed = changed_by(node))
+      return store(node, *changed);
+    if (binary != nullptr && binary->isLogicalOp())
+      return branch(node, *binary->getLHS(), {binary->getRHS()});
+    if (const auto *choice = dyn_cast<clang::ConditionalOperator>(&node))
+      return branch(node, *choice->getCond(), {choice->getLHS(), choice->getRHS()});
+    if (const auto *invocation = dyn_cast<clang::CallExpr>(&node))
+      return call(*invocation);
+    if (const auto *bits = dyn_cast<clang::AsTypeExpr>(&node);
+        bits != nullptr && bits->getSrcExpr()->isLValue())
+      return load(*bits->getSrcExpr());
+    if (const auto *swizzle = dyn_cast<clang::ExtVectorElementExpr>(&node);
+        swizzle != nullptr && !swizzle->isLValue())
+      return swizzle->isArrow() || swizzle->getBase()->isLValue() ? varying : walk_children(node);
+    return walk_children(node);
+  }
+
+  // Memory that the program writes can look different to each work-item, as after a race.
+  Node load(const clang::Expr &lvalue) {
+    const Node address = walk(&lvalue);
+    const Lvalue target = describe_lvalue(lvalue, function_->source.ast);
+    if (const auto found = variables_.find(target.variable); found != variables_.end())
+      return graph_.join(address, found->second.value);
+    const Site *site = loads_.lookup(lvalue.IgnoreParens());
+    const bool is_fixed =
+        space_of(target.type) == Space::Constant ||
+        (site != nullptr && !target.type.isVolatileQualified() &&
+         llvm::all_of(site->objects,
+                      [&](unsigned object) {
+                        return program_.manifest.objects[object].space == Space::Global &&
+                               !written_[object];
+                      }) &&
+         !site->objects.empty());
+    return is_fixed ? address : varying;
+  }
+
+  Node store(const clang::Expr &change, const clang::Expr &lvalue) {
+    const Node value = graph_.join(walk_children(change), load(lvalue));
+    const clang::VarDecl *variable = describe_lvalue(lvalue, function_->source.ast).variable;
+    if (variables_.contains(variable))
+      assign(variable, graph_.join(value, controls_from(variables_[variable].depth)));
+    return value;
+  }
+
+  Node call(const clang::CallExpr &node) {
+    const Node arguments = walk_children(node);
+    paths_[&node] = controls_from(0);
+    const Function *callee = program_.definition_of(*node.getDirectCallee());
+    if (callee == nullptr)
+      return is_same_for_group(node) ? arguments : varying;
+    for (const auto [argument, parameter] :
+         llvm::zip(node.arguments(), callee->declaration.parameters()))
+      assign(parameter, walk(argument));
+    return returned_[callee->index];
+  }
+
+  Program &program_;
+  TaintGraph graph_;
+  llvm::BitVector written_; // Objects.
+  llvm::DenseMap<const clang::Expr *, const Site *> loads_;
+  llvm::DenseSet<const clang::Stmt *> cut_apart_; // Loops that each work-item leaves by itself.
+  llvm::DenseMap<const clang::VarDecl *, Variable> variables_;
+  std::vector<Node> returned_; // By function.
+  llvm::DenseMap<const clang::Stmt *, Node> values_;
+  llvm::DenseMap<const clang::Stmt *, Node> paths_;
+
+  const Function *function_ = nullptr;
+  std::vector<Control> controls_;
+  Node jumps_ = uniform; // What steers the function's gotos.
+};
+
+} // namespace
+
+Variation find_variation(Program &program) { return Walker(program).solve(); }
+
+} // namespace kcheck::passes

@@ -1,0 +1,86 @@
+#include "passes/opencl/checks/race_clocks.h"
+
+#include "passes/opencl/instrument/operands.h"
+
+#include <bit>
+
+namespace kcheck::passes {
+namespace {
+
+constexpr std::uint64_t countless = std::uint64_t{1} << 31;
+// More would only wear out the epochs of local memory's slots, which then need clearing.
+constexpr std::uint64_t most_step_bits = 16;
+
+// How often one work-item can pass sites of this kind.
+std::uint64_t most_passes(const Program &program, const Function &function, Site::Kind kind) {
+  std::uint64_t total = 0;
+  for (const Site &site : function.sites) {
+    const std::uint64_t passes = site.kind == Site::Kind::Call
+                                     ? most_passes(program, program.functions[site.callee], kind)
+                                     : static_cast<std::uint64_t>(site.kind == kind);
+    if (passes > 0 && llvm::any_of(function.loops, [&](const Loop &loop) {
+          return loop.site->loop_first <= site.number && site.number <= loop.site->loop_last;
+        }))
+      return countless;
+    total += passes;
+  }
+  return std::min(total, countless);
+}
+
+bool has_sub_group_barriers(const Function &function) {
+  return !function.sub_group_barriers.empty();
+}
+
+void step_after(Function &function, const Barrier &barrier) {
+  Source &source = function.source;
+  const std::string flags = flags_text(function, barrier);
+  if (const clang::Expr &argument = *barrier.call->getArg(0);
+      !is_constant_argument(function, argument)) {
+    const TokenRange range = source.tokens.range_of(argument);
+    function.declare("uint " + flags);
+    source.edits.replace(range, Layer::Outside, Code(flags, " = ", range));
+  }
+  const TokenRange call = source.tokens.range_of(*barrier.call);
+  source.edits.replace(call, Layer::Capture,
+                       Code("(", call, ", kc_pass_sub_group_barrier(kc, ", flags, "))"));
+}
+
+} // namespace
+
+std::string start_clocks(const Program &program, const Entry &entry, bool has_copies) {
+  if (!program.reaches(*entry.body, has_sub_group_barriers))
+    return fmt::format("kc_start_races(kc, {:d});", has_copies);
+  // Steps keep their last value spare. Epochs start at 1, or later in a slot that has been used.
+  const auto bits_for = [&](Site::Kind kind) -> std::uint64_t {
+    return std::bit_width(most_passes(program, *entry.body, kind) + 1);
+  };
+  return fmt::format("kc_start_sub_group_races(kc, {:d}, {}, {});", has_copies,
+                     std::min(bits_for(Site::Kind::SubGroupBarrier), most_step_bits),
+                     bits_for(Site::Kind::Barrier) + 1);
+}
+
+bool orders_global_memory(const Program &program, const Entry &entry) {
+  return program.reaches(*entry.body, [](const Function &function) {
+    return has_sub_group_barriers(function) ||
+           llvm::any_of(function.barriers,
+                        [](const Barrier &barrier) { return barrier.site->fences.global; });
+  });
+}
+
+void advance_clocks(Program &program) {
+  for (Function &function : program.functions) {
+    for (Barrier &barrier : function.barriers)
+      if (barrier.call->getType()->isVoidType())
+        barrier.after.push_back(fmt::format("kc_pass_barrier(kc, {}, {})",
+                                            site_number(*barrier.site),
+                                            flags_text(function, barrier)));
+    for (const Barrier &barrier : function.sub_group_barriers)
+      step_after(function, barrier);
+  }
+  if (llvm::any_of(program.functions, has_sub_group_barriers)) {
+    program.library_options += "#define KC_SUB_GROUPS 1\n";
+    program.library.insert("race_sub_groups.cl");
+  }
+}
+
+} // namespace kcheck::passes

@@ -1,0 +1,77 @@
+// What OpenCL C's built-in functions do, in the terms that the passes reason in.
+#pragma once
+
+#include "passes/opencl/frontend/clang_ast.h"
+#include "runtime/common/model/access_ir.h"
+#include "runtime/common/model/manifest.h"
+
+namespace kcheck::passes {
+
+// The memory behind one pointer argument, in elements of the type that it points to.
+struct PointerUse {
+  unsigned argument = 0;
+  AccessKind kind = AccessKind::Read;
+  unsigned elements = 1;
+  unsigned aligned_elements = 1;
+  std::optional<unsigned> offset_argument; // Counts steps of `offset_step` elements.
+  unsigned offset_step = 1;
+  std::optional<unsigned> count_argument; // In place of `elements`.
+  std::optional<unsigned> stride_argument;
+  std::optional<unsigned> value_argument; // What a write stores.
+  std::optional<unsigned> size_argument;  // In place of `elements`, which are then bytes.
+  // The elements of a sub-group's work-items lie side by side: first the first of each, and so on.
+  bool is_interleaved = false;
+};
+
+struct Builtin {
+  enum class Kind : std::uint8_t {
+    Plain,     // Touches no memory that kcheck checks.
+    Memory,    // Loads, stores and atomics: skipped when at fault.
+    OutResult, // Returns one result and stores another.
+    Bytes,     // Copies or fills them. A source that is at fault reads as zeros.
+    Copy,      // An async copy: called with a count of 0 when at fault.
+    Wait,      // Likewise; and orders the group's accesses.
+    Barrier,
+    Collective, // The whole group meets, but no memory is fenced.
+    SubGroupBarrier,
+    Fence,
+    Print,
+    Assert,
+    Cast,    // Returns its argument in another address space.
+    Unknown, // Takes a pointer, and kcheck does not know what for.
+  };
+  Kind kind = Kind::Plain;
+  std::vector<PointerUse> pointers;
+  bool orders_memory = false; // An atomic that is a fence too.
+  std::string name;           // For one of the compiler's atomics, that of OpenCL C's like it.
+};
+
+bool is_builtin(const clang::FunctionDecl &function);
+Builtin describe_builtin(const clang::CallExpr &call);
+// Whether the access changes memory, and whether it depends on what was there.
+bool writes(const Site &site);
+bool reads(const Site &site);
+// A write to an image, or a read without a sampler: nothing keeps its coordinates inside.
+bool takes_unchecked_coordinates(const clang::CallExpr &call);
+// For each of the image's coordinates, the built-in that gives its extent.
+std::vector<std::string> image_extents(clang::QualType image);
+// Both, unless `flags` is a constant.
+Fences fences_of(const clang::Expr &flags, const clang::ASTContext &ast);
+// How many dimensions a launch needs for this call to tell work-items apart; 0 for other calls.
+unsigned dimensions_asked(const clang::CallExpr &call, const clang::ASTContext &ast);
+// A call for the global id or the global size, in a constant dimension.
+struct GlobalQuery {
+  bool is_size = false;
+  unsigned dimension = 0;
+};
+std::optional<GlobalQuery> as_global_query(const clang::CallExpr &call,
+                                           const clang::ASTContext &ast);
+
+std::optional<IrQuery> query_named(llvm::StringRef name);
+
+// Whether all of a group get the same answer, given the same arguments.
+bool is_same_for_group(const clang::CallExpr &call);
+// Whether every work-item gets the same answer each time that it makes this call.
+bool is_repeatable(const clang::CallExpr &call);
+
+} // namespace kcheck::passes

@@ -1,0 +1,77 @@
+// A unit's tokens after preprocessing. Edits are made to these, so macros are no obstacle.
+#pragma once
+
+#include "passes/opencl/frontend/clang_ast.h"
+
+#include <llvm/ADT/StringSet.h>
+
+#include <map>
+
+namespace clang {
+class Preprocessor;
+}
+
+namespace kcheck::passes {
+
+// Half-open, as indices into Tokens.
+struct TokenRange {
+  unsigned begin = 0;
+  unsigned end = 0;
+
+  static TokenRange at(unsigned index) { return {index, index + 1}; }
+  [[nodiscard]] unsigned size() const { return end - begin; }
+  friend bool operator==(TokenRange, TokenRange) = default;
+};
+
+struct Token {
+  // A built-in macro's value differs by vendor, so its first token has its name and the rest none.
+  std::string text;
+  clang::tok::TokenKind kind = clang::tok::unknown;
+  clang::SourceLocation location;
+  int depth = 0; // Brackets of any shape that are open before it.
+  bool follows_space = false;
+  bool from_builtin_macro = false;
+};
+
+class Tokens {
+public:
+  // Records all that `preprocessor` hands to the parser from now on, and tells of each.
+  void watch(clang::Preprocessor &preprocessor, std::function<void(clang::SourceLocation)> tell);
+
+  [[nodiscard]] unsigned size() const { return tokens_.size(); }
+  const Token &operator[](unsigned index) const { return tokens_[index]; }
+  [[nodiscard]] bool is(unsigned index, clang::tok::TokenKind kind) const {
+    return index < size() && tokens_[index].kind == kind;
+  }
+
+  // Throws where no token of the user's is there.
+  [[nodiscard]] unsigned index_of(clang::SourceLocation location) const;
+  [[nodiscard]] TokenRange range_of(const clang::Stmt &node) const;
+  // With its closing semicolon, and any attributes before it.
+  [[nodiscard]] TokenRange range_of_statement(const clang::Stmt &statement) const;
+  // The next `,` or `;` that is no deeper than token `from`.
+  [[nodiscard]] unsigned next_separator(unsigned from) const;
+  // For messages: on one line, and cut short if long.
+  [[nodiscard]] std::string text_of(const clang::Stmt &node) const;
+
+  // Moves the user's names out of the way of generated ones, other than those to `keep`.
+  void rename_reserved(const llvm::StringSet<> &keep);
+  [[nodiscard]] const std::string &name_of(const clang::NamedDecl &declaration) const {
+    return tokens_[index_of(declaration.getLocation())].text;
+  }
+
+  // Pragmas, by the index of the token that follows. A loop's hints must stay right before it.
+  std::multimap<unsigned, std::string> pragmas;
+  std::multimap<unsigned, std::string> loop_hints;
+
+private:
+  class Watcher;
+
+  std::vector<Token> tokens_;
+  llvm::DenseMap<clang::SourceLocation, unsigned> indices_;
+};
+
+// Whether the macro comes with the compiler, rather than from the source or its options.
+bool is_builtin_definition(const clang::SourceManager &sources, clang::SourceLocation definition);
+
+} // namespace kcheck::passes

@@ -1,0 +1,286 @@
+// Every function gets the work-item's context, the number of its first site and its pointers'
+// origins. A kernel becomes such a function too, since kernels call kernels, and an entry at the
+// end of the unit owns the context and all variables in local memory.
+#include "passes/opencl/analysis/structure.h"
+#include "passes/opencl/analysis/vector_width.h"
+#include "passes/opencl/emit/header.h"
+#include "passes/opencl/instrument/lower/lower.h"
+#include "runtime/device/records.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace kcheck::passes {
+namespace {
+
+namespace tok = clang::tok;
+
+std::string body_name(const Function &kernel) {
+  return "kc_body_" + kernel.declaration.getNameAsString();
+}
+
+class FunctionLowerer {
+public:
+  explicit FunctionLowerer(Program &program) : program_(program) {}
+
+  void lower() {
+    for (Function &function : program_.functions) {
+      for (const Call &call : function.calls)
+        lower_call(function, call);
+      for (const clang::VarDecl *variable : function.local_variables)
+        point_at_storage(function.source, *variable);
+      const unsigned brace =
+          function.source.tokens.index_of(function.declaration.getBody()->getBeginLoc());
+      function.source.edits.insert_after(brace, function.declarations + function.prologue);
+      if (may_depend_on_vector_width(function.declaration))
+        need_their_width_.insert(&function);
+    }
+    for (Source &source : program_.sources)
+      lower_declarations(source, *source.ast.getTranslationUnitDecl());
+    for (const Entry &entry : program_.entries)
+      add_entry(entry);
+  }
+
+private:
+  void lower_declarations(Source &source, const clang::DeclContext &scope) {
+    for (const clang::Decl *declaration : scope.decls()) {
+      const auto *declared = dyn_cast<clang::FunctionDecl>(declaration);
+      const Function *function = declared != nullptr && !declared->isImplicit()
+                                     ? program_.definition_of(*declared)
+                                     : nullptr;
+      if (function == nullptr ||
+          source.ast.getSourceManager().isInSystemHeader(declared->getLocation()))
+        continue;
+      if (function->is_kernel())
+        lower_kernel(source, *declared, *function);
+      else
+        lower_helper(source, *declared, *function);
+      lower_declarations(source, *declared);
+    }
+  }
+
+  std::string hidden_parameters(const Function &function) {
+    std::string text = "kc_context kc, uint kc_at";
+    for (const clang::ParmVarDecl *parameter : function.declaration.parameters())
+      if (parameter->getType()->isPointerType())
+        text += ", kc_object " + companion_name(function.source, *parameter);
+    for (const unsigned index : local_objects(program_, function)) {
+      const ObjectSource &object = program_.objects[index];
+      text += fmt::format(", __local void *{}, kc_object {}", storage_name(object),
+                          companion_name(*object.source, *object.declaration));
+    }
+    return text;
+  }
+
+  std::string local_arguments(const Function &callee) {
+    std::string text;
+    for (const unsigned index : local_objects(program_, callee)) {
+      const ObjectSource &object = program_.objects[index];
+      text += fmt::format(", {}, {}", storage_name(object),
+                          companion_name(*object.source, *object.declaration));
+    }
+    return text;
+  }
+
+  void lower_helper(Source &source, const clang::FunctionDecl &declared, const Function &function) {
+    const Header header(source.tokens, declared);
+    source.edits.replace({header.open, header.close + 1}, Layer::Value,
+                         header.parameters_and(hidden_parameters(function)));
+    // A plain `inline` function has no code of its own, and may now be too large to inline.
+    if (function.declaration.isInlined() && &function.source == &source && declared.isFirstDecl() &&
+        declared.getLexicalDeclContext()->isFileContext() &&
+        llvm::all_of(declared.redecls(), [](const clang::FunctionDecl *other) {
+          return other->getStorageClass() == clang::SC_None && other->isInlineSpecified();
+        }))
+      source.edits.replace(TokenRange::at(header.begin), Layer::Outside,
+                           Code("KC_STATIC ", TokenRange::at(header.begin)));
+  }
+
+  void lower_kernel(Source &source, const clang::FunctionDecl &declared, const Function &kernel) {
+    const Header header(source.tokens, declared);
+    const bool is_private =
+        program_.sources.size() == 1 && declared.getLexicalDeclContext()->isFileContext();
+    const Code signature(is_private ? "KC_INLINE void " : "void ", body_name(kernel),
+                         header.parameters_and(hidden_parameters(kernel)));
+    if (!declared.doesThisDeclarationHaveABody()) {
+      source.edits.replace({header.begin, header.end}, Layer::Value, signature);
+      if (const auto entry = std::ranges::find(program_.entries, &kernel, &Entry::body);
+          entry != program_.entries.end())
+        source.edits.after.append("\n", entry_signature(header, *entry), ";");
+      return;
+    }
+    const TokenRange body = source.tokens.range_of(*declared.getBody());
+    Code constants;
+    Code rest(" ");
+    unsigned next = body.begin;
+    for (const clang::Stmt *statement : declared.getBody()->children())
+      if (move_constants(source, declared, *statement)) {
+        const TokenRange range = source.tokens.range_of(*statement);
+        constants.append(range);
+        rest.append(TokenRange{next, range.begin});
+        next = range.end;
+      }
+    source.edits.replace({header.begin, body.end}, Layer::Value,
+                         Code(constants, signature, rest, TokenRange{next, body.end}));
+  }
+
+  // Renames the `constant` variables that `statement` declares, if any, for life at file scope.
+  static bool move_constants(Source &source, const clang::FunctionDecl &kernel,
+                             const clang::Stmt &statement) {
+    const auto *declarations = dyn_cast<clang::DeclStmt>(&statement);
+    if (declarations == nullptr)
+      return false;
+    bool moves = false;
+    for (const clang::Decl *declaration : declarations->decls()) {
+      const auto *variable = dyn_cast<clang::VarDecl>(declaration);
+      if (variable == nullptr || !moves_to_file_scope(*variable))
+        continue;
+      moves = true;
+      source.edits.replace(TokenRange::at(source.tokens.index_of(variable->getLocation())),
+                           Layer::Name, Code(variable_text(source, *variable)));
+    }
+    if (moves)
+      spell_out_local_names(source, kernel, source.tokens.range_of(statement));
+    return moves;
+  }
+
+  // The kernel's own typedefs and named numbers are out of sight at file scope.
+  static void spell_out_local_names(Source &source, const clang::DeclContext &scope,
+                                    TokenRange range) {
+    for (const clang::Decl *declaration : scope.decls()) {
+      if (const auto *enumeration = dyn_cast<clang::EnumDecl>(declaration))
+        spell_out_local_names(source, *enumeration, range);
+      const std::string text = file_scope_text(source, *declaration);
+      if (text.empty() || source.tokens.index_of(declaration->getLocation()) >= range.begin)
+        continue;
+      for (unsigned index = range.begin; index < range.end; ++index)
+        if (source.tokens[index].text ==
+                source.tokens.name_of(*cast<clang::NamedDecl>(declaration)) &&
+            !source.tokens.is(index - 1, tok::period))
+          source.edits.replace(TokenRange::at(index), Layer::Name, Code(text));
+    }
+  }
+
+  static std::string file_scope_text(Source &source, const clang::Decl &declaration) {
+    if (const auto *enumerator = dyn_cast<clang::EnumConstantDecl>(&declaration))
+      return fmt::format("({})", enumerator->getInitVal().getExtValue());
+    if (const auto *alias = dyn_cast<clang::TypedefNameDecl>(&declaration))
+      return source.types.name(alias->getUnderlyingType());
+    const auto *variable = dyn_cast<clang::VarDecl>(&declaration);
+    if (variable == nullptr || !variable->hasLocalStorage() || !variable->hasInit() ||
+        !variable->getType().isConstQualified())
+      return {};
+    const clang::APValue *value = variable->evaluateValue();
+    if (value == nullptr || !(value->isInt() || value->isFloat()))
+      return {};
+    return fmt::format("(({}){})", source.types.name(variable->getType()),
+                       value->isInt() ? llvm::toString(value->getInt(), 10)
+                                      : fmt::format("{:a}", value->getFloat().convertToDouble()));
+  }
+
+  // `local int tile[8];` becomes `local int (*tile)[8] = storage;`.
+  static void point_at_storage(Source &source, const clang::VarDecl &variable) {
+    const unsigned name = source.tokens.index_of(variable.getLocation());
+    source.edits.replace(TokenRange::at(name), Layer::Name, Code(variable_text(source, variable)));
+    const TokenRange separator = TokenRange::at(source.tokens.next_separator(name));
+    source.edits.replace(separator, Layer::Name,
+                         Code(" = ", storage_name({&source, &variable}), separator));
+  }
+
+  void lower_call(Function &caller, const Call &call) {
+    const Tokens &tokens = caller.source.tokens;
+    Code code(call.callee->is_kernel() ? Code(body_name(*call.callee))
+                                       : Code(tokens.range_of(*call.expression->getCallee())),
+              "(");
+    for (const auto [index, argument] : llvm::enumerate(call.expression->arguments())) {
+      const auto stand_in = call.stand_ins.find(index);
+      code.append(stand_in != call.stand_ins.end() ? Code(stand_in->second)
+                                                   : Code(tokens.range_of(*argument)),
+                  ", ");
+    }
+    code.append(fmt::format("kc, kc_at + {}", call.site->number + 1));
+    for (const std::string &origin : call.origins)
+      code.append(", ", origin);
+    code.append(local_arguments(*call.callee), ")");
+    caller.source.edits.replace(tokens.range_of(*call.expression), Layer::Value,
+                                call.stand_ins.empty() ? code : Code("(", call.first, code, ")"));
+  }
+
+  static Code entry_signature(const Header &header, const Entry &entry) {
+    std::string hidden =
+        "__global const void *restrict kc_launch_buffer, "
+        "__global void *kc_state_buffer, __global void *kc_signal_buffer, uint kc_ticket";
+    for (unsigned part = 0; part < KC_SHADOW_PARTS; ++part)
+      hidden += fmt::format(", __global void *kc_shadow{}", part);
+
+    for (unsigned slot = 0; slot < entry.description.init_slots; ++slot)
+      hidden += fmt::format(", __global uchar *kc_init_shadow{}", slot);
+    return Code(TokenRange{header.begin, header.open}, header.parameters_and(hidden),
+                TokenRange{header.close + 1, header.end});
+  }
+
+  // In the user's type where the entry can name it.
+  static std::string storage_declaration(Source &home, const ObjectSource &object) {
+    const clang::ASTContext &ast = object.source->ast;
+    const clang::QualType type = object.declaration->getType();
+    const std::string name = storage_name(object) + "_room";
+    const std::string declared =
+        object.source == &home && local_tag_in(type) == nullptr
+            ? home.types.declare(type, name)
+            : fmt::format("__local uchar {}[{}]", name, ast.getTypeSizeInChars(type).getQuantity());
+    return fmt::format("{} __attribute__((aligned({})));", declared,
+                       ast.getDeclAlign(object.declaration).getQuantity());
+  }
+
+  void add_entry(const Entry &entry) {
+    const Function &body = *entry.body;
+    Source &source = body.source;
+    std::vector<std::string> lines;
+    for (const unsigned object : local_objects(program_, body))
+      lines.push_back(storage_declaration(source, program_.objects[object]));
+    lines.insert(lines.end(), {"kc_work_item kc_this_item;", "kc_context kc = &kc_this_item;",
+                               "kc_start(kc, kc_launch_buffer, kc_state_buffer, kc_signal_buffer, "
+                               "kc_ticket, kc_shadow0);"});
+    for (const unsigned object : local_objects(program_, body))
+      lines.push_back(fmt::format("__local void *{0} = kc_local_room(kc, &{0}_room);",
+                                  storage_name(program_.objects[object])));
+    if (entry.borrows_slot)
+      lines.emplace_back("kc_borrow_slot(kc);");
+    llvm::append_range(lines, entry.setup);
+    for (const auto [binding, origin] : llvm::zip(entry.description.bindings, entry.origins))
+      if (const ObjectSource &object = program_.objects[binding.object]; !origin.empty())
+        lines.push_back(fmt::format("kc_object {} = {};",
+                                    companion_name(*object.source, *object.declaration), origin));
+    llvm::append_range(lines, entry.start);
+
+    std::string arguments;
+    std::string origins;
+    for (const clang::ParmVarDecl *parameter : body.declaration.parameters()) {
+      arguments += source.tokens.name_of(*parameter) + ", ";
+      if (parameter->getType()->isPointerType())
+        origins += ", " + companion_name(source, *parameter);
+    }
+    std::string call =
+        fmt::format("{}({}kc, 1{}{});", body_name(body), arguments, origins, local_arguments(body));
+    if (const std::optional<Shortcut> &shortcut = entry.shortcut)
+      call = fmt::format("if ({0}) {{{1}\n        {3}\n    }} else {{{2}\n        {3}\n    }}",
+                         shortcut->condition, shortcut->if_taken, shortcut->otherwise, call);
+    lines.push_back(call);
+    llvm::append_range(lines, entry.finish);
+    if (entry.borrows_slot)
+      lines.emplace_back("kc_return_slot(kc);");
+    const bool needs_its_width = program_.reaches(
+        body, [&](const Function &function) { return need_their_width_.contains(&function); });
+    source.edits.after.append(needs_its_width ? "\n" : "\nKC_ANY_WIDTH\n",
+                              entry_signature(Header(source.tokens, body.declaration), entry),
+                              "\n{\n    ", llvm::join(lines, "\n    "), "\n}\n");
+  }
+
+  Program &program_;
+  llvm::DenseSet<const Function *> need_their_width_;
+};
+
+} // namespace
+
+void lower_functions(Program &program) { FunctionLowerer(program).lower(); }
+
+} // namespace kcheck::passes

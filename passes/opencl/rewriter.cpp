@@ -1,0 +1,167 @@
+#include "passes/opencl/rewriter.h"
+
+#include "passes/opencl/analysis/access_ir/access_ir.h"
+#include "passes/opencl/analysis/control_flow.h"
+#include "passes/opencl/analysis/launch_dependence.h"
+#include "passes/opencl/analysis/structure.h"
+#include "passes/opencl/checks/checks.h"
+#include "passes/opencl/emit/device_library.h"
+#include "passes/opencl/emit/printer.h"
+#include "passes/opencl/frontend/unsupported.h"
+#include "passes/opencl/frontend/watch_placement.h"
+#include "passes/opencl/instrument/lower/lower.h"
+#include "passes/opencl/instrument/provenance.h"
+#include "passes/opencl/instrument/variant.h"
+
+namespace kcheck::passes {
+namespace {
+
+std::unique_ptr<Unit> parse(const RewriteRequest &request, const SourceUnit &source,
+                            std::vector<WatchOutcome> &watches) {
+  Builtins builtins;
+  const auto parse_with = [&](std::vector<Insertion> insertions) {
+    return std::make_unique<Unit>(source, opencl_language(request, source, builtins),
+                                  std::move(insertions));
+  };
+  auto unit = parse_with({});
+  while (builtins.add_missing(unit->errors))
+    unit = parse_with({});
+  if (!unit->errors.empty())
+    return unit;
+  return with_watches(std::move(unit), parse_with, request.insight.watches, watches);
+}
+
+// The host asks for kernels by name.
+void reserve_generated_names(Unit &unit) {
+  llvm::StringSet<> kernels;
+  for (const clang::Decl *declaration : unit.ast().getTranslationUnitDecl()->decls())
+    if (declaration->hasAttr<clang::OpenCLKernelAttr>())
+      kernels.insert(cast<clang::NamedDecl>(declaration)->getName());
+  unit.tokens.rename_reserved(kernels);
+}
+
+void map_faults(Program &program) {
+  program.library_options += "#define KC_MAPS_FAULTS\n";
+  program.library.insert({"fault_map.h", "fault_map.cl"});
+  for (Entry &entry : program.entries) {
+    entry.description.maps_faults = true;
+    entry.setup.emplace(entry.setup.begin(), "kc_find_map_cell(kc);");
+  }
+}
+
+AccessIr instrument(Program &program, const std::optional<Proven> &proven) {
+  find_functions(program);
+  const Escapes escapes = find_pointer_targets(program);
+  AccessIr access_ir = build_access_ir(program); // Even for a variant, since it numbers objects.
+  find_entries(program);
+  find_launch_dependence(program);
+  if (proven)
+    leave_out_proven(program, *proven);
+
+  track_origins(program, escapes);
+  if (program.checks.bounds)
+    check_bounds(program);
+  if (program.checks.uninit)
+    check_uninit(program);
+  if (program.checks.races)
+    check_races(program);
+  if (program.checks.races || program.checks.barriers)
+    check_copies(program);
+  if (program.checks.loops)
+    check_loops(program);
+  if (program.checks.barriers)
+    check_barriers(program);
+  if (program.checks.arithmetic)
+    check_arithmetic(program);
+  check_printf(program);
+  add_watches(program);
+  if (program.insight.purpose != Purpose::Check)
+    add_trace(program);
+  if (program.insight.maps_faults)
+    map_faults(program);
+  if (program.quirks.cuts_loops)
+    for (Entry &entry : program.entries)
+      entry.finish.emplace_back("kc_notice_cut_loops(kc);");
+
+  for (Function &function : program.functions)
+    dismiss_unreachable_faults(function);
+  lower_operations(program);
+  for (Function &function : program.functions)
+    lower_barriers(function);
+  for (Source &source : program.sources)
+    keep_meaning(source);
+  lower_functions(program);
+  add_plain_copies(program);
+  return proven ? AccessIr() : std::move(access_ir);
+}
+
+std::string print(const Program &program, const Source &source) {
+  std::string text = "// Rewritten by kcheck. It runs only under kcheck's runtime, which passes "
+                     "more arguments.\n" +
+                     source.unit.assumptions.guards() + program.library_options;
+  if (program.library.contains("bytes.cl") && source.ast.getLangOpts().OpenCLGenericAddressSpace)
+    text += "#define KC_HAS_GENERIC_SPACE\n";
+  for (const LibraryFile &file : device_library())
+    if (program.library.contains(std::string(file.name)))
+      text += fmt::format("\n#line 1 \"kcheck/{}\"\n{}", file.name, file.text);
+  return text + "\n" + print_unit(source.tokens, source.ast.getSourceManager(), source.edits);
+}
+
+Manifest finish_manifest(Program &program) {
+  for (Function &function : program.functions)
+    program.manifest.functions.push_back({function.declaration.getNameAsString(),
+                                          function.span,
+                                          {function.sites.begin(), function.sites.end()},
+                                          std::move(function.blocks)});
+  for (Entry &entry : program.entries)
+    program.manifest.kernels.push_back(std::move(entry.description));
+  return std::move(program.manifest);
+}
+
+void rewrite(const RewriteRequest &request, RewriteResult &result) {
+  std::vector<std::unique_ptr<Unit>> units;
+  std::vector<WatchOutcome> watches(request.insight.watches.size());
+  for (const SourceUnit &source : request.units) {
+    const Unit &unit = *units.emplace_back(parse(request, source, watches));
+    result.message += unit.errors;
+    llvm::append_range(result.assumptions, unit.assumptions.list());
+    llvm::append_range(result.included, unit.included);
+    llvm::append_range(result.not_found, unit.not_found);
+  }
+  if (!result.message.empty()) {
+    result.outcome = RewriteResult::Outcome::DoesNotCompile;
+    return;
+  }
+  Program program;
+  program.checks = request.checks;
+  program.insight = request.insight;
+  program.manifest.watches = std::move(watches);
+  program.quirks = request.quirks;
+  program.is_forced_large = llvm::any_of(request.units, [](const SourceUnit &unit) {
+    return llvm::is_contained(unit.options, "-DKCHECK_TEST_LARGE");
+  });
+  program.library = {"records.h", "core.cl"};
+  for (const std::unique_ptr<Unit> &unit : units) {
+    reserve_generated_names(*unit);
+    program.sources.emplace_back(*unit, program.manifest.sources);
+  }
+  result.access_ir = instrument(program, request.proven);
+  for (const Source &source : program.sources)
+    result.checked_sources.push_back(print(program, source));
+  result.manifest = finish_manifest(program);
+}
+
+} // namespace
+
+RewriteResult rewrite(const RewriteRequest &request) {
+  RewriteResult result;
+  try {
+    rewrite(request, result);
+  } catch (const Unsupported &reason) {
+    result.outcome = RewriteResult::Outcome::Unsupported;
+    result.message = reason.what();
+  }
+  return result;
+}
+
+} // namespace kcheck::passes
