@@ -1,13 +1,12 @@
 // kcheck-rewrite: a request on standard input, its result on standard output.
 #include "passes/opencl/frontend/limits.h"
 #include "passes/opencl/rewriter.h"
+#include "runtime/common/os/process.h"
 
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/raw_ostream.h>
 #include <llvm/Support/thread.h>
-#include <unistd.h>
 
-#include <fstream>
 #include <mutex>
 #include <thread>
 
@@ -16,7 +15,7 @@ namespace {
 
 // For whatever the limits on a source let through.
 constexpr long most_seconds = 60;
-constexpr long most_gibibytes = 2;
+constexpr std::uint64_t most_gibibytes = 2;
 
 std::string refusal(const std::string &reason) {
   return encode(RewriteResult{.outcome = RewriteResult::Outcome::Unsupported, .message = reason});
@@ -48,20 +47,12 @@ void refuse_once_memory_runs_out() {
   std::_Exit(2);
 }
 
-// Not getrusage's peak, which starts at that of the application that started this process.
-long resident_bytes() {
-  long all_pages = 0;
-  long resident_pages = 0;
-  std::ifstream("/proc/self/statm") >> all_pages >> resident_pages;
-  return resident_pages * sysconf(_SC_PAGESIZE);
-}
-
 [[noreturn]] void watch_resources() {
   for (;;) {
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
     if (std::clock() / CLOCKS_PER_SEC >= most_seconds)
       refuse(fmt::format("rewriting it takes longer than the limit of {} seconds", most_seconds));
-    if (resident_bytes() > most_gibibytes << 30)
+    if (os::resident_bytes() > most_gibibytes << 30)
       refuse(fmt::format("rewriting it takes more than the limit of {} GiB of memory",
                          most_gibibytes));
   }

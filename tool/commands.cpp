@@ -1,10 +1,10 @@
 #include "tool/commands.h"
 
+#include "runtime/common/os/child.h"
 #include "runtime/common/settings/application_caches.h"
 #include "runtime/common/settings/watches.h"
 #include "runtime/common/support/digest.h"
 #include "runtime/common/support/disk_cache.h"
-#include "runtime/common/support/process.h"
 #include "runtime/opencl/rewriting/driver_environment.h"
 #include "runtime/opencl/rewriting/rewriter.h"
 #include "tool/failure.h"
@@ -12,14 +12,11 @@
 #include "tool/host/pocl_cache.h"
 #include "tool/instrument/instrument.h"
 #include "tool/report/formats.h"
-#include "tool/supervise/child.h"
 #include "tool/supervise/host_process.h"
 #include "tool/watches.h"
 #include "tool/without_device.h"
 
 #include <fmt/format.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 namespace kcheck {
 namespace {
@@ -34,17 +31,14 @@ int ask_host(const Invocation &invocation, const std::string &operand) {
   return monitor.summary().errors != 0 ? ErrorFound : NothingFound;
 }
 
-int await_application(const Invocation &invocation, Monitor &monitor) {
-  Child application(invocation.operands);
-  for (;;) {
-    // A terminal that hangs up tells only its session's leader.
-    const auto signal = application.wait();
-    if (signal && (!signal->from_terminal || (signal->number == SIGHUP && getsid(0) == getpid())))
-      application.send(signal->number);
+os::Termination await_application(const Invocation &invocation, Monitor &monitor) {
+  os::Child application(invocation.operands);
+  while (!application.termination()) {
+    if (const auto signal = application.wait())
+      application.pass_on(*signal);
     monitor.poll();
-    if (const auto status = application.status())
-      return *status;
   }
+  return *application.termination();
 }
 
 // A saved failure has its details after its first line.
@@ -96,11 +90,11 @@ std::filesystem::path folder_for_binaries(const Settings &settings) {
 
 int start_application(const Invocation &invocation, Monitor &monitor) {
   divert_binary_caches(folder_for_binaries(invocation.settings));
-  const int status = await_application(invocation, monitor);
+  const os::Termination end = await_application(invocation, monitor);
   // An application that an error has made fail, or that kcheck ended at one, needs no other reason.
   const bool has_error = monitor.summary().errors > 0;
-  if (WIFSIGNALED(status) || (status != 0 && !has_error))
-    monitor.fail(Failure(fmt::format("'{}' {}", invocation.operands[0], describe_status(status))));
+  if (end.signal != 0 || (end.failed() && !has_error))
+    monitor.fail(Failure(fmt::format("'{}' {}", invocation.operands[0], end.describe())));
   if (!has_error || !invocation.settings.stop_on_error)
     monitor.add_shortfalls();
   if (monitor.summary().processes == 0)
@@ -117,8 +111,8 @@ int start_application(const Invocation &invocation, Monitor &monitor) {
   if (invocation.strict && monitor.summary().launches == monitor.summary().skipped_launches)
     monitor.fail(Failure("--strict asks for at least one launch"));
   const ExitStatus verdict = monitor.close();
-  if (status != 0)
-    return WIFSIGNALED(status) ? status_after(WTERMSIG(status)) : WEXITSTATUS(status);
+  if (end.failed())
+    return end.signal != 0 ? status_after(end.signal) : end.exit_status;
   return verdict;
 }
 

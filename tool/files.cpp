@@ -1,15 +1,14 @@
 #include "tool/files.h"
 
+#include "runtime/common/os/file.h"
+#include "runtime/common/os/paths.h"
 #include "runtime/common/support/files.h"
-#include "runtime/common/support/limited_read.h"
 #include "runtime/opencl/rewriting/build_options.h"
 #include "runtime/opencl/stored/instrumented_source.h"
 #include "tool/failure.h"
 #include "tool/launch/file_names.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cctype>
 
@@ -26,10 +25,11 @@ void require_text(const std::string &path, std::string_view text) {
                               "UTF-8",
                               path));
   if (const std::size_t at = text.find('\0'); at != std::string_view::npos)
-    throw Failure(fmt::format(
-        "'{}' is not OpenCL C source: it has a zero byte at offset {}{}", path, at,
-        access(path.c_str(), X_OK) == 0 ? "; to check an application, use 'kcheck run -- APP'"
-                                        : ""));
+    throw Failure(fmt::format("'{}' is not OpenCL C source: it has a zero byte at offset {}{}",
+                              path, at,
+                              !os::access_error(path, os::Access::Execute)
+                                  ? "; to check an application, use 'kcheck run -- APP'"
+                                  : ""));
 }
 
 std::string read_source(const std::string &path) {
@@ -123,12 +123,10 @@ bool is_stream(const std::string &path) {
 }
 
 void write_output(const std::string &path, std::string_view bytes) {
-  const std::string what = fmt::format("cannot write '{}'", path);
   if (path == "-")
-    write_all(STDOUT_FILENO, bytes, "cannot write to the standard output");
+    os::standard_output().write(bytes);
   else if (is_stream(path))
-    write_all(Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), what).number(), bytes,
-              what);
+    os::File(path, os::File::Mode::Append).write(bytes);
   else
     replace_file(fs::is_symlink(path) ? fs::weakly_canonical(path) : fs::path(path), bytes);
 }

@@ -1,5 +1,6 @@
 #include "tool/outputs.h"
 
+#include "runtime/common/os/paths.h"
 #include "runtime/common/support/files.h"
 #include "runtime/common/support/source_text.h"
 #include "runtime/common/support/strings.h"
@@ -14,11 +15,8 @@
 #include "tool/launch/npy.h"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 #include <fstream>
 #include <functional>
 #include <set>
@@ -147,8 +145,8 @@ std::string without(int (*is_unwanted)(int), std::string name) {
 
 // Shells sort by bytes, or by a locale's rules, which pass over case and often punctuation.
 bool may_sort_before(const std::string &one, const std::string &other) {
-  return one < other || strcasecmp(one.c_str(), other.c_str()) <= 0 ||
-         strcasecmp(without(ispunct, one).c_str(), without(ispunct, other).c_str()) <= 0;
+  return one < other || lower_case(one) <= lower_case(other) ||
+         lower_case(without(ispunct, one)) <= lower_case(without(ispunct, other));
 }
 
 // In `kcheck report --json r.*.json`, the glob's first match has taken the place of the output's
@@ -220,8 +218,8 @@ std::vector<Output> outputs_of(const Invocation &invocation,
 
 // Equal for all the names and links of one file, and for those of one that is yet to be made.
 std::string identity_of(const std::string &path) {
-  if (struct stat file{}; stat(path.c_str(), &file) == 0)
-    return fmt::format("{} {}", file.st_dev, file.st_ino);
+  if (std::string identity = os::file_identity(path); !identity.empty())
+    return identity;
   std::error_code unreadable;
   return fs::weakly_canonical(fs::absolute(path, unreadable), unreadable);
 }
@@ -229,9 +227,11 @@ std::string identity_of(const std::string &path) {
 void require_writable(const Output &output) {
   if (fs::is_directory(output.path))
     throw Failure(fmt::format("cannot write '{}': it is a folder", output.path));
-  if (output.option != "output-dir" && // That makes its folders.
-      access(fs::absolute(output.path).parent_path().c_str(), W_OK) != 0)
-    throw Failure(fmt::format("cannot write '{}': {}", output.path, std::strerror(errno)));
+  if (output.option == "output-dir") // That makes its folders.
+    return;
+  if (const auto error =
+          os::access_error(fs::absolute(output.path).parent_path(), os::Access::Write))
+    throw Failure(fmt::format("cannot write '{}': {}", output.path, error.message()));
 }
 
 void require_dispensable(const Output &output, const Inputs &inputs,

@@ -1,6 +1,6 @@
 #include "runtime/decode/conversion.h"
 
-#include "runtime/common/report/plain_locale.h"
+#include "runtime/common/os/text.h"
 
 #include <fmt/core.h>
 
@@ -147,7 +147,7 @@ std::string convert(const Specifier &specifier, const ArgumentShape &shape,
   const Specifier used = fits(specifier, shape) ? specifier : faithful(specifier, shape);
   if (shape.kind == Kind::String)
     return padded(used, value.text.substr(0, used.precision.value_or(value.text.size())));
-  const PlainLocale locale;
+  const os::PlainLocale locale;
   std::string text;
   for (std::size_t lane = 0; lane < value.lanes.size(); ++lane)
     text += (lane > 0 ? "," : "") + convert_lane(used, shape, value.lanes[lane]);

@@ -3,34 +3,21 @@
 #include "runtime/common/report/alarm.h"
 #include "runtime/opencl/linked/inbox.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cstdio>
 
 namespace kcheck {
-namespace {
-
-void write_if_open(int descriptor, std::string_view text) {
-  try {
-    write_all(descriptor, text, "write");
-  } catch (const std::system_error &) {
-    return; // The application closed the stream, which is no reason to stop it.
-  }
-}
-
-} // namespace
 
 Reporter::Reporter(const Settings &settings)
     : settings_(settings), suppressor_(settings.suppression_files),
-      style_{.colour = suits_colour(STDERR_FILENO), .names_launch = true} {
+      style_{.colour = suits_colour(os::standard_error()), .names_launch = true} {
   try {
     if (!settings.journal_dir.empty()) {
       journal_.emplace(settings.journal_dir);
     } else if (!settings.log_file.empty()) {
       // Appended to, because an application's child processes share it.
-      log_.emplace(open(settings.log_file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666),
-                   "cannot write '" + settings.log_file.native() + "'");
+      log_.emplace(settings.log_file, os::File::Mode::AppendOrCreate);
       style_.colour = false;
     }
   } catch (const std::system_error &error) {
@@ -47,7 +34,7 @@ Reporter::Reporter(const Settings &settings)
 }
 
 void Reporter::show(std::string_view text) {
-  write_if_open(log_ ? log_->number() : STDERR_FILENO, text);
+  (log_ ? *log_ : os::standard_error()).try_write(text);
 }
 
 void Reporter::report_without_journal(const std::system_error &error) {
@@ -82,7 +69,7 @@ bool Reporter::is_new(const Finding &finding) {
 
 void Reporter::record(LaunchResults results, std::uint64_t launch, const HostStack &stack) {
   const std::lock_guard lock(mutex_);
-  write_if_open(STDOUT_FILENO, results.printed);
+  os::standard_output().try_write(results.printed);
   bool has_new_error = false;
   for (Finding &finding : results.findings) {
     finding.launch = launch;

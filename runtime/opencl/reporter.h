@@ -40,7 +40,7 @@ private:
   const Suppressor suppressor_;
   std::recursive_mutex mutex_;
   std::optional<JournalWriter> journal_;
-  std::optional<Descriptor> log_;
+  std::optional<os::File> log_;
   TextStyle style_;
   Report report_; // Of what no journal took.
   std::set<std::pair<std::string, Severity>> causes_;

@@ -1,9 +1,12 @@
 """SARIF, JUnit, the JSON schema and `kcheck report`. The files beside this one stand for those that
 users keep: add one for each new format, and never change one."""
 
+import fcntl
 import json
+import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import jsonschema
@@ -70,6 +73,34 @@ def test_ranks_end_in_one_report(kcheck):
     assert [finding["count"] for finding in outcome.findings] == [3]
 
 
+@pytest.mark.parametrize("other", ["own/r.sarif", "/dev/stdout", "common/r.sarif"])
+def test_a_rank_waits_for_one_that_is_writing_its_report(kcheck, other):
+    """The test is the other rank. It writes the report while it holds the folder's lock."""
+    for name in "common", "own":
+        (kcheck.folder / name).mkdir()
+    folder = os.open(kcheck.folder / "common", os.O_RDONLY)
+    fcntl.flock(folder, fcntl.LOCK_EX)
+    command = [kcheck.path, "report", HERE / "report-1.json", "--json=./common/r.json"]
+    command += ["--sarif", other]
+    rank = subprocess.Popen(command, cwd=kcheck.folder, stdout=subprocess.DEVNULL)
+    while rank.poll() is None and f" WRITE {rank.pid} " not in waiting_locks():
+        time.sleep(0.01)
+    theirs = shutil.copy(HERE / "report-1-first.json", kcheck.folder / "common/r.json")
+    os.close(folder)
+    assert rank.wait() == 2
+    own = kcheck.folder / f"common/r.{os.uname().nodename}.{rank.pid}.json"
+    assert holds(json.loads(own.read_text())["findings"], stored("report-1.json")["findings"])
+    assert json.loads(theirs.read_text()) == stored("report-1-first.json")
+
+
+def waiting_locks():
+    return "".join(line for line in Path("/proc/locks").read_text().splitlines() if "->" in line)
+
+
+def stored(name):
+    return json.loads((HERE / name).read_text())
+
+
 def holds(whole, part):
     if isinstance(part, dict):
         return all(name in whole and holds(whole[name], value) for name, value in part.items())
@@ -80,12 +111,12 @@ def holds(whole, part):
 
 @pytest.mark.parametrize("name", ["report-1-first.json", "report-1.json"])
 def test_a_stored_report_opens_whole(kcheck, name):
-    stored = json.loads((HERE / name).read_text())
-    jsonschema.validate(stored, SCHEMA)
+    report = stored(name)
+    jsonschema.validate(report, SCHEMA)
     outcome = kcheck("report", HERE / name, "--json", "report.json")
-    assert outcome.status == 2 and holds(outcome.report, stored)
+    assert outcome.status == 2 and holds(outcome.report, report)
     twice = kcheck("report", HERE / name, HERE / name, "--json", "report.json")
-    assert [f["count"] for f in twice.findings] == [2 * f["count"] for f in stored["findings"]]
+    assert [f["count"] for f in twice.findings] == [2 * f["count"] for f in report["findings"]]
 
 
 def test_a_stored_suppression_file_still_applies(kcheck):

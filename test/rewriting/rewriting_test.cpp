@@ -1,6 +1,6 @@
+#include "runtime/common/os/child.h"
 #include "runtime/common/support/disk_cache.h"
 #include "runtime/common/support/files.h"
-#include "runtime/common/support/process.h"
 #include "runtime/opencl/rewriting/build_options.h"
 #include "runtime/opencl/rewriting/builtin_header.h"
 #include "runtime/opencl/rewriting/probe.h"
@@ -25,6 +25,7 @@ TEST(BuildOptions, AreSplitAsDriversSplitThem) {
 
 TEST(BuiltinHeader, KeepsDirectivesAndEveryOverloadThatIsNamed) {
   const BuiltinHeader header(R"(#include "opencl-c-base.h"
+#include "runtime/common/os/child.h"
 #if A && \
     B// Not sin(x);
 /* float __ovld cos(int); */
@@ -62,17 +63,17 @@ TEST(Probe, AnAnswerWithoutAValueKeepsTheKnownOne) {
 TEST(Filter, CarriesMuchInputWhileChildrenAreIgnored) {
   const std::string input(3 << 20, 'x');
   const auto before = std::signal(SIGCHLD, SIG_IGN);
-  const FilterResult result = run_filter("/bin/cat", input);
+  const os::FilterResult result = os::run_filter("/bin/cat", input);
   std::signal(SIGCHLD, before);
   EXPECT_TRUE(result.output == input);
 }
 
 TEST(Filter, ReportsACrashAndHidesTheEnvironment) {
   setenv("SEEN", "yes", 1);
-  const FilterResult result = run_filter("/bin/sh", "echo \"[$SEEN]\" >&2; kill -KILL $$");
+  const os::FilterResult result = os::run_filter("/bin/sh", "echo \"[$SEEN]\" >&2; kill -KILL $$");
   EXPECT_EQ(result.errors, "[]\n");
-  EXPECT_EQ(describe_status(result.status.value_or(0)), "was ended by SIGKILL (Killed)");
-  EXPECT_THROW(run_filter("/no/such/program", ""), std::system_error);
+  EXPECT_EQ(result.termination.value().describe(), "was ended by SIGKILL (Killed)");
+  EXPECT_THROW(os::run_filter("/no/such/program", ""), std::system_error);
 }
 
 class DiskCacheTest : public testing::Test {

@@ -1,19 +1,18 @@
 // Checks several files side by side, and reports them in the order that they were given.
+#include "runtime/common/os/child.h"
+#include "runtime/common/os/process.h"
 #include "runtime/common/report/event_encoding.h"
 #include "runtime/common/report/words.h"
 #include "runtime/common/support/disk_cache.h"
-#include "runtime/common/support/process.h"
 #include "tool/batch/fingerprint.h"
 #include "tool/batch/fragments.h"
 #include "tool/batch/gather.h"
-#include "tool/batch/workers.h"
 #include "tool/cli/arguments.h"
 #include "tool/cli/configuration.h"
 #include "tool/commands.h"
 #include "tool/supervise/host_process.h"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <utility>
@@ -27,11 +26,8 @@ constexpr int most_jobs_by_default = 8;
 unsigned jobs_for(const Invocation &invocation) {
   if (!invocation.dumps.empty()) // The last file's dump is the one that stays.
     return 1;
-  cpu_set_t processors;
-  CPU_ZERO(&processors);
-  sched_getaffinity(0, sizeof processors, &processors);
   return invocation.jobs != 0 ? invocation.jobs
-                              : std::clamp(CPU_COUNT(&processors), 1, most_jobs_by_default);
+                              : std::clamp(os::usable_processors(), 1, most_jobs_by_default);
 }
 
 bool has_event(const Fields &transcript, bool (*wanted)(const Event &)) {
@@ -52,11 +48,17 @@ bool may_not_recur(const Event &event) {
          (unchecked != nullptr && unchecked->scope == Unchecked::Scope::Launch);
 }
 
-Workers::Task host_task(const Invocation &invocation, const std::string &operand) {
-  return [&](Fields &transcript) {
+// The task returns an encoded transcript. Its last field has all that went to the standard output.
+os::Workers::Task host_task(const Invocation &invocation, const std::string &operand) {
+  return [&] {
+    const os::File printed = os::File::in_memory("cannot keep what is printed");
+    printed.replace(os::standard_output());
+    Fields transcript;
     Monitor monitor(invocation, &transcript);
     run_host(invocation, operand, monitor);
     monitor.gather_captures();
+    transcript.push_back({"printed", printed.read_from(0)});
+    return encode_fields(transcript);
   };
 }
 
@@ -93,7 +95,8 @@ private:
     std::string path;
     bool is_fragment = false;
     std::string key;
-    std::optional<Workers::Result> result;
+    std::optional<Fields> transcript;
+    os::Termination termination;
   };
 
   void report_left_out(const Gathered &gathered) {
@@ -117,7 +120,7 @@ private:
   // So that another driver, or another version of it, gets answers of its own.
   void learn_devices() {
     workers_.start(0, host_task({.command = Command::Devices, .words = {"devices"}}, ""));
-    const Fields answer = workers_.wait().transcript;
+    const Fields answer = decode_fields(workers_.wait().value);
     devices_ = answer.empty() ? "" : answer.back().bytes;
     if (invocation_.hook && devices_.empty() && !workers_.signal())
       collector_.console().say(Level::Note, "there is no OpenCL device, so files are only compiled "
@@ -131,27 +134,28 @@ private:
     const std::string &key = file.key;
     const auto saved = key.empty() || invocation_.rerun ? std::nullopt : cache_.get(key + devices_);
     if (saved || file.is_fragment)
-      file.result = {number, decode_fields(saved.value_or(""))};
+      file.transcript = decode_fields(saved.value_or(""));
     else
       workers_.start(number, host_task(configured.invocation(), file.path));
     reused_ += saved ? 1 : 0;
   }
 
   void finish_one() {
-    Workers::Result result = workers_.wait();
+    const os::Workers::Result result = workers_.wait();
     File &file = files_[result.number];
+    file.transcript = decode_fields(result.value);
+    file.termination = result.termination;
     const std::string &key = file.key;
-    if (!key.empty() && result.status == 0 && !workers_.signal() &&
-        !has_event(result.transcript, may_not_recur) &&
+    if (!key.empty() && !file.termination.failed() && !workers_.signal() &&
+        !has_event(*file.transcript, may_not_recur) &&
         key == fingerprint_of(file.path, Configured(invocation_, file.path).invocation()))
-      cache_.put(key + devices_, encode_fields(result.transcript));
-    file.result = std::move(result);
+      cache_.put(key + devices_, result.value);
   }
 
   // Whether the file has a result, which after a signal it may never get.
   bool await(std::size_t number) {
     File &file = files_[number];
-    while (!file.result) {
+    while (!file.transcript) {
       if (!workers_.signal() && started_ < files_.size() && workers_.running() < limit_)
         start(started_++);
       else if (workers_.running() != 0)
@@ -160,7 +164,7 @@ private:
         return false;
     }
     // The other files may have taken its time, so it gets the device to itself.
-    if (limit_ > 1 && files_.size() > 1 && has_event(file.result->transcript, is_timeout)) {
+    if (limit_ > 1 && files_.size() > 1 && has_event(*file.transcript, is_timeout)) {
       while (workers_.running() != 0)
         finish_one();
       if (!workers_.signal())
@@ -174,11 +178,11 @@ private:
   void report(File &file) {
     if (file.is_fragment)
       return collector_.console().say(Level::Note, fmt::format("'{}' has no kernel", file.path));
-    collector_.replay(std::exchange(file.result->transcript, {}),
+    collector_.replay(std::exchange(*file.transcript, {}),
                       Configured(invocation_, file.path).invocation(), file.path);
-    if (file.result->status != 0)
-      collector_.fail(Failure(fmt::format("the process that checked '{}' {}", file.path,
-                                          describe_status(file.result->status))));
+    if (file.termination.failed())
+      collector_.fail(Failure(
+          fmt::format("the process that checked '{}' {}", file.path, file.termination.describe())));
   }
 
   const Invocation &invocation_;
@@ -186,7 +190,7 @@ private:
   unsigned limit_;
   DiskCache cache_;
   std::vector<File> files_;
-  Workers workers_;
+  os::Workers workers_;
   std::string devices_;
   std::size_t started_ = 0;
   std::size_t reused_ = 0;

@@ -1,5 +1,6 @@
 #include "tool/batch/fingerprint.h"
 
+#include "runtime/common/os/process.h"
 #include "runtime/common/support/digest.h"
 #include "runtime/common/support/files.h"
 #include "runtime/common/support/installation.h"
@@ -10,7 +11,6 @@
 #include "tool/sim/simulation.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 namespace kcheck {
 namespace {
@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 
 std::string identity_of_kcheck() {
   std::string identity;
-  for (const fs::path &part : {fs::path("/proc/self/exe"), layer_path(), rewriter_path()})
+  for (const fs::path &part : {os::executable_path(), layer_path(), rewriter_path()})
     identity += fmt::format("{} {} ", fs::file_size(part),
                             fs::last_write_time(part).time_since_epoch().count());
   return identity;
@@ -29,7 +29,7 @@ std::string identity_of_kcheck() {
 std::string options_of(const Invocation &invocation) {
   std::string text = fmt::format("{} {} {} {} {} {}\n", invocation.device, invocation.hook,
                                  invocation.html.empty(), invocation.strict,
-                                 style_for(invocation, STDERR_FILENO).colour,
+                                 style_for(invocation, os::standard_error()).colour,
                                  fmt::join(invocation.launches, "\n"));
   for (const CommandOption &option : command_options())
     if (const char *value = std::getenv(option.variable);

@@ -2,6 +2,7 @@
 
 #include "runtime/common/support/files.h"
 #include "runtime/common/support/source_text.h"
+#include "runtime/common/support/strings.h"
 #include "runtime/opencl/stored/instrumented_source.h"
 #include "tool/files.h"
 #include "tool/launch/file_names.h"
@@ -109,8 +110,7 @@ bool is_header_with_kernels(const std::string &path) {
     return false;
   const std::string text = try_read_file(path).value_or("");
   return (has_extension(path, {".clh"}) && mentions_a_kernel(text)) ||
-         (strcasestr(text.c_str(), "kcheck") != nullptr &&
-          !find_directives({path, text}).launches.empty());
+         (contains_in_any_case(text, "kcheck") && !find_directives({path, text}).launches.empty());
 }
 
 bool is_instrumented_copy(const std::string &path) {

@@ -1,13 +1,12 @@
 #include "tool/cli/arguments.h"
 
+#include "runtime/common/os/process.h"
 #include "runtime/common/support/strings.h"
 #include "runtime/observers/capture/capture.h"
 #include "tool/failure.h"
 
 #include <fmt/format.h>
 #include <getopt.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
 #include <algorithm>
 
@@ -196,17 +195,17 @@ Invocation parse_arguments(std::vector<std::string> words) {
     if (option.applies_to(invocation))
       apply(option, given[index], invocation);
     else if (option.setting != nullptr)
-      unsetenv(option.variable);
+      os::unset_variable(option.variable);
   }
   std::ranges::copy(lone_options, std::back_inserter(invocation.build_options));
   if (invocation.form() != invocation.command)
-    setenv(purpose_variable, invocation.command == Command::Debug ? "debug" : "profile", 1);
+    os::set_variable(purpose_variable, invocation.command == Command::Debug ? "debug" : "profile");
   else
-    unsetenv(purpose_variable);
+    os::unset_variable(purpose_variable);
   if (invocation.html.empty())
-    unsetenv(page_variable);
+    os::unset_variable(page_variable);
   else
-    setenv(page_variable, "1", 1);
+    os::set_variable(page_variable, "1");
   invocation.settings = settings_from_environment();
   invocation.settings.log_file = name_for_process(invocation.settings.log_file.native());
   check_operands(invocation);
@@ -214,10 +213,8 @@ Invocation parse_arguments(std::vector<std::string> words) {
 }
 
 std::string name_for_process(std::string_view pattern) {
-  utsname machine{};
-  uname(&machine);
   const std::map<std::string_view, std::string> marks{
-      {"%p", std::to_string(getpid())}, {"%h", machine.nodename}, {"%%", "%"}};
+      {"%p", std::to_string(os::process_id())}, {"%h", os::host_name()}, {"%%", "%"}};
   std::string name;
   while (!pattern.empty()) {
     const auto mark = marks.find(pattern.substr(0, 2));
@@ -227,8 +224,8 @@ std::string name_for_process(std::string_view pattern) {
   return name;
 }
 
-TextStyle style_for(const Invocation &invocation, int descriptor) {
-  return {.colour = invocation.colour.value_or(suits_colour(descriptor)),
+TextStyle style_for(const Invocation &invocation, const os::File &output) {
+  return {.colour = invocation.colour.value_or(suits_colour(output)),
           .names_launch = invocation.form() == Command::Run,
           .names_checks = invocation.command != Command::Report};
 }

@@ -20,6 +20,6 @@ std::string manual_page();
 // With the process's id for %p, the machine's name for %h and % for %%.
 std::string name_for_process(std::string_view pattern);
 
-TextStyle style_for(const Invocation &invocation, int descriptor);
+TextStyle style_for(const Invocation &invocation, const os::File &output);
 
 } // namespace kcheck

@@ -1,6 +1,8 @@
 #include "tool/cli/configuration.h"
 
-#include "runtime/common/support/limited_read.h"
+#include "runtime/common/os/process.h"
+#include "runtime/common/os/text.h"
+#include "runtime/common/support/files.h"
 #include "runtime/common/support/source_text.h"
 #include "runtime/common/support/strings.h"
 #include "runtime/opencl/rewriting/build_options.h"
@@ -8,7 +10,6 @@
 #include "tool/failure.h"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -187,8 +188,7 @@ bool applies(const Section &section, const std::string &below) {
   const auto matches = [&](std::string glob) {
     glob.erase(0, glob.starts_with("./") ? 2 : 0);
     glob.resize(glob.size() - (glob.ends_with('/') ? 1 : 0));
-    return fnmatch(glob.c_str(), below.c_str(), FNM_LEADING_DIR) == 0 ||
-           fnmatch(glob.c_str(), ('/' + below).c_str(), FNM_LEADING_DIR) == 0;
+    return os::glob_matches_path(glob, below) || os::glob_matches_path(glob, '/' + below);
   };
   return section.globs.empty() || (!below.empty() && std::ranges::any_of(section.globs, matches));
 }
@@ -226,11 +226,11 @@ Configured::Configured(const Invocation &given, const std::string &path) : invoc
       continue;
     variables_.push_back(option->variable);
     const char *separator = option->setting != nullptr ? ":" : "\n";
-    setenv(option->variable, fmt::to_string(fmt::join(texts, separator)).c_str(), 1);
+    os::set_variable(option->variable, fmt::to_string(fmt::join(texts, separator)));
   }
   invocation_ = parse_arguments(given.words);
 }
 
-Configured::~Configured() { std::ranges::for_each(variables_, unsetenv); }
+Configured::~Configured() { std::ranges::for_each(variables_, os::unset_variable); }
 
 } // namespace kcheck

@@ -1,5 +1,6 @@
+#include "runtime/common/os/file.h"
+#include "runtime/common/os/process.h"
 #include "runtime/common/report/excerpt.h"
-#include "runtime/common/support/files.h"
 #include "runtime/common/support/strings.h"
 #include "tool/debug/debugger.h"
 #include "tool/debug/interpreter.h"
@@ -8,10 +9,9 @@
 #include "tool/failure.h"
 
 #include <histedit.h>
-#include <unistd.h>
 
+#include <cerrno>
 #include <clocale>
-#include <csignal>
 #include <iostream>
 #include <memory>
 
@@ -38,12 +38,9 @@ public:
     el_source(editor_.get(), nullptr);
   }
 
-  // None at the end of the input. Ctrl-C gives up the line, or ends a command with the debugger.
+  // None at the end of the input. Ctrl-C discards the line; during a command it ends the debugger.
   std::optional<std::string> read_line() {
-    struct sigaction interrupt{};
-    interrupt.sa_handler = [](int) {};
-    struct sigaction usual{};
-    sigaction(SIGINT, &interrupt, &usual);
+    const os::SurviveSignal interrupts(os::SurviveSignal::Interrupt);
     const char *line = nullptr;
     for (int count = 0; (line = el_gets(editor_.get(), &count)) == nullptr;) {
       const bool was_interrupted = count < 0 && errno == EINTR;
@@ -51,7 +48,6 @@ public:
       if (!was_interrupted)
         break;
     }
-    sigaction(SIGINT, &usual, nullptr);
     if (line == nullptr)
       return std::nullopt;
     if (HistEvent event{}; !trim(line).empty())
@@ -64,9 +60,7 @@ private:
   std::unique_ptr<EditLine, decltype(&el_end)> editor_{nullptr, el_end};
 };
 
-void show(std::string_view text) {
-  write_all(STDOUT_FILENO, text, "cannot write to the standard output");
-}
+void show(std::string_view text) { os::standard_output().write(text); }
 
 // Whether it could be done.
 bool perform(Interpreter &interpreter, const std::string &line) {
@@ -108,7 +102,7 @@ int debug_at_prompt(const Invocation &invocation) {
     if (!interpreter.has_quit())
       script_has_failed |= !perform(interpreter, line);
   if (!invocation.debugger_batch && !interpreter.has_quit()) {
-    if (isatty(STDIN_FILENO) != 0)
+    if (os::standard_input().is_terminal())
       converse(interpreter);
     else
       for (std::string line; !interpreter.has_quit() && std::getline(std::cin, line);)

@@ -47,13 +47,8 @@ std::string why_nothing_was_recorded(const Settings &settings, const Summary &su
 
 // Each process leaves its best. One that a finding chose goes before one that nothing did.
 std::optional<std::string> best_recording_in(const std::filesystem::path &folder) {
-  std::vector<std::filesystem::path> paths;
-  for (const auto &entry : std::filesystem::directory_iterator(folder))
-    if (entry.path().extension() == recording_extension)
-      paths.push_back(entry.path());
-  if (paths.empty())
-    return std::nullopt;
-  return read_file(std::ranges::min(paths));
+  const std::vector<std::filesystem::path> paths = files_in(folder, recording_extension);
+  return paths.empty() ? std::nullopt : std::optional(read_file(paths[0]));
 }
 
 void start_at(const Triple &id, Recording &recording) {

@@ -1,10 +1,9 @@
 #include "tool/host/channel.h"
 
-#include "runtime/common/support/files.h"
+#include "runtime/common/os/process.h"
+#include "runtime/common/os/socket.h"
 
 #include <nlohmann/json.hpp>
-#include <sys/socket.h>
-#include <unistd.h>
 
 namespace kcheck {
 namespace {
@@ -14,10 +13,6 @@ using nlohmann::json;
 json pack(const Location &at) { return {at.file, at.line, at.column, at.length, at.source_line}; }
 
 Location unpack(const json &at) { return {at[0], at[1], at[2], at[3], at[4]}; }
-
-bool receive_all(int socket, void *to, std::size_t size) {
-  return TEMP_FAILURE_RETRY(recv(socket, to, size, MSG_WAITALL)) == static_cast<ssize_t>(size);
-}
 
 } // namespace
 
@@ -29,9 +24,8 @@ void Channel::send(const Message &message) const {
                 bytes);
   const std::size_t size = bytes.size();
   bytes.insert(0, reinterpret_cast<const char *>(&size), sizeof size);
-  write_all(socket_, bytes, "the command has gone");
-  char reply = 0;
-  receive_all(socket_, &reply, 1);
+  socket_.write(bytes);
+  os::receive(socket_, 1);
 }
 
 void Channel::say(Level level, std::string text, Location at) const {
@@ -44,17 +38,21 @@ void Channel::announce(std::string activity, Location at) const {
 
 std::optional<Message> Channel::receive() const {
   std::size_t size = 0;
-  if (recv(socket_, &size, 1, MSG_PEEK | MSG_DONTWAIT) != 1 ||
-      !receive_all(socket_, &size, sizeof size))
+  const auto header = os::has_input(socket_) ? os::receive(socket_, sizeof size) : std::nullopt;
+  if (!header)
     return std::nullopt;
-  std::string bytes(size, '\0');
-  if (!receive_all(socket_, bytes.data(), size))
+  header->copy(reinterpret_cast<char *>(&size), sizeof size);
+  const std::optional<std::string> bytes = os::receive(socket_, size);
+  if (!bytes)
     return std::nullopt;
-  const json part = json::from_cbor(bytes);
+  const json part = json::from_cbor(*bytes);
   return Message{part[0], part[1],         unpack(part[2]), part[3], part[4],
                  part[5], unpack(part[6]), part[7],         part[8], part[9]};
 }
 
-void Channel::acknowledge() const { ::send(socket_, "", 1, MSG_NOSIGNAL); }
+void Channel::acknowledge() const {
+  const os::SurviveSignal closed(os::SurviveSignal::BrokenPipe);
+  socket_.try_write("+");
+}
 
 } // namespace kcheck

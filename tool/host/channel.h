@@ -2,6 +2,7 @@
 // been dealt with, so messages, findings and prints appear in the order that they happened.
 #pragma once
 
+#include "runtime/common/os/file.h"
 #include "runtime/common/report/text.h"
 
 #include <optional>
@@ -34,10 +35,9 @@ struct Message {
 // work on follow, then the user's own command line.
 inline constexpr std::string_view host_command = "--internal-host";
 
-// One end of a socket that it does not own.
 class Channel {
 public:
-  explicit Channel(int socket) : socket_(socket) {}
+  explicit Channel(os::File socket) : socket_(std::move(socket)) {}
 
   void send(const Message &message) const;
   void say(Level level, std::string text, Location at = {}) const;
@@ -47,8 +47,10 @@ public:
   [[nodiscard]] std::optional<Message> receive() const;
   void acknowledge() const;
 
+  [[nodiscard]] const os::File &socket() const { return socket_; }
+
 private:
-  int socket_;
+  os::File socket_;
 };
 
 } // namespace kcheck

@@ -17,7 +17,7 @@ bool is_pocl(const Device &device) { return device.platform == "Portable Computi
 bool is_named(const Device &device, const std::string &text) {
   const std::string names =
       fmt::format("{}\n{}\n{}", device.name, device.platform, is_pocl(device) ? "PoCL" : "");
-  return strcasestr(names.c_str(), text.c_str()) != nullptr;
+  return contains_in_any_case(names, text);
 }
 
 int preference(const Device &device) {

@@ -1,11 +1,11 @@
 #include "tool/host/dump.h"
 
+#include "runtime/common/os/text.h"
 #include "tool/files.h"
 #include "tool/launch/npy.h"
 #include "tool/launch/numbers.h"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 namespace kcheck {
 namespace {
@@ -23,7 +23,7 @@ std::vector<Named> matches(const std::string &request, const Launch &launch) {
   for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
     const std::string &name = launch.kernel->parameters[index].name;
     const auto *memory = std::get_if<std::shared_ptr<const Memory>>(&launch.arguments[index].value);
-    if (memory != nullptr && *memory && fnmatch(glob.c_str(), name.c_str(), 0) == 0)
+    if (memory != nullptr && *memory && os::glob_matches(glob, name))
       found.push_back({name, memory->get()});
   }
   return found;

@@ -1,5 +1,7 @@
 #include "tool/host/host.h"
 
+#include "runtime/common/os/process.h"
+#include "runtime/common/os/socket.h"
 #include "runtime/common/report/journal.h"
 #include "runtime/common/report/report.h"
 #include "runtime/common/settings/time_limit.h"
@@ -20,12 +22,9 @@
 #include "tool/watches.h"
 #include "tool/without_device.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/prctl.h>
 
 #include <algorithm>
-#include <csignal>
 
 namespace kcheck {
 namespace {
@@ -182,7 +181,7 @@ bool record_inspection(const Manifest &manifest, const Invocation &invocation) {
 
 void work(const std::string &operand, const Invocation &invocation, const Channel &channel) {
   if (!unwritable_pocl_cache().empty())
-    setenv("POCL_CACHE_DIR", (invocation.settings.journal_dir / "pocl").c_str(), 1);
+    os::set_variable("POCL_CACHE_DIR", invocation.settings.journal_dir / "pocl");
   if (invocation.command == Command::Devices) {
     channel.announce("looking for devices");
     write_output("-", describe_devices(find_devices()));
@@ -210,12 +209,10 @@ void work(const std::string &operand, const Invocation &invocation, const Channe
 } // namespace
 
 void host_main(const std::vector<std::string> &words) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL); // An endless kernel must not outlive a killed command.
-  std::signal(SIGPIPE, SIG_IGN);
-  const int socket = std::stoi(words.at(0));
-  fcntl(socket, F_SETFD, FD_CLOEXEC);
+  os::end_with_parent(); // An endless kernel must not outlive a killed command.
+  const os::SurviveSignal closed_pipes(os::SurviveSignal::BrokenPipe);
+  const Channel channel(os::inherited_socket(std::stoi(words.at(0)), "the command has gone"));
   const std::string &operand = words.at(1);
-  const Channel channel(socket);
   try {
     work(operand, parse_arguments({words.begin() + 2, words.end()}), channel);
   } catch (const Failure &failure) {

@@ -1,6 +1,6 @@
 #include "tool/host/pocl_cache.h"
 
-#include <unistd.h>
+#include "runtime/common/os/paths.h"
 
 #include <cstdlib>
 
@@ -26,8 +26,9 @@ fs::path unwritable_pocl_cache() {
   fs::path nearest = fs::absolute(cache);
   while (!fs::exists(nearest, unreadable) && nearest.has_relative_path())
     nearest = nearest.parent_path();
-  const bool is_writable =
-      fs::is_directory(nearest, unreadable) && access(nearest.c_str(), W_OK | X_OK) == 0;
+  const bool is_writable = fs::is_directory(nearest, unreadable) &&
+                           !os::access_error(nearest, os::Access::Write) &&
+                           !os::access_error(nearest, os::Access::Execute);
   return is_writable ? fs::path() : cache;
 }
 

@@ -1,7 +1,7 @@
 #include "tool/instrument/flatten.h"
 
 #include "runtime/common/support/digest.h"
-#include "runtime/common/support/limited_read.h"
+#include "runtime/common/support/files.h"
 #include "runtime/common/support/source_text.h"
 #include "runtime/common/support/strings.h"
 #include "tool/failure.h"

@@ -1,4 +1,5 @@
 // `kcheck instrument` with --output-dir or --hook.
+#include "runtime/common/support/files.h"
 #include "tool/batch/fragments.h"
 #include "tool/batch/gather.h"
 #include "tool/cli/configuration.h"

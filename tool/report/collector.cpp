@@ -132,10 +132,9 @@ void Collector::write_reports() const {
 ExitStatus Collector::close() {
   if (!invocation_.lcov.empty() && profile_.empty())
     fail(Failure("--lcov: none of the reports has a profile"));
-  // One lock serves for all, since runs that share these names take the same one.
-  const ReportLock lock(std::max({json_.path(), sarif_.path(), junit_.path()}));
+  const auto locks = lock_report_folders({json_.path(), sarif_.path(), junit_.path()});
   for (ReportFile *file : {&json_, &sarif_, &junit_})
-    if (const std::string wanted = file->path(); file->gives_way())
+    if (const std::string wanted = file->path(); file->rename_if_taken())
       fail(Failure(fmt::format("'{}' was written while this run went on, so this report is in "
                                "'{}'; give each rank a name of its own with %h and %p",
                                wanted, file->path())));

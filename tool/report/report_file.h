@@ -1,9 +1,9 @@
 // Ranks or shards that are all given one name for their reports would each replace the last one's.
 #pragma once
 
-#include "runtime/common/support/files.h"
+#include "runtime/common/os/file.h"
 
-#include <optional>
+#include <vector>
 
 namespace kcheck {
 
@@ -14,7 +14,7 @@ public:
   explicit ReportFile(std::string path);
 
   // Where another run has written the file since then, takes a name beside it and returns true.
-  bool gives_way();
+  bool rename_if_taken();
 
   [[nodiscard]] const std::string &path() const { return path_; }
 
@@ -23,13 +23,8 @@ private:
   std::string version_at_start_;
 };
 
-// While it lives, no other run decides about a report in the same folder as `path`.
-class ReportLock {
-public:
-  explicit ReportLock(const std::string &path);
-
-private:
-  std::optional<Descriptor> folder_;
-};
+// While the result lives, no other run decides about a report in the folder of any of `paths`.
+// Where the file system has no locks, runs that end at the same moment go unnoticed.
+std::vector<os::File> lock_report_folders(std::initializer_list<std::string> paths);
 
 } // namespace kcheck

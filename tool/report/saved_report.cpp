@@ -1,6 +1,6 @@
 // Reads the JSON report of any version of kcheck. The first lacked causes and source lines.
 #include "runtime/common/report/stats.h"
-#include "runtime/common/support/limited_read.h"
+#include "runtime/common/support/files.h"
 #include "tool/failure.h"
 #include "tool/profile/json.h"
 #include "tool/report/formats.h"

@@ -1,6 +1,6 @@
 #include "tool/sim/words.h"
 
-#include "runtime/common/support/limited_read.h"
+#include "runtime/common/support/files.h"
 #include "runtime/common/support/source_text.h"
 #include "runtime/common/support/strings.h"
 #include "tool/failure.h"

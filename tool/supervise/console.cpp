@@ -1,25 +1,21 @@
 #include "tool/supervise/console.h"
 
+#include "runtime/common/os/process.h"
 #include "runtime/common/support/strings.h"
 #include "tool/cli/arguments.h"
 #include "tool/failure.h"
 
-#include <fcntl.h>
-#include <fmt/format.h>
-#include <unistd.h>
-
-#include <csignal>
-
 namespace kcheck {
 namespace {
 
-Descriptor open_output(const std::filesystem::path &log) {
-  const std::string what = fmt::format("cannot write '{}'", log.string());
-  constexpr int flags = O_WRONLY | O_APPEND | O_CLOEXEC;
+os::File open_output(const std::filesystem::path &log) {
   if (!log.empty())
-    return {open(log.c_str(), flags | O_CREAT | O_TRUNC, 0666), what};
-  const int copy = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  return {copy >= 0 ? copy : open("/dev/null", flags), what};
+    return {log, os::File::Mode::Overwrite};
+  try {
+    return os::standard_error().duplicate("");
+  } catch (const std::system_error &) {
+    return os::File::null_device(); // The command was started without a standard error.
+  }
 }
 
 // A compiler quotes the source, which must not steer the terminal.
@@ -34,18 +30,14 @@ std::string without_controls(std::string_view text) {
 } // namespace
 
 Console::Console(const Invocation &invocation, Fields *transcript)
-    : output_(open_output(invocation.settings.log_file)),
-      style_(style_for(invocation, output_.number())), transcript_(transcript) {}
+    : output_(open_output(invocation.settings.log_file)), style_(style_for(invocation, output_)),
+      transcript_(transcript) {}
 
 void Console::write(std::string_view text) const {
   if (transcript_ != nullptr)
     return transcript_->push_back({"text", std::string(text)});
-  const auto handler = std::signal(SIGPIPE, SIG_IGN);
-  try {
-    write_all(output_.number(), text, "");
-  } catch (const std::system_error &) { // NOLINT(bugprone-empty-catch)
-  }
-  std::signal(SIGPIPE, handler);
+  const os::SurviveSignal closed_pipe(os::SurviveSignal::BrokenPipe);
+  output_.try_write(text);
 }
 
 void Console::say(Level level, std::string_view message, const Location &at) const {

@@ -1,9 +1,9 @@
 // Where the text report and the command's own messages go.
 #pragma once
 
+#include "runtime/common/os/file.h"
 #include "runtime/common/report/text.h"
 #include "runtime/common/support/fields.h"
-#include "runtime/common/support/files.h"
 #include "tool/cli/option_table.h"
 
 namespace kcheck {
@@ -22,7 +22,7 @@ public:
   void say(const std::exception &error) const;
 
 private:
-  Descriptor output_;
+  os::File output_;
   TextStyle style_;
   Fields *transcript_;
 };

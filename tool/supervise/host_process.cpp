@@ -1,14 +1,14 @@
 #include "tool/supervise/host_process.h"
 
+#include "runtime/common/os/child.h"
+#include "runtime/common/os/interrupt.h"
+#include "runtime/common/os/process.h"
+#include "runtime/common/os/socket.h"
 #include "runtime/common/settings/time_limit.h"
-#include "runtime/common/support/process.h"
 #include "tool/failure.h"
 #include "tool/host/channel.h"
-#include "tool/supervise/child.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/socket.h>
 
 #include <chrono>
 
@@ -47,34 +47,34 @@ Finding timeout_finding(const Message &launch, bool seen_running) {
   return finding;
 }
 
-class HostWatch {
+class HostSupervisor {
 public:
-  HostWatch(Child &child, int socket, Monitor &monitor)
-      : child_(child), socket_(socket), monitor_(monitor) {}
+  HostSupervisor(os::Child &child, const Channel &channel, Monitor &monitor)
+      : child_(child), channel_(channel), monitor_(monitor) {}
 
   std::optional<int> run() {
-    while (!child_.status()) {
-      const auto signal = child_.wait(socket_);
+    while (!child_.termination()) {
+      const auto signal = child_.wait(&channel_.socket());
       if (signal) {
-        if (signal->number == SIGINT && activity_.kind == Message::Kind::Launching)
+        if (signal->is_interrupt && activity_.kind == Message::Kind::Launching)
           await_report(*signal);
         end_child();
         monitor_.fail(Failure(fmt::format("interrupted while {}", activity_.text)));
         return signal->number;
       }
-      const std::optional<Message> message = Channel(socket_).receive();
+      const std::optional<Message> message = channel_.receive();
       monitor_.poll();
       if (message) {
         handle(*message);
-        Channel(socket_).acknowledge();
-      } else if (!child_.status() && is_overdue()) {
+        channel_.acknowledge();
+      } else if (!child_.termination() && is_overdue()) {
         end_child();
         monitor_.add(timeout_finding(activity_, seen_running_));
         return std::nullopt;
       }
     }
     if (activity_.kind != Message::Kind::Finished)
-      report_crash(*child_.status());
+      report_crash(*child_.termination());
     return std::nullopt;
   }
 
@@ -103,17 +103,16 @@ private:
   }
 
   // The layer stops the launch and reports it, and then the signal ends the host.
-  void await_report(const Child::Signal &interrupt) {
-    if (!interrupt.from_terminal)
-      child_.send(SIGINT);
-    for (Stopwatch waited; !child_.status() && waited.read() < seconds_to_stop + 1;) {
+  void await_report(const os::Signal &interrupt) {
+    child_.pass_on(interrupt);
+    for (Stopwatch waited; !child_.termination() && waited.read() < seconds_to_stop + 1;) {
       if (child_.wait() && waited.read() > seconds_to_repeat_signal)
         return;
       monitor_.poll();
       // Unanswered, any other message keeps the host from going on.
-      if (const auto message = Channel(socket_).receive();
+      if (const auto message = channel_.receive();
           message && message->kind == Message::Kind::Running)
-        Channel(socket_).acknowledge();
+        channel_.acknowledge();
     }
   }
 
@@ -127,14 +126,14 @@ private:
     monitor_.poll();
   }
 
-  void report_crash(int status) {
+  void report_crash(const os::Termination &end) {
     monitor_.fail(Failure(fmt::format("the process that holds the OpenCL driver {} while {}",
-                                      describe_status(status), activity_.text),
+                                      end.describe(), activity_.text),
                           activity_.at));
   }
 
-  Child &child_;
-  int socket_;
+  os::Child &child_;
+  const Channel &channel_;
   Monitor &monitor_;
   Message activity_{Message::Kind::Activity, "starting"};
   bool seen_running_ = false;
@@ -145,19 +144,14 @@ private:
 
 std::optional<int> run_host(const Invocation &invocation, const std::string &operand,
                             Monitor &monitor) {
-  std::array<int, 2> ends{-1, -1};
-  const Descriptor own(socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) == 0 ? ends[0] : -1,
-                       "cannot make a socket");
-  std::optional<Descriptor> other(std::in_place, ends[1], "");
-  fcntl(own.number(), F_SETFD, FD_CLOEXEC);
-
-  std::vector<std::string> command{std::filesystem::read_symlink("/proc/self/exe"),
-                                   std::string(host_command), std::to_string(other->number()),
+  auto [own_end, hosts_end] = os::connected_sockets();
+  std::vector<std::string> command{std::filesystem::canonical(os::executable_path()),
+                                   std::string(host_command), std::to_string(hosts_end.handle()),
                                    operand};
   command.insert(command.end(), invocation.words.begin(), invocation.words.end());
-  Child child(std::move(command));
-  other.reset();
-  return HostWatch(child, own.number(), monitor).run();
+  os::Child child(std::move(command));
+  hosts_end.close();
+  return HostSupervisor(child, Channel(std::move(own_end)), monitor).run();
 }
 
 } // namespace kcheck

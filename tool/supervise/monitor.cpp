@@ -1,5 +1,7 @@
 #include "tool/supervise/monitor.h"
 
+#include "runtime/common/os/paths.h"
+#include "runtime/common/os/process.h"
 #include "runtime/common/support/installation.h"
 #include "runtime/common/support/strings.h"
 #include "tool/profile/gather.h"
@@ -24,18 +26,13 @@ void add_layer() {
   for (const std::string_view other : split(others != nullptr ? others : "", ":"))
     if (fs::path(other).filename() != layer.filename())
       layers += fmt::format("{}:", other);
-  setenv("OPENCL_LAYERS", (layers + layer.string()).c_str(), 1);
+  os::set_variable("OPENCL_LAYERS", layers + layer.string());
 }
 
 fs::path prepare_children() {
   add_layer();
-  const char *base = std::getenv("TMPDIR");
-  const fs::path parent = fs::absolute(base != nullptr && *base != 0 ? base : "/tmp");
-  std::string folder = parent / "kcheck-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr)
-    throw std::system_error(errno, std::generic_category(),
-                            fmt::format("cannot make a temporary folder in '{}'", parent.string()));
-  setenv(journal_variable, folder.c_str(), 1);
+  fs::path folder = os::make_unique_folder(os::temporary_folder(), "kcheck-");
+  os::set_variable(journal_variable, folder);
   return folder;
 }
 
@@ -51,7 +48,7 @@ void demote_if_guessed(Finding &finding) {
 
 Monitor::Monitor(const Invocation &invocation, Fields *transcript)
     : invocation_(invocation), collector_(invocation, transcript), folder_(prepare_children()),
-      journal_(folder_), alarms_(folder_) {
+      journal_(folder_), alarms_(listen_for_alarms(folder_)) {
   prepare_profile(invocation, folder_);
 }
 

@@ -40,7 +40,7 @@ private:
   Collector collector_;
   std::filesystem::path folder_;
   JournalReader journal_;
-  AlarmListener alarms_;
+  os::Mailbox alarms_;
   bool guessed_ = false;
 };
 

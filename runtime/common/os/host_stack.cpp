@@ -1,9 +1,9 @@
 #include "runtime/common/os/host_stack.h"
 
+#include "runtime/common/os/library.h"
 #include "runtime/common/os/python_stack.h"
 
 #include <cxxabi.h>
-#include <dlfcn.h>
 #include <elfutils/libdwfl.h>
 #include <execinfo.h>
 #include <fmt/format.h>
@@ -20,10 +20,7 @@ namespace {
 
 constexpr std::size_t most_frames = 12;
 
-std::string library_of(const void *address) {
-  Dl_info found;
-  return dladdr(address, &found) != 0 ? std::filesystem::path(found.dli_fname).filename() : "";
-}
+std::string library_of(const void *address) { return os::library_holding(address).filename(); }
 
 // The libraries that are loaded now. What has been read of them is kept from call to call.
 Dwfl *loaded_modules() {

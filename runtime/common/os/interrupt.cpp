@@ -1,9 +1,8 @@
 #include "runtime/common/os/interrupt.h"
 
-#include "runtime/common/settings/time_limit.h"
-
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <chrono>
@@ -18,14 +17,14 @@ using Handler = void (*)(int, siginfo_t *, void *);
 using Clock = std::chrono::steady_clock;
 
 // The application may save kcheck's handler, and restore or call it at any later time. So each
-// action that was ever displaced has a handler of its own, which stands for it for good.
+// action that was ever displaced has a handler of its own, which is never given to another.
 constexpr std::size_t most_actions = 16;
 std::array<Action, most_actions> displaced;
 std::atomic<std::size_t> displaced_count = 0;
 
-std::atomic<pid_t> listener = 0; // A child of fork() is none.
+std::atomic<pid_t> listener = 0; // A process id, so that a child of fork() does not listen.
 std::atomic<pid_t> holder = 0;
-std::atomic<sem_t *> to_wake = nullptr;
+std::atomic<os::Semaphore *> to_wake = nullptr;
 std::atomic<Clock::time_point> held_since;
 
 Action current_action() {
@@ -42,7 +41,7 @@ bool try_to_hold() {
     return false;
   held_since = Clock::now();
   holder = getpid();
-  sem_post(to_wake);
+  to_wake.load()->post();
   return true;
 }
 
@@ -51,7 +50,8 @@ void handle(Handler self, std::size_t index, siginfo_t *info, void *context) {
     return;
   const int saved_errno = errno;
   const Action &action = displaced[index];
-  if (current_action().sa_sigaction != self) { // The application's handler calls its forerunner.
+  if (current_action().sa_sigaction !=
+      self) { // The application's handler calls the one that it replaced.
     if (action.sa_handler != SIG_DFL && (action.sa_flags & SA_SIGINFO) != 0)
       action.sa_sigaction(SIGINT, info, context);
     else if (action.sa_handler != SIG_DFL)
@@ -81,7 +81,7 @@ const Action *displaced_by(const Action &action) {
 }
 
 // Null if there is no room for another.
-Handler stand_in_for(const Action &action) {
+Handler handler_for(const Action &action) {
   const std::size_t count = displaced_count;
   for (std::size_t index = 0; index < count; ++index)
     if (displaced[index].sa_handler == action.sa_handler &&
@@ -110,7 +110,7 @@ void restore_action() {
 
 } // namespace
 
-void listen_for_interrupt(sem_t &wake) {
+void listen_for_interrupt(os::Semaphore &wake) {
   sigset_t pending;
   sigpending(&pending);
   const Action current = current_action();
@@ -120,7 +120,7 @@ void listen_for_interrupt(sem_t &wake) {
   to_wake = &wake;
   listener = getpid();
   Action own{};
-  own.sa_sigaction = displaced_by(current) == nullptr ? stand_in_for(current) : nullptr;
+  own.sa_sigaction = displaced_by(current) == nullptr ? handler_for(current) : nullptr;
   own.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
   if (own.sa_sigaction != nullptr)
     replace(current, own);

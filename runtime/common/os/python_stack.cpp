@@ -1,6 +1,7 @@
 #include "runtime/common/os/python_stack.h"
 
-#include <dlfcn.h>
+#include "runtime/common/os/library.h"
+
 #include <fmt/format.h>
 
 #include <memory>
@@ -12,9 +13,9 @@ namespace {
 struct Python {
   template <typename Function>
   Function *find(const char *name, const char *older_name = nullptr) {
-    void *found = dlsym(RTLD_DEFAULT, name);
+    void *found = os::find_symbol(name);
     if (found == nullptr && older_name != nullptr)
-      found = dlsym(RTLD_DEFAULT, older_name);
+      found = os::find_symbol(older_name);
     is_present &= found != nullptr;
     return reinterpret_cast<Function *>(found);
   }

@@ -1,27 +1,18 @@
 // How a checked process tells the command that it has no journal, so that the run does not pass.
-// It is a datagram socket in the abstract namespace, which needs neither room on a disk nor the
-// right to write there, and which is named after the journals' folder.
+// The command keeps a mailbox that is named after the journals' folder.
 #pragma once
 
-#include "runtime/common/support/files.h"
-
-#include <optional>
+#include "runtime/common/os/socket.h"
 
 namespace kcheck {
 
+inline os::Mailbox listen_for_alarms(const std::filesystem::path &folder) {
+  return os::Mailbox(folder.filename());
+}
+
 // Does nothing if nobody listens.
-void raise_alarm(const std::filesystem::path &folder, std::string_view why);
-
-class AlarmListener {
-public:
-  // Throws std::system_error.
-  explicit AlarmListener(const std::filesystem::path &folder);
-
-  // The reason of the oldest alarm that has not been taken.
-  std::optional<std::string> take();
-
-private:
-  Descriptor socket_;
-};
+inline void raise_alarm(const std::filesystem::path &folder, std::string_view why) {
+  os::Mailbox::send(folder.filename(), why);
+}
 
 } // namespace kcheck

@@ -1,6 +1,6 @@
 #include "runtime/common/report/excerpt.h"
 
-#include "runtime/common/report/plain_locale.h"
+#include "runtime/common/os/text.h"
 
 #include <fmt/core.h>
 
@@ -37,7 +37,7 @@ Glyph first_glyph(std::string_view text, std::size_t column) {
     return spelled_out(fmt::format("<{:02X}>", static_cast<unsigned char>(text[0])), 1);
   if (code == 0xfeff) // A byte-order mark.
     return {"", 0, bytes};
-  const int width = wcwidth(code);
+  const int width = os::display_width(code);
   if (code == 0 || width < 0 || changes_direction(code))
     return spelled_out(fmt::format("<U+{:04X}>", static_cast<unsigned>(code)), bytes);
   return {std::string(text.substr(0, bytes)), static_cast<std::size_t>(width), bytes};
@@ -56,7 +56,7 @@ std::size_t first_byte_shown(std::string_view line, std::size_t caret) {
 } // namespace
 
 std::string printable(std::string_view text) {
-  const PlainLocale locale;
+  const os::PlainLocale locale;
   std::string shown;
   while (!text.empty()) {
     const Glyph glyph = first_glyph(text, tab_stop - 1);
@@ -67,7 +67,7 @@ std::string printable(std::string_view text) {
 }
 
 Excerpt excerpt(const Location &at) {
-  const PlainLocale locale;
+  const os::PlainLocale locale;
   const std::string_view line = at.source_line;
   const std::size_t begin = std::min<std::size_t>(std::max(at.column, 1U) - 1, line.size());
   const std::size_t end = begin + at.length;

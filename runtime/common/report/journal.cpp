@@ -1,15 +1,13 @@
 #include "runtime/common/report/journal.h"
 
+#include "runtime/common/os/file.h"
 #include "runtime/common/report/event_encoding.h"
 #include "runtime/common/support/files.h"
-
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <fstream>
+#include <map>
 #include <mutex>
 #include <unordered_map>
 #include <utility>
@@ -35,49 +33,26 @@ struct EntryHeader {
   std::uint32_t counter = 0; // The capacity once they have run out: each repeat is then an entry.
 };
 
-[[noreturn]] void fail(int error, const fs::path &path) {
-  throw std::system_error(error, std::generic_category(), "cannot use " + path.string());
-}
+struct MappedCounters {
+  explicit MappedCounters(const fs::path &path) : file(path, sizeof(Counters)) {}
+  Counters *operator->() const { return reinterpret_cast<Counters *>(file.bytes().data()); }
 
-struct Unmap {
-  void operator()(Counters *counters) const { munmap(counters, sizeof(Counters)); }
+  os::MappedFile file;
 };
-using MappedCounters = std::unique_ptr<Counters, Unmap>;
-
-MappedCounters map_counters(const fs::path &path) {
-  const Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC), path);
-  void *memory =
-      mmap(nullptr, sizeof(Counters), PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
-  if (memory == MAP_FAILED)
-    fail(errno, path);
-  return MappedCounters(static_cast<Counters *>(memory));
-}
-
-// No descriptor stays open: applications close those that they do not know.
-void append(const fs::path &path, std::string_view bytes) {
-  const Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), path);
-  const ssize_t written = write(file.number(), bytes.data(), bytes.size());
-  if (written != std::ssize(bytes))
-    fail(written < 0 ? errno : ENOSPC, path);
-}
 
 fs::path create_journal(const fs::path &folder) {
-  std::string name = fs::absolute(folder) / (std::to_string(getpid()) + "-XXXXXX");
-  name += extension;
-  const Descriptor file(mkostemps(name.data(), extension.size(), O_CLOEXEC), folder);
-  // Written out, since touching a hole in a mapped file is a SIGBUS on a full disk.
-  append(name, std::string(sizeof(Counters), '\0'));
-  return name;
+  fs::path path = fs::absolute(folder) / unique_file_name(extension);
+  const os::File created(path, os::File::Mode::CreateNew);
+  os::append_to_file(path, std::string(sizeof(Counters), '\0'));
+  return path;
 }
 
 // Follows one process's file.
 class Tail {
 public:
+  explicit Tail(const fs::path &path) : counters_(path) {}
+
   void read(const fs::path &path, std::uint64_t size, std::vector<Event> &events) {
-    if (size < sizeof(Counters))
-      return;
-    if (!counters_)
-      counters_ = map_counters(path);
     if (size > position_)
       read_entries(path, size, events);
     read_repeats(events);
@@ -136,8 +111,7 @@ std::string journal_failure(std::string_view cause) {
 }
 
 struct JournalWriter::State {
-  explicit State(const fs::path &folder)
-      : path(create_journal(folder)), counters(map_counters(path)) {}
+  explicit State(const fs::path &folder) : path(create_journal(folder)), counters(path) {}
 
   fs::path path;
   MappedCounters counters;
@@ -161,8 +135,8 @@ void JournalWriter::record(const Event &event) {
   const std::uint32_t counter = std::min(state_->counters->taken++, Counters::capacity);
   const EntryHeader header{static_cast<std::uint32_t>(bytes.size()), counter};
   try {
-    append(state_->path,
-           std::string(reinterpret_cast<const char *>(&header), sizeof header) + bytes);
+    os::append_to_file(state_->path,
+                       std::string(reinterpret_cast<const char *>(&header), sizeof header) + bytes);
   } catch (const std::system_error &error) {
     state_->counters->write_error = error.code().value();
     throw;
@@ -184,9 +158,9 @@ JournalReader::~JournalReader() = default;
 
 std::vector<Event> JournalReader::poll() {
   std::vector<Event> events;
-  for (const fs::directory_entry &file : fs::directory_iterator(state_->folder))
-    if (file.path().extension() == extension)
-      state_->tails[file.path()].read(file.path(), file.file_size(), events);
+  for (const fs::path &path : files_in(state_->folder, extension))
+    if (const std::uint64_t size = fs::file_size(path); size >= sizeof(Counters))
+      state_->tails.try_emplace(path, path).first->second.read(path, size, events);
   return events;
 }
 

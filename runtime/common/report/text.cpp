@@ -5,7 +5,6 @@
 #include "runtime/common/report/words.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -198,10 +197,10 @@ std::string closing_words(const Report &report, std::vector<std::string> checks,
 
 } // namespace
 
-bool suits_colour(int descriptor) {
+bool suits_colour(const os::File &output) {
   const char *no_colour = std::getenv("NO_COLOR");
   const char *terminal = std::getenv("TERM");
-  return isatty(descriptor) && (no_colour == nullptr || *no_colour == '\0') &&
+  return output.is_terminal() && (no_colour == nullptr || *no_colour == '\0') &&
          terminal != nullptr && std::string_view(terminal) != "dumb";
 }
 

@@ -1,6 +1,7 @@
 // The report for people, shaped as a compiler's. Every result is whole lines.
 #pragma once
 
+#include "runtime/common/os/file.h"
 #include "runtime/common/report/report.h"
 
 namespace kcheck {
@@ -12,7 +13,7 @@ struct TextStyle {
 };
 
 // Colour suits a terminal that is not dumb, unless NO_COLOR is set.
-bool suits_colour(int descriptor);
+bool suits_colour(const os::File &output);
 
 // A finding, something unchecked, dropped prints or a suppression's problem, for the moment when it
 // is news. Other events give no text.

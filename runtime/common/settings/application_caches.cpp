@@ -1,5 +1,7 @@
 #include "runtime/common/settings/application_caches.h"
 
+#include "runtime/common/os/process.h"
+
 #include <fmt/core.h>
 
 #include <cstdlib>
@@ -13,18 +15,18 @@ constexpr std::string_view tag = " -DKCHECK_CACHE_TAG_";
 
 void divert_binary_caches(const std::filesystem::path &folder) {
   for (const char *variable : {"CLFFT_CACHE_PATH", "CLBLAS_CACHE_PATH", "VIENNACL_CACHE_PATH"})
-    unsetenv(variable);
-  setenv("CLESPERANTO_NO_CACHE", "1", 1);
+    os::unset_variable(variable);
+  os::set_variable("CLESPERANTO_NO_CACHE", "1");
   if (folder.empty()) {
-    setenv("PYOPENCL_NO_CACHE", "1", 1);
-    setenv("OPENCV_OPENCL_CACHE_ENABLE", "0", 1);
+    os::set_variable("PYOPENCL_NO_CACHE", "1");
+    os::set_variable("OPENCV_OPENCL_CACHE_ENABLE", "0");
     return;
   }
-  setenv("OPENCV_OPENCL_CACHE_DIR", folder.c_str(), 1);
+  os::set_variable("OPENCV_OPENCL_CACHE_DIR", folder);
   const std::string options =
       fmt::format("{}{}{}", without_cache_tag(std::getenv("PYOPENCL_BUILD_OPTIONS")), tag,
                   folder.filename().native());
-  setenv("PYOPENCL_BUILD_OPTIONS", options.c_str(), 1);
+  os::set_variable("PYOPENCL_BUILD_OPTIONS", options);
 }
 
 std::string without_cache_tag(const char *build_options) {

@@ -1,11 +1,12 @@
 #include "runtime/common/settings/settings.h"
 
+#include "runtime/common/os/process.h"
+#include "runtime/common/os/text.h"
 #include "runtime/common/settings/values.h"
 #include "runtime/common/support/strings.h"
 #include "runtime/observers/capture/capture.h"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 #include <bit>
@@ -183,9 +184,7 @@ std::string exported_form(const Option &option, const std::string &value) {
 } // namespace
 
 bool Settings::selects_kernel(const std::string &name) const {
-  const auto matches = [&](const std::string &glob) {
-    return fnmatch(glob.c_str(), name.c_str(), 0) == 0;
-  };
+  const auto matches = [&](const std::string &glob) { return os::glob_matches(glob, name); };
   return (kernels.empty() || std::ranges::any_of(kernels, matches)) &&
          std::ranges::none_of(excluded_kernels, matches);
 }
@@ -208,7 +207,7 @@ void export_option(const Option &option, std::span<const std::string> values) {
   }
   Settings scratch;
   apply(option, fmt::format("--{}", option.name), joined, scratch);
-  setenv(option.variable, joined.c_str(), 1);
+  os::set_variable(option.variable, joined);
 }
 
 Settings settings_from_environment() {

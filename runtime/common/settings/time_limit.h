@@ -7,8 +7,6 @@ namespace kcheck {
 
 // For a kernel to end after it has been told to.
 inline constexpr double seconds_to_stop = 3;
-// A signal that is sent to a process and to its group arrives twice, within this time.
-inline constexpr double seconds_to_repeat_signal = 0.2;
 
 // In seconds from a launch's start; 0 is never.
 struct TimeLimits {

@@ -1,5 +1,6 @@
 #include "runtime/common/support/disk_cache.h"
 
+#include "runtime/common/os/paths.h"
 #include "runtime/common/support/digest.h"
 #include "runtime/common/support/files.h"
 
@@ -84,8 +85,7 @@ fs::path DiskCache::annex() const try {
   fs::create_directories(parent);
   if (const fs::directory_iterator first(parent); first != fs::directory_iterator())
     return first->path();
-  std::string name = parent / "XXXXXX";
-  return mkdtemp(name.data()) != nullptr ? name : "";
+  return os::make_unique_folder(parent, "");
 } catch (const std::system_error &) {
   return {};
 }

@@ -1,58 +1,25 @@
 #include "runtime/common/support/files.h"
 
-#include <fcntl.h>
-#include <fmt/format.h>
-#include <unistd.h>
+#include "runtime/common/os/file.h"
+#include "runtime/common/os/process.h"
 
-#include <array>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <random>
 #include <system_error>
 
 namespace kcheck {
-namespace {
 
-[[noreturn]] void fail(const std::string &what) {
-  throw std::system_error(errno, std::generic_category(), what);
+namespace fs = std::filesystem;
+
+std::string read_file(const fs::path &path) {
+  return os::File(path, os::File::Mode::Read).read_rest();
 }
 
-} // namespace
-
-Descriptor::Descriptor(int number, const std::string &what) : number_(number) {
-  if (number < 0)
-    fail(what);
-}
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0)
-    close(number_);
-}
-
-std::string read_all(int descriptor, const std::string &what) {
-  std::string bytes;
-  std::array<char, 16384> block{};
-  while (const auto count = TEMP_FAILURE_RETRY(read(descriptor, block.data(), block.size()))) {
-    if (count < 0)
-      fail(what);
-    bytes.append(block.data(), count);
-  }
-  return bytes;
-}
-
-void write_all(int descriptor, std::string_view bytes, const std::string &what) {
-  while (!bytes.empty()) {
-    const auto count = TEMP_FAILURE_RETRY(write(descriptor, bytes.data(), bytes.size()));
-    if (count < 0)
-      fail(what);
-    bytes.remove_prefix(count);
-  }
-}
-
-std::string read_file(const std::filesystem::path &path) {
-  const std::string what = fmt::format("cannot read '{}'", path.native());
-  return read_all(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC), what).number(), what);
-}
-
-std::optional<std::string> try_read_file(const std::filesystem::path &path) {
+std::optional<std::string> try_read_file(const fs::path &path) {
   try {
     return read_file(path);
   } catch (const std::system_error &) {
@@ -60,18 +27,42 @@ std::optional<std::string> try_read_file(const std::filesystem::path &path) {
   }
 }
 
-void replace_file(const std::filesystem::path &path, std::string_view bytes) {
-  const std::string what = fmt::format("cannot write '{}'", path.native());
-  const std::string partial = fmt::format("{}.{:08x}.part", path.native(), std::random_device()());
-  const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), what);
+std::string read_up_to(std::size_t mebibytes, const std::string &path, std::string_view what) {
+  std::string text = os::File(path, os::File::Mode::Read).read_rest(mebibytes << 20);
+  if (text.size() > mebibytes << 20)
+    throw std::runtime_error(
+        fmt::format("'{}' is larger than the limit of {} MiB for {}", path, mebibytes, what));
+  return text;
+}
+
+void replace_file(const fs::path &path, std::string_view bytes) {
+  const std::string what = fmt::format("cannot write '{}'", path.string());
+  const fs::path partial = fmt::format("{}.{:08x}.part", path.string(), std::random_device()());
+  const os::File file(partial, os::File::Mode::CreateNew, what);
   try {
-    write_all(file.number(), bytes, what);
-    if (rename(partial.c_str(), path.c_str()) != 0)
-      fail(what);
-  } catch (const std::system_error &) {
-    unlink(partial.c_str());
-    throw;
+    file.write(bytes);
+    fs::rename(partial, path);
+  } catch (const std::system_error &error) {
+    std::error_code ignored;
+    fs::remove(partial, ignored);
+    throw std::system_error(error.code(), what);
   }
+}
+
+std::string unique_file_name(std::string_view extension) {
+  static std::atomic<unsigned> count = 0;
+  return fmt::format("{:020}-{}-{:010}{}",
+                     std::chrono::steady_clock::now().time_since_epoch().count(), os::process_id(),
+                     count++, extension);
+}
+
+std::vector<fs::path> files_in(const fs::path &folder, std::string_view extension) {
+  std::vector<fs::path> paths;
+  for (const fs::directory_entry &entry : fs::directory_iterator(folder))
+    if (entry.path().extension() == extension)
+      paths.push_back(entry.path());
+  std::ranges::sort(paths);
+  return paths;
 }
 
 } // namespace kcheck

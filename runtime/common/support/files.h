@@ -1,36 +1,26 @@
-// Whole files. Failures throw std::system_error, with the path in the message.
+// Whole files. Failures throw a std::exception, with the path in the message.
 #pragma once
 
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
+#include <vector>
 
 namespace kcheck {
 
-// An open file descriptor, closed with this object.
-class Descriptor {
-public:
-  // Takes what open() or the like returned, and throws about `what` if that was a failure.
-  Descriptor(int number, const std::string &what);
-  Descriptor(Descriptor &&other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor &operator=(Descriptor &&) = delete;
-  ~Descriptor();
-
-  [[nodiscard]] int number() const { return number_; }
-
-private:
-  int number_;
-};
-
-// From the descriptor's position to its end.
-std::string read_all(int descriptor, const std::string &what);
-void write_all(int descriptor, std::string_view bytes, const std::string &what);
-
 std::string read_file(const std::filesystem::path &path);
 std::optional<std::string> try_read_file(const std::filesystem::path &path);
+// For a file that the user named, which may be a pipe or a device that never ends. `what` says
+// what it should hold, as in "a source".
+std::string read_up_to(std::size_t mebibytes, const std::string &path, std::string_view what);
 // Readers see the old file or the new one, never a part. Not for devices or pipes.
 void replace_file(const std::filesystem::path &path, std::string_view bytes);
+
+// A name that no other call gives, in any process. Such names sort by the time of the call.
+std::string unique_file_name(std::string_view extension);
+// Sorted by name.
+std::vector<std::filesystem::path> files_in(const std::filesystem::path &folder,
+                                            std::string_view extension);
 
 } // namespace kcheck

@@ -1,7 +1,6 @@
 #include "runtime/common/support/installation.h"
 
-#include <dlfcn.h>
-#include <link.h>
+#include "runtime/common/os/library.h"
 
 namespace kcheck {
 namespace {
@@ -10,12 +9,7 @@ const std::filesystem::path &prefix() {
   // Never destroyed: other threads may ask while the process exits.
   static const auto *const found = [] {
     static const char anchor = 0;
-    Dl_info symbol;
-    void *module = nullptr;
-    dladdr1(&anchor, &symbol, &module, RTLD_DL_LINKMAP);
-    const std::string_view library = static_cast<const link_map *>(module)->l_name;
-    const auto self =
-        std::filesystem::weakly_canonical(library.empty() ? "/proc/self/exe" : library);
+    const auto self = std::filesystem::weakly_canonical(os::library_holding(&anchor));
     return new std::filesystem::path(self.parent_path().parent_path());
   }();
   return *found;

@@ -3,6 +3,13 @@
 #include <algorithm>
 
 namespace kcheck {
+namespace {
+
+constexpr auto to_lower = [](char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+};
+
+} // namespace
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> parts;
@@ -26,6 +33,16 @@ std::string_view first_lines(std::string_view text, unsigned count) {
   for (; count > 0 && end != std::string_view::npos; --count)
     end = text.find('\n', end + 1);
   return trim(text.substr(0, end));
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), to_lower);
+  return lower;
+}
+
+bool contains_in_any_case(std::string_view text, std::string_view part) {
+  return part.empty() || !std::ranges::search(text, part, {}, to_lower, to_lower).empty();
 }
 
 } // namespace kcheck

@@ -14,8 +14,7 @@ namespace {
 
 // A quick test that spares most lines and sources the rest.
 bool may_have_directive(const std::string &text) {
-  return strcasestr(text.c_str(), "kcheck") != nullptr ||
-         strcasestr(text.c_str(), "ignore:") != nullptr;
+  return contains_in_any_case(text, "kcheck") || contains_in_any_case(text, "ignore:");
 }
 
 std::string_view underlined(const Location &at) {

@@ -1,13 +1,12 @@
 #include "runtime/common/suppress/rules.h"
 
+#include "runtime/common/os/text.h"
 #include "runtime/common/report/kinds.h"
 #include "runtime/common/support/files.h"
-#include "runtime/common/support/limited_read.h"
 #include "runtime/common/support/source_text.h"
 #include "runtime/common/support/strings.h"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <iomanip>
 #include <set>
@@ -25,18 +24,14 @@ format 1
 constexpr std::size_t most_mebibytes = 16;
 constexpr std::size_t longest_code = 400;
 
-bool glob_matches(const std::string &glob, const char *text) {
-  return fnmatch(glob.c_str(), text, 0) == 0;
-}
-
 // So that a rule holds wherever the command is run from, and in another checkout.
 bool ends_in(const std::string &file, const std::string &glob) {
   std::error_code no_folder;
   const std::string path = fs::absolute(file, no_folder).lexically_normal();
   for (std::size_t at = path.find('/'); at != std::string::npos; at = path.find('/', at + 1))
-    if (glob_matches(glob, &path[at + 1]))
+    if (os::glob_matches(glob, &path[at + 1]))
       return true;
-  return glob_matches(glob, path.c_str()) || glob_matches(glob, file.c_str());
+  return os::glob_matches(glob, path) || os::glob_matches(glob, file);
 }
 
 // In ASCII, as a saved report need not keep other bytes.
@@ -110,7 +105,7 @@ bool Rule::matches(const Finding &finding) const {
     return (!code || *code == code_of(at.source_line)) && (!file || ends_in(at.file, *file));
   };
   return line.problem.empty() && (kind == "*" || kind == finding.kind) &&
-         (!kernel || glob_matches(*kernel, finding.kernel.c_str())) &&
+         (!kernel || os::glob_matches(*kernel, finding.kernel)) &&
          ((!file && !code) || std::ranges::any_of(finding.locations, is_at));
 }
 

@@ -3,13 +3,6 @@
 #include "runtime/common/support/fields.h"
 #include "runtime/common/support/files.h"
 
-#include <fmt/core.h>
-
-#include <atomic>
-#include <chrono>
-#include <set>
-#include <unistd.h>
-
 namespace kcheck {
 namespace {
 
@@ -32,19 +25,12 @@ Capture decode_capture(std::string_view bytes) {
 }
 
 void leave_capture(const fs::path &folder, const Capture &capture) {
-  static std::atomic<unsigned> count = 0;
-  const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
-  replace_file(folder / fmt::format("{:020}-{}-{:010}{}", now, getpid(), count++, extension),
-               encode_capture(capture));
+  replace_file(folder / unique_file_name(extension), encode_capture(capture));
 }
 
 std::vector<Capture> take_captures(const fs::path &folder) {
-  std::set<fs::path> paths;
-  for (const fs::directory_entry &file : fs::directory_iterator(folder))
-    if (file.path().extension() == extension)
-      paths.insert(file.path());
   std::vector<Capture> captures;
-  for (const fs::path &path : paths) {
+  for (const fs::path &path : files_in(folder, extension)) {
     captures.push_back(decode_capture(read_file(path)));
     fs::remove(path);
   }

@@ -1,9 +1,11 @@
+#include "runtime/common/os/text.h"
+#include "runtime/common/support/strings.h"
 #include "runtime/observers/capture/picture.h"
 
 #include <fmt/core.h>
-#include <fnmatch.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace kcheck {
@@ -46,8 +48,9 @@ void list_channels(const Manifest &manifest, const Type &type, const std::string
 }
 
 bool names_a_width(const std::string &name) {
-  return fnmatch("@(w|nx|*width*|*cols|*columns|*pitch*|*stride*)", name.c_str(),
-                 FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+  return std::ranges::any_of(
+      std::array{"w", "nx", "*width*", "*cols", "*columns", "*pitch*", "*stride*"},
+      [&](const char *glob) { return os::glob_matches(glob, lower_case(name)); });
 }
 
 // Of the integer arguments and the launch's own size, the likeliest to divide `count`; or 0.

@@ -4,12 +4,9 @@
 #include "runtime/common/model/rewrite.h"
 #include "runtime/common/support/files.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include <chrono>
+#include <algorithm>
 #include <cstring>
 
 namespace kcheck {
@@ -57,13 +54,9 @@ void KernelTally::add_gap(Lack lack, std::string_view reason) {
 }
 
 TallyFile::TallyFile(const fs::path &folder, const Manifest &manifest) {
-  const fs::path path =
-      folder / fmt::format("{:020}-{}-{}{}",
-                           std::chrono::steady_clock::now().time_since_epoch().count(), getpid(),
-                           gettid(), extension);
+  const fs::path path = folder / unique_file_name(extension);
   const std::string encoded = encode(manifest);
   const std::uint64_t size = encoded.size();
-  // Zeros are written out, since touching a hole in a mapped file is a SIGBUS on a full disk.
   replace_file(path, std::string(bytes_for(manifest), '\0')
                          .append(encoded)
                          .append(reinterpret_cast<const char *>(&size), sizeof size));
@@ -81,28 +74,15 @@ TallyFile::TallyFile(Manifest &manifest, const fs::path &path) {
   map(path, manifest);
 }
 
-TallyFile::~TallyFile() { munmap(mapping_.data(), mapping_.size()); }
-
 void TallyFile::map(const fs::path &path, const Manifest &manifest) {
-  const std::string what = fmt::format("cannot use '{}'", path.native());
-  const Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC), what);
-  const std::size_t bytes = bytes_for(manifest);
-  void *memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
-  if (memory == MAP_FAILED)
-    throw std::system_error(errno, std::generic_category(), what);
-  std::span rest = mapping_ = {static_cast<std::byte *>(memory), bytes};
+  std::span rest = mapping_.emplace(path, bytes_for(manifest)).bytes();
   tallies_ = {take<KernelTally>(rest, manifest.kernels.size()),
               take<PointTally>(rest, manifest.outline.points.size()),
               take<SiteTally>(rest, sites_in(manifest))};
 }
 
 std::vector<fs::path> TallyFile::all_in(const fs::path &folder) {
-  std::vector<fs::path> paths;
-  for (const fs::directory_entry &entry : fs::directory_iterator(folder))
-    if (entry.path().extension() == extension)
-      paths.push_back(entry.path());
-  std::ranges::sort(paths);
-  return paths;
+  return files_in(folder, extension);
 }
 
 } // namespace kcheck

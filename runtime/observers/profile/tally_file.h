@@ -3,9 +3,11 @@
 #pragma once
 
 #include "runtime/common/model/manifest.h"
+#include "runtime/common/os/file.h"
 #include "runtime/observers/profile/tallies.h"
 
 #include <filesystem>
+#include <optional>
 
 namespace kcheck {
 
@@ -15,19 +17,16 @@ public:
   TallyFile(const std::filesystem::path &folder, const Manifest &manifest);
   // Gives `manifest` the one that the file at `path` was made for.
   TallyFile(Manifest &manifest, const std::filesystem::path &path);
-  TallyFile(const TallyFile &) = delete;
-  TallyFile &operator=(const TallyFile &) = delete;
-  ~TallyFile();
 
   [[nodiscard]] const Tallies &tallies() const { return tallies_; }
 
-  // Each process's in the order of their making.
+  // In the order that they were made.
   static std::vector<std::filesystem::path> all_in(const std::filesystem::path &folder);
 
 private:
   void map(const std::filesystem::path &path, const Manifest &manifest);
 
-  std::span<std::byte> mapping_;
+  std::optional<os::MappedFile> mapping_;
   Tallies tallies_;
 };
 

@@ -1,9 +1,8 @@
 #include "runtime/observers/profile/timeline.h"
 
+#include "runtime/common/os/file.h"
 #include "runtime/common/support/fields.h"
 #include "runtime/common/support/files.h"
-
-#include <fcntl.h>
 
 #include <atomic>
 
@@ -31,21 +30,17 @@ std::vector<TimedLaunch> read_timeline(const fs::path &folder) {
   return launches;
 }
 
-// No descriptor stays open: applications close those that they do not know.
 void add_to_timeline(const fs::path &folder, const TimedLaunch &launch) {
   static std::atomic<std::uint64_t> added = 0;
   if (added++ >= most_timeline_launches)
     return;
   try {
-    const Descriptor file(open(path_in(folder).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), "");
     const std::string numbers(reinterpret_cast<const char *>(&launch.numbers),
                               sizeof launch.numbers);
-    write_all(file.number(),
-              encode_fields({{"kernel", launch.kernel},
-                             {"command", launch.command},
-                             {"device", launch.device},
-                             {"numbers", numbers}}),
-              "");
+    os::append_to_file(path_in(folder), encode_fields({{"kernel", launch.kernel},
+                                                       {"command", launch.command},
+                                                       {"device", launch.device},
+                                                       {"numbers", numbers}}));
   } catch (const std::system_error &) {
     added = most_timeline_launches; // The command sees that launches are missing.
   }

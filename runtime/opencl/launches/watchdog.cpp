@@ -35,8 +35,6 @@ std::thread start_deaf_thread(auto work) {
 
 class Watchdog {
 public:
-  Watchdog() { sem_init(&wake_, 0, 0); }
-
   // This process's.
   static Watchdog &instance();
 
@@ -47,7 +45,7 @@ public:
     has_news_ = true;
     timings_[signal].emplace(ticket, std::move(timing));
     if (std::exchange(is_asleep_, false))
-      sem_post(&wake_);
+      wake_.post();
   }
 
   void remove(const Signal *signal, kc_u32 ticket) {
@@ -80,7 +78,7 @@ private:
     std::unique_lock lock(mutex_);
     is_halted_ = true;
     lock.unlock();
-    sem_post(&wake_);
+    wake_.post();
     if (thread_.joinable())
       thread_.join();
     lock.lock();
@@ -91,7 +89,7 @@ private:
     pthread_setname_np(pthread_self(), "kcheck-watchdog");
     while (!is_halted_) {
       if (falls_asleep())
-        sem_wait(&wake_);
+        wake_.wait();
       else
         tick(await_tick());
     }
@@ -100,9 +98,7 @@ private:
   // Returns the seconds that count.
   double await_tick() {
     const auto start = Clock::now();
-    const std::chrono::nanoseconds end = (start + tick_length).time_since_epoch();
-    const timespec until{end / 1s, (end % 1s).count()};
-    sem_clockwait(&wake_, CLOCK_MONOTONIC, &until);
+    wake_.wait_until(start + tick_length);
     const auto length = Clock::now() - start;
     return std::chrono::duration<double>(length < longest_tick ? length : tick_length).count();
   }
@@ -179,7 +175,7 @@ private:
   }
 
   std::mutex mutex_;
-  sem_t wake_{};
+  os::Semaphore wake_;
   std::map<const Signal *, std::map<kc_u32, Timing>> timings_;
   std::thread thread_;
   bool has_news_ = false;

@@ -1,9 +1,9 @@
 #include "runtime/opencl/rewriting/driver_environment.h"
 
+#include "runtime/common/os/process.h"
 #include "runtime/opencl/rewriting/build_options.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -48,8 +48,7 @@ constexpr auto options_variables = std::to_array<OptionsVariable>({
 
 std::string driver_environment() {
   std::set<std::string_view> entries;
-  for (char **each = environ; each != nullptr && *each != nullptr; ++each) {
-    const std::string_view entry = *each;
+  for (const std::string_view entry : os::all_variables()) {
     const auto starts = [&](std::string_view prefix) { return entry.starts_with(prefix); };
     if (std::ranges::any_of(prefixes, starts) && !starts("POCL_CACHE_DIR="))
       entries.insert(entry);

@@ -1,8 +1,8 @@
 #include "runtime/opencl/rewriting/rewriter.h"
 
+#include "runtime/common/os/child.h"
 #include "runtime/common/support/files.h"
 #include "runtime/common/support/installation.h"
-#include "runtime/common/support/process.h"
 #include "runtime/common/support/strings.h"
 
 #include <fmt/format.h>
@@ -52,15 +52,15 @@ std::future<RewriteResult> rewrite_or_recall(const RewriteRequest &request, Disk
 } // namespace
 
 RewriteResult run_rewriter(const RewriteRequest &request) {
-  const FilterResult run = run_filter(rewriter_path(), encode(request));
+  const os::FilterResult run = os::run_filter(rewriter_path(), encode(request));
   try {
     return decode_result(run.output);
   } catch (const std::exception &) {
+    const os::Termination end = run.termination.value_or(os::Termination());
     const std::string_view said = first_lines(run.errors, 3);
-    throw std::runtime_error(
-        fmt::format("kcheck's rewriter {}{}{}",
-                    run.status.value_or(0) != 0 ? describe_status(*run.status) : "gave no result",
-                    said.empty() ? "" : ": ", said));
+    throw std::runtime_error(fmt::format("kcheck's rewriter {}{}{}",
+                                         end.failed() ? end.describe() : "gave no result",
+                                         said.empty() ? "" : ": ", said));
   }
 }
 

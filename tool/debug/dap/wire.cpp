@@ -4,21 +4,16 @@
 #include "tool/debug/listing.h"
 #include "tool/failure.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/mman.h>
-#include <unistd.h>
+
+#include <algorithm>
 
 namespace kcheck::debug {
 namespace {
 
 constexpr std::size_t longest_header = 4 << 10;
 constexpr std::size_t longest_message = 16 << 20;
-constexpr off_t most_printed_bytes = 1 << 20;
-
-Descriptor copy_of(int descriptor) {
-  return {fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), "cannot use a standard stream"};
-}
+constexpr std::uint64_t most_printed_bytes = 1 << 20;
 
 std::size_t length_in(std::string_view header) {
   constexpr std::string_view name = "Content-Length:";
@@ -33,24 +28,23 @@ std::size_t length_in(std::string_view header) {
 } // namespace
 
 Wire::Wire()
-    : input_(copy_of(STDIN_FILENO)), output_(copy_of(STDOUT_FILENO)),
-      errors_(copy_of(STDERR_FILENO)),
-      printed_(memfd_create("printed", MFD_CLOEXEC), "cannot keep what is printed") {
-  const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC), "cannot open /dev/null");
-  fcntl(printed_.number(), F_SETFL, O_APPEND);
-  dup2(nothing.number(), STDIN_FILENO);
-  dup2(printed_.number(), STDOUT_FILENO);
-  dup2(printed_.number(), STDERR_FILENO);
+    : input_(os::standard_input().duplicate("cannot read from the editor")),
+      output_(os::standard_output().duplicate("cannot write to the editor")),
+      errors_(os::standard_error().duplicate("cannot use the standard error")),
+      printed_(os::File::in_memory("cannot keep what is printed")) {
+  os::File::null_device().replace(os::standard_input());
+  printed_.replace(os::standard_output());
+  printed_.replace(os::standard_error());
 }
 
-Wire::~Wire() { dup2(errors_.number(), STDERR_FILENO); }
+Wire::~Wire() { errors_.replace(os::standard_error()); }
 
-bool Wire::read_more() {
-  std::array<char, 4096> bytes{};
-  const ssize_t count = TEMP_FAILURE_RETRY(read(input_.number(), bytes.data(), bytes.size()));
-  if (count > 0)
-    unread_.append(bytes.data(), count);
-  return count > 0;
+bool Wire::read_more() try {
+  const std::string more = input_.read_some();
+  unread_ += more;
+  return !more.empty();
+} catch (const std::system_error &) {
+  return false; // An editor that resets its connection has left, like one that closes it.
 }
 
 std::optional<std::string> Wire::receive() {
@@ -72,16 +66,13 @@ std::optional<std::string> Wire::receive() {
 }
 
 void Wire::send(std::string_view message) const {
-  write_all(output_.number(), fmt::format("Content-Length: {}\r\n\r\n{}", message.size(), message),
-            "cannot write to the editor");
+  output_.write(fmt::format("Content-Length: {}\r\n\r\n{}", message.size(), message));
 }
 
 std::string Wire::take_printed() {
-  const int file = printed_.number();
-  const off_t skipped = std::max(lseek(file, 0, SEEK_END), most_printed_bytes) - most_printed_bytes;
-  lseek(file, skipped, SEEK_SET);
-  const std::string text = read_all(file, "cannot read what was printed");
-  std::ignore = ftruncate(file, 0);
+  const std::uint64_t skipped = std::max(printed_.size(), most_printed_bytes) - most_printed_bytes;
+  const std::string text = printed_.read_from(skipped);
+  printed_.clear();
   return skipped == 0 ? text : "[earlier output is left out]\n" + text;
 }
 

@@ -1,7 +1,9 @@
 // The Debug Adapter Protocol's framing, on the standard input and output.
 #pragma once
 
-#include "runtime/common/support/files.h"
+#include "runtime/common/os/file.h"
+
+#include <optional>
 
 namespace kcheck::debug {
 
@@ -23,10 +25,10 @@ public:
 private:
   bool read_more();
 
-  Descriptor input_;
-  Descriptor output_;
-  Descriptor errors_;
-  Descriptor printed_;
+  os::File input_;
+  os::File output_;
+  os::File errors_;
+  os::File printed_;
   std::string unread_;
 };
 
