@@ -12,6 +12,7 @@
 #include "passes/opencl/instrument/lower/lower.h"
 #include "passes/opencl/instrument/provenance.h"
 #include "passes/opencl/instrument/variant.h"
+#include "runtime/device/records.h"
 
 namespace kcheck::passes {
 namespace {
@@ -98,7 +99,8 @@ AccessIr instrument(Program &program, const std::optional<Proven> &proven) {
 std::string print(const Program &program, const Source &source) {
   std::string text = "// Rewritten by kcheck. It runs only under kcheck's runtime, which passes "
                      "more arguments.\n" +
-                     source.unit.assumptions.guards() + program.library_options;
+                     source.unit.assumptions.guards() + program.library_options +
+                     kc_record_kinds_source;
   if (program.library.contains("bytes.cl") && source.ast.getLangOpts().OpenCLGenericAddressSpace)
     text += "#define KC_HAS_GENERIC_SPACE\n";
   for (const LibraryFile &file : device_library())

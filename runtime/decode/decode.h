@@ -9,7 +9,7 @@ namespace kcheck {
 struct LaunchResults {
   std::vector<Finding> findings;
   std::vector<Unchecked> unchecked;
-  // Buffers that every read in the kernel found unwritten: another launch can add only to counts.
+  // Buffers that every read in the kernel found unwritten, so another launch can find nothing new.
   std::vector<unsigned> exhausted_objects;
   std::string printed;
   std::uint64_t dropped_prints = 0;
@@ -24,8 +24,7 @@ struct Interruption {
 // What is known of a kernel before it runs: formats that do not fit, and sites without a check.
 LaunchResults inspect_kernel(const Manifest &manifest, const Kernel &kernel);
 
-// Those findings, and the faults that are certain if their code ever runs. A launch says more of
-// them.
+// Those findings, and the faults that are certain if their code ever runs.
 std::vector<Finding> find_without_launch(const Manifest &manifest, const Kernel &kernel);
 
 // Whether the rest of the state buffer is still zero, and so need be neither read nor cleared.

@@ -8,7 +8,7 @@ namespace kcheck {
 // Memory of every kind, variables included, is named by an index into Manifest::objects and an
 // offset in bytes. Each work-item has its own private objects. A `site` is the device's number, for
 // Manifest::resolve, and a `point` is an index into Outline::points. An access that kcheck
-// neutralised has a Finding and no other event. A profile has only Branch, Access and some Steps.
+// skipped has a Finding and no other event. A profile has only Branch, Access and some Steps.
 struct TraceEvent {
   // Saved recordings hold these values.
   enum class Kind : std::uint8_t {
@@ -19,8 +19,9 @@ struct TraceEvent {
     Branch,
     // It is about to wait at site `number`. An async copy's writes come ahead of its wait.
     Barrier,
-    // `object` starts anew with unknown contents, at the address `bits` in its space. That is 0 for
-    // a private scalar whose address is never taken. Buffers and local memory are born first.
+    // `object` begins its lifetime with unknown contents, at the address `bits` in its space. That
+    // is 0 for
+    // a private scalar whose address is never taken. Buffers and local memory come first.
     Birth,
     // `size` bytes, at most 8, at `offset` in `object` were read as, or left as, `bits`, lowest
     // first. A longer access is several events. `number` is the site, or 0 for an initial value.
@@ -36,7 +37,7 @@ struct TraceEvent {
     // Site `number` was at fault. `bits` is the record's kind; in a Recording, `object` is an index
     // into its findings.
     Finding,
-    Chosen, // The condition that chooses a group held.
+    Chosen, // The condition of --when held.
   };
   Kind kind = Kind::Step;
   std::uint8_t size = 0;
@@ -67,8 +68,7 @@ struct Trace {
   Triple local_size{};            // As the driver chose it.
   std::vector<GroupTrace> groups; // In the order of their linear ids.
   std::vector<PointCount> counts; // By point; only for a profile.
-  // The first work-item, with the global offset, of the lowest group in which a choosing watch
-  // held.
+  // The first work-item, with the global offset, of the lowest group in which --when held.
   std::optional<Triple> chosen;
 };
 

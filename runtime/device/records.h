@@ -5,11 +5,12 @@
 //   state   kc_status, then the table of kc_record, then the print words. Starts as zeros.
 //   signal  kc_signal, in memory that the host has mapped while the kernel runs. May be null.
 //   ticket  a uint, never 0, by which the signal names this launch.
-//   shadow  KC_SHADOW_PARTS buffers, with words for races, local memory's marks and groups' votes.
-//           They start as zeros, and the host never reads them. Those not needed are null.
-//   marks   one buffer per Kernel::init_slots. For each byte of the whole allocation behind an
-//           argument it has a byte that is 1 once that has been written, else 0. Null where all
-//           has.
+//   shadow  KC_SHADOW_PARTS buffers, with the shadow cells for races, the initialisation shadow of
+//           local memory, and the words with which groups vote at barriers. They start as zeros,
+//           and the host never reads them. Those not needed are null.
+//   init    one initialisation shadow per Kernel::init_slots. It has a byte for each byte of the
+//           allocation behind an argument: 1 if that has been written, else 0. It is null if the
+//           whole allocation has been written.
 #ifndef KC_RECORDS_H
 #define KC_RECORDS_H
 
@@ -28,7 +29,7 @@ struct kc_launch {
   kc_u64 groups_at;     // In the shadow: KC_GROUP_WORDS for each work-group.
   kc_u64 pool_at;       // In the shadow: the slots that running groups borrow for local memory.
   kc_u64 pool_slot_words;
-  kc_u64 pool_init_words; // In a slot, after its header and before its cells.
+  kc_u64 pool_init_words; // In a slot, after its header and before its shadow cells.
   kc_u64 part_words;      // Of the shadow: word `w` is in part `w / part_words`.
   kc_u64 zero;            // For hiding an address from the compiler.
   kc_u32 pool_slots;
@@ -49,11 +50,12 @@ struct kc_signal {
 struct kc_binding {
   kc_u64 size;
   kc_u64 pointer_offset; // How far into the object the argument points.
-  kc_u64 shadow_at;      // Its first cell, in words: in the shadow, or in the pool slot if local.
-  kc_u64 init_at; // Its first mark, in bytes: in its buffer of marks, or in the pool slot if local.
+  // Where its shadows start, in their buffers or, for local memory, in the pool slot.
+  kc_u64 shadow_at; // Its shadow cells, in words.
+  kc_u64 init_at;   // Its initialisation shadow, in bytes.
   kc_u32 flags;
   kc_u32 unused;
-  kc_u32 granule_shift; // A cell stands for 1 << granule_shift bytes.
+  kc_u32 granule_shift; // A shadow cell stands for 1 << granule_shift bytes.
   kc_u32 cell_words;    // 0 where no two accesses can conflict.
 };
 
@@ -61,15 +63,15 @@ struct kc_binding {
 enum {
   KC_FORBIDS_WRITES = 1,
   KC_FORBIDS_READS = 2,
-  KC_CELLS_SPILL = 4, // Some of its cells lie beyond the shadow's first part.
+  KC_CELLS_SPILL = 4, // Some of its shadow cells lie beyond the shadow's first part.
 };
 
 enum {
   KC_SHADOW_PARTS = 4,
   KC_GROUP_WORDS = 10,
   KC_POOL_HEADER_WORDS = 5,
-  // A cell holds writers, readers, atomic updates and atomic loads, in that order, and is cut short
-  // after the last in use.
+  // A shadow cell records writes, reads, atomic updates and atomic loads, in that order. It ends
+  // after the last of those that the kernel needs.
   KC_CELL_WORDS_FOR_WRITES = 5,
   KC_CELL_WORDS_FOR_READS = 9,
   KC_CELL_WORDS_FOR_ATOMICS = 13,
@@ -92,9 +94,9 @@ enum {
 // Values of kc_status.stopped.
 enum { KC_STOPPED_AT_CAP = 1, KC_STOPPED_BY_HOST };
 
-// A launch with nothing to say leaves the whole state zero, but for local_size.
+// A launch with nothing to report leaves the whole state zero, except for local_size.
 struct kc_status {
-  kc_u32 stopped; // Why the launch wound down and reported nothing further.
+  kc_u32 stopped; // Why the launch ended early. It reports nothing after that.
   kc_u32 records; // Slots in use, anywhere in the table.
   kc_u32 dropped_records;
   kc_u32 print_words; // Reserved so far; may exceed the capacity.
@@ -104,35 +106,20 @@ struct kc_status {
   kc_u32 has_trace;     // See trace.h.
 };
 
-// What a record's `detail` and `values` mean. Offsets are signed bytes from the object's start.
+// The values of kc_record.kind are the RECORD rows of checks.def. Device code cannot include that
+// file, so the rewriter prints kc_record_kinds_source ahead of the device library.
+#ifdef __cplusplus
 enum {
-  KC_OUT_OF_BOUNDS = 1, // detail: object. values: offset, bytes accessed, object's size.
-  KC_BAD_SUBSCRIPT,     // detail: which of the site's dimensions. values: the signed index.
-  KC_NULL_POINTER,      // detail: object. values: offset.
-  KC_MISALIGNED,        // detail: object. values: offset, alignment needed, object's size, and
-                        // how far the object itself starts past that alignment.
-  KC_UNKNOWN_MEMORY,    // The access went ahead unchecked: no known object holds its address.
-  KC_LOOP_CAP,          // values: the iterations made, or 0 for exactly the cap; a KC_CUT_ reason.
-  KC_STOPPED_IN_LOOP,   // Counts the work-items that the host's signal found there.
-  KC_LOOP_VALUES, // detail: iterations before the last. values: the bits of the site's variables.
-  KC_ASSERTION,
-  KC_ACCESS_MODE,   // detail: object. values: offset, bytes accessed, which flag forbids it.
-  KC_OUTSIDE_IMAGE, // values: x, y, z, each in the high word, with the image's extent in the low.
-  // The record's work-item did not come to the barrier. detail: the parting at which it left.
-  // values: the linear local id of one that came.
-  KC_MISSED_BARRIER,
-  KC_COPIES_DIFFER, // values: the linear local id of a work-item that gave other arguments.
-  KC_COPY_UNAWAITED,
-  KC_UNINITIALISED, // detail: object. values: offset, bytes accessed, the first unwritten byte.
-  KC_DIVISION_BY_ZERO,
-  // For these three, detail: the earlier access's site. values: offset; object; the earlier
-  // work-item as (linear group id << 32 | linear local id); the site of a barrier that stood
-  // between the two without the right fence, or 0. Where a site is an async copy, its whole group
-  // made the access and the local id means nothing.
-  KC_RACE,
-  KC_SAME_VALUE,
-  KC_NEIGHBOURING_LANE, // Unordered stores to different lanes of one vector.
+#define RECORD(name, number, ...) name = (number),
+#include "runtime/common/checks.def"
 };
+inline constexpr const char *kc_record_kinds_source = "enum {"
+#define RECORD(name, number, ...) " " #name " = " #number ","
+#include "runtime/common/checks.def"
+                                                      " };\n";
+#define RECORD(name, number, ...) static_assert((number) < 32, "core.cl keeps a kind in five bits");
+#include "runtime/common/checks.def"
+#endif
 
 // Why a loop was cut.
 enum {
@@ -170,11 +157,11 @@ struct kc_record {
 // as a string if the site has no literal one, then each argument. A number takes two words a lane,
 // low first: integers and pointers extended to 64 bits, half and float as a float's bits, double
 // as its own. A string is its length in bytes, then the bytes, four to a word, lowest first.
-// A watch has a pointer's object and its offset as numbers, or else the value's bytes as a string.
+// A watch expression has a pointer's object and offset as numbers, or a value's bytes as a string.
 // A length of 0 ends the prints. One work-item's prints lie in the order that it made them.
 enum { KC_PRINT_HEADER_WORDS = 4 };
 
-// A loop that is cut tells of this many variables, in this many iterations.
+// A loop that is cut reports the values of this many variables, in this many iterations.
 enum { KC_LOOP_VARIABLES = 3, KC_LOOP_SAMPLES = 4 };
 
 #endif

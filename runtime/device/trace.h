@@ -22,15 +22,15 @@ struct kc_trace_plan {
 struct kc_trace_status {
   kc_u32 chunks;       // In use.
   kc_u32 spare_chunks; // Asked for by work-items that had used up their share.
-  kc_u32 chosen_group; // The complement of the lowest in which a choosing watch held, or 0.
+  kc_u32 chosen_group; // The complement of the lowest group in which --when held, or 0.
   kc_u32 unused[13];
 };
 
 enum {
   KC_CHUNK_EVENTS = 32, // The first says whose chunk it is.
-  // Groups take turns over these, so that they seldom count in one cache line.
+  // Each group counts in one stripe of the counters, so that groups seldom share a cache line.
   KC_COUNTER_STRIPES = 8,
-  // Two counts in low and high words: the times that no branch held there, and those that one did.
+  // Two 64-bit counts: the passes with a false condition or none, and those with a true one.
   KC_WORDS_PER_POINT = 4,
 };
 

@@ -11,13 +11,13 @@ namespace {
 constexpr std::uint64_t word_bytes = sizeof(kc_u32);
 constexpr std::uint64_t all_ones = ~std::uint64_t{0};
 
-// At the end of a part of the shadow, for a cell that starts in its last word.
+// Spare words at the end of a part of the shadow, for a shadow cell that starts in its last word.
 constexpr std::uint64_t slack_words = KC_CELL_WORDS_FOR_LOADS - 1;
 
 // llvmpipe allows 65,535 iterations in all, and the report takes some too.
 constexpr std::uint64_t cap_ahead_of_driver = 60000;
 
-// Memory that has one run of cells: an object, or arguments that overlap.
+// Memory with one contiguous run of shadow cells: an object, or arguments that overlap.
 struct Region {
   std::uintptr_t allocation = 0;
   std::uint64_t start = 0;
@@ -72,16 +72,17 @@ std::vector<Region> merge_overlapping(std::vector<Region> regions) {
   return merged;
 }
 
-// Words that cells can be given in.
+// The words that are still free for shadow cells.
 struct Room {
   std::uint64_t next = 0;
   std::uint64_t end = 0;
   std::uint64_t first_part_end = all_ones;
-  // Up to here a region can have its first cells alone: the device sees that no part follows.
+  // A region that does not fit may still be shadowed up to here, since the device skips the cells
+  // that would lie in a missing part.
   std::uint64_t whole_parts_end = 0;
 };
 
-// Gives cells to as many regions as fit, smallest first. Returns the end of them.
+// Gives shadow cells to as many regions as fit, smallest first. Returns the first free word.
 std::uint64_t lay_out(std::vector<Region> regions, Room room, const Kernel &kernel,
                       LaunchPlan &plan) {
   std::erase_if(regions, [](const Region &region) { return region.words() == 0; });
@@ -108,7 +109,7 @@ std::uint64_t lay_out(std::vector<Region> regions, Room room, const Kernel &kern
   return room.next;
 }
 
-// The shadow's parts, each of which but a short last one takes a whole allocation.
+// Each part of the shadow takes a whole allocation, except that the last may be shorter.
 Room room_in_parts(const LaunchLimits &limits) {
   const std::uint64_t all = limits.shadow_bytes / word_bytes;
   const std::uint64_t allocation = std::min(limits.allocation_bytes / word_bytes, all);
@@ -131,7 +132,7 @@ void size_parts(std::uint64_t words, LaunchPlan &plan) {
   }
 }
 
-// Local memory's marks and cells, in `room` words. With too few slots, some groups go without.
+// Lays out local memory's shadows in `room` words. With too few slots, some groups go unchecked.
 void lay_out_pool(std::vector<Region> local, std::uint64_t room, std::uint64_t wanted_slots,
                   const Manifest &manifest, const Kernel &kernel, LaunchPlan &plan) {
   kc_launch &header = plan.header;
@@ -182,7 +183,7 @@ std::uint64_t most_groups(const Kernel &kernel, const LaunchRange &range) {
   return std::max<std::uint64_t>(groups, 1);
 }
 
-// What a group's id and a local id take on the device; an upper bound if the driver chooses groups.
+// The bits of a group id and a local id together; an upper bound if the driver chooses the groups.
 unsigned id_bits(const Kernel &kernel, const LaunchRange &range) {
   const auto bits_for = [](const Triple &sizes) -> unsigned {
     return std::bit_width(sizes[0] * sizes[1] * sizes[2] - 1);
@@ -200,7 +201,7 @@ std::uint64_t printing_item(const LaunchRange &range, const std::optional<Triple
   for (std::size_t d = item->size(); d-- > 0;) {
     const std::uint64_t position = (*item)[d] - range.offset[d];
     if (position >= range.global[d])
-      return all_ones - 1; // Nobody's.
+      return all_ones - 1; // No work-item has this id.
     linear = linear * range.global[d] + position;
   }
   return linear;
@@ -225,6 +226,27 @@ void add_trace(const Outline &outline, const LaunchLimits &limits, LaunchPlan &p
 }
 
 } // namespace
+
+std::uint64_t ravel(const Triple &position, const Triple &extents) {
+  return position[0] + extents[0] * (position[1] + extents[1] * position[2]);
+}
+
+Triple unravel(std::uint64_t linear, const Triple &extents) {
+  Triple position{};
+  for (std::size_t d = 0; d < position.size(); ++d) {
+    const std::uint64_t extent = std::max<std::uint64_t>(extents[d], 1);
+    position[d] = linear % extent;
+    linear /= extent;
+  }
+  return position;
+}
+
+Triple group_counts(const Triple &global, const Triple &local) {
+  Triple groups{};
+  for (std::size_t d = 0; d < groups.size(); ++d)
+    groups[d] = (global[d] + local[d] - 1) / std::max<std::uint64_t>(local[d], 1);
+  return groups;
+}
 
 LaunchPlan plan_launch(const Manifest &manifest, const Kernel &kernel, const LaunchRange &range,
                        std::span<const ArgumentMemory> arguments, const LaunchLimits &limits) {
@@ -291,7 +313,8 @@ LaunchPlan plan_launch(const Manifest &manifest, const Kernel &kernel, const Lau
                plan);
   header.pool_at = header.pool_slots != 0 || kernel.has_group_words ? group_words : 0;
   room.next = header.pool_at + header.pool_slots * header.pool_slot_words;
-  if (room.next > room.first_part_end) // Votes cannot do without; the driver may yet find room.
+  // Barrier votes need the groups' words, so they are asked for even beyond the limit.
+  if (room.next > room.first_part_end)
     room = {.next = room.next, .first_part_end = room.next};
   header.part_words = room.first_part_end;
   size_parts(lay_out(merge_overlapping(std::move(global)), room, kernel, plan), plan);

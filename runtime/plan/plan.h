@@ -10,6 +10,13 @@ namespace kcheck {
 
 using Triple = std::array<std::uint64_t, 3>;
 
+// Between a linear id and a position in a grid of these extents, with x varying fastest.
+std::uint64_t ravel(const Triple &position, const Triple &extents);
+Triple unravel(std::uint64_t linear, const Triple &extents);
+
+// The number of work-groups in each dimension, counting any smaller ones at the edge.
+Triple group_counts(const Triple &global, const Triple &local);
+
 struct LaunchRange {
   unsigned dimensions = 1;
   Triple global{1, 1, 1};
@@ -31,7 +38,7 @@ struct ArgumentMemory {
   void *handle = nullptr; // Of a buffer or an image.
 };
 
-// Which groups of a debugged or profiled launch leave their events.
+// Which groups of a debugged or profiled launch record their events.
 struct TraceOrder {
   std::uint32_t groups = 0; // Several are spread evenly over the launch.
   Triple item{};            // Without the global offset. If there is one group, it is this item's.
@@ -42,7 +49,7 @@ struct LaunchLimits {
   std::uint64_t loop_cap = 0; // 0 is no cap.
   std::uint64_t print_bytes = 0;
   std::optional<Triple> printing_item;
-  std::uint64_t shadow_bytes = 0;              // The most that can be had.
+  std::uint64_t shadow_bytes = 0;              // The most that may be allocated.
   std::uint64_t allocation_bytes = UINT64_MAX; // The most of it that one buffer can hold.
   std::uint64_t resident_groups = 0;           // The most work-groups that the device runs at once.
   bool shares_virtual_memory = false;
@@ -58,10 +65,10 @@ struct LaunchPlan {
   std::uint64_t state_bytes = 0;
   std::uint64_t shadow_bytes = 0;            // In all.
   std::vector<std::uint64_t> part_bytes;     // Of each buffer of the shadow that is needed.
-  std::vector<unsigned> unshadowed;          // Objects whose races go unchecked for want of memory.
+  std::vector<unsigned> unshadowed;          // Objects not checked for races, for lack of memory.
   std::vector<unsigned> partly_shadowed;     // The same, for their later bytes only.
-  std::vector<unsigned> without_init_shadow; // Local objects whose uninitialised reads do.
-  bool cap_is_drivers = false; // The loop cap was lowered, to come ahead of the driver's own.
+  std::vector<unsigned> without_init_shadow; // Local objects not checked for uninitialised reads.
+  bool cap_is_drivers = false; // The loop cap was lowered to below the driver's own limit.
 };
 
 LaunchPlan plan_launch(const Manifest &manifest, const Kernel &kernel, const LaunchRange &range,

@@ -4,7 +4,6 @@
 // integer is a known number plus a multiple of that id. Where groups would go different ways, they
 // are split into boxes, and each box is run. What comes out of memory is a range of values, and
 // both sides of a branch on it are followed. Loops have shortcuts; see loops.cpp.
-// docs/performance.md has examples.
 #pragma once
 
 #include "runtime/common/model/rewrite.h"
@@ -17,7 +16,7 @@ namespace kcheck {
 struct ProofLimits {
   std::int64_t steps = 0;     // That the proof may take; more once it sees that the launch is long.
   std::uint64_t loop_cap = 0; // 0 is no cap.
-  double unstoppable_work = 0; // The most steps in all of a launch whose loops do not listen.
+  double unstoppable_work = 0; // The most total steps of a launch that cannot be stopped.
 };
 
 // The bytes of an object from the first that a launch may touch to the last.
@@ -33,7 +32,7 @@ struct Proof {
   bool passes_gaps_on = false; // It may copy structs, and with them their unwritten parts.
   double work = 0;             // Steps of the access IR, over all work-items.
   bool is_long = false;        // It has too much work to run without a way to be stopped.
-  bool is_steady = true;       // What is in memory has no say in which loops run, or for how long.
+  bool is_steady = true;       // Which loops run, and for how long, does not depend on memory.
 };
 
 struct ProofAttempt {
@@ -50,11 +49,11 @@ ProofAttempt prove_launch(const RewriteResult &program, const Kernel &kernel,
 std::string proof_key(const Manifest &manifest, const Kernel &kernel, const LaunchRange &range,
                       std::span<const ArgumentMemory> arguments);
 
-// Of the part of a buffer that a launch reaches.
+// How much has been written of the part of a buffer that a launch reaches.
 enum class BufferState : std::uint8_t {
   Written,
-  Unwritten,     // Some of it may be, and the host can take note of a write to all of it.
-  PartlyWritten, // Likewise, but only the device can.
+  Unwritten,     // Some of it may be unwritten. The host can record a write to all of it.
+  PartlyWritten, // Some of it may be unwritten, and only the device can record writes.
 };
 
 // What holds, given the state in which the launch finds each binding's buffer.

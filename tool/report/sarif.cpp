@@ -1,4 +1,4 @@
-#include "runtime/common/report/kinds.h"
+#include "runtime/common/checks.h"
 #include "runtime/common/support/installation.h"
 #include "tool/report/formats.h"
 
@@ -117,9 +117,9 @@ json notifications(const Report &report) {
 
 std::string render_sarif(const Report &report) {
   json rules = json::array();
-  for (const Kind &kind : kinds)
+  for (const FindingKind &kind : all_kinds)
     rules.push_back({{"id", kind.name},
-                     {"shortDescription", message(kind.meaning)},
+                     {"shortDescription", message(kind.summary)},
                      {"fullDescription", message(kind.description)},
                      {"help", message(kind.help)}});
   const json invocation = {{"executionSuccessful", report.failures().empty()},

@@ -1,6 +1,6 @@
-// A program cut down to what decides where it goes and what it touches: integers, pointers and
-// control flow. All else, and all that comes out of memory, is an unknown value. The rewriter draws
-// it, and runtime/proof runs it for each launch.
+// The access IR: a program reduced to the integers, pointers and control flow that decide which
+// memory it accesses. Every other value, and every value loaded from memory, is unknown. The
+// rewriter builds it, and runtime/proof interprets it for each launch.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@ namespace kcheck {
 // manifest, function by function. A pointer is an object and an offset in bytes.
 struct IrNode {
   enum class Op : std::uint8_t {
-    Unknown,  // `number` is 1 if it may come of a signed overflow.
+    Unknown,  // `number` is 1 if it may result from a signed overflow.
     Number,   // `number`
     Variable, // `number`. A function's result is 0, and its parameters follow.
     Assign,   // Variable `number` becomes a.
@@ -38,7 +38,7 @@ struct IrNode {
     Equal,
     Choose,    // a ? b : c
     Loop,      // while (a) { b; c; } at the site `number`.
-    LoopAfter, // The same, with no test ahead of the first round.
+    LoopAfter, // The same, with no test before the first iteration.
     Switch,    // Any of the parts of b may run.
     Break,
     Continue,
@@ -83,7 +83,7 @@ struct IrAccess {
 
 struct IrFunction {
   std::uint32_t body = 0;
-  std::uint32_t variables = 0; // 0 if it could not be drawn.
+  std::uint32_t variables = 0; // 0 if its IR could not be built.
 };
 
 struct AccessIr {
@@ -99,7 +99,7 @@ struct Proven {
   // means that it is in no race.
   std::vector<bool> sites;
   std::vector<bool> unshared;  // Objects without a race.
-  std::vector<bool> written;   // Objects that need no marks.
+  std::vector<bool> written;   // Objects that need no initialisation shadow.
   bool keeps_together = false; // No barrier is missed.
 
   friend bool operator==(const Proven &, const Proven &) = default;

@@ -84,7 +84,15 @@ KCHECK_FIELDS(Manifest, version, sources, types, objects, functions, kernels, pa
 KCHECK_FIELDS(IrFunction, body, variables)
 KCHECK_FIELDS(AccessIr, nodes, accesses, functions)
 KCHECK_FIELDS(Proven, kernel, sites, unshared, written, keeps_together)
-KCHECK_FIELDS(Checks, bounds, loops, races, barriers, uninit, arithmetic)
+inline void to_json(nlohmann::json &out, const Checks &checks) {
+  for (const CheckName &check : check_names)
+    out.push_back(checks.*check.is_on);
+}
+// A check that did not exist when the data was stored was off.
+inline void from_json(const nlohmann::json &in, Checks &checks) {
+  for (std::size_t at = 0; at < check_names.size(); ++at)
+    checks.*check_names[at].is_on = at < in.size() && in.at(at).get<bool>();
+}
 KCHECK_FIELDS(SourceUnit, source, headers, options)
 KCHECK_FIELDS(Watch, file, line, expression, condition)
 KCHECK_FIELDS(Insight, purpose, watches, maps_faults)

@@ -1,4 +1,4 @@
-#include "runtime/common/model/rewrite.h"
+#include "runtime/common/model/manifest.h"
 
 #include <algorithm>
 
@@ -30,14 +30,6 @@ std::string_view Manifest::line_at(const Position &position) const {
   std::string_view text = sources[position.source].text;
   text.remove_prefix(std::min<std::size_t>(position.offset + 1 - position.column, text.size()));
   return text.substr(0, text.find_first_of("\r\n"));
-}
-
-std::vector<std::string> Checks::names() const {
-  std::vector<std::string> names;
-  for (const CheckName &check : check_names)
-    if (this->*check.is_on)
-      names.emplace_back(check.name);
-  return names;
 }
 
 } // namespace kcheck

@@ -67,7 +67,7 @@ struct Field {
   unsigned type = 0; // Index into Manifest::types.
 };
 
-// Something that a pointer can come from: a kernel's pointer argument, a variable or a literal.
+// The provenance of a pointer: a kernel's pointer argument, a variable or a literal.
 struct Object {
   std::string name;
   Space space = Space::Private;
@@ -114,7 +114,7 @@ struct Fences {
   bool global = false;
 };
 
-// A site, whoever calls its function.
+// Names a site within its function, regardless of the calls that lead there.
 struct SiteId {
   unsigned function = 0; // Index into Manifest::functions.
   unsigned number = 0;
@@ -135,6 +135,7 @@ struct Site {
     Print,
     Unchecked, // `text` says why.
     Watch,     // `text` is the expression, and the one argument has its type.
+    Other,     // Only the check that added it knows what it is.
   };
   Kind kind = Kind::Access;
   unsigned number = 0; // See Function::span.
@@ -169,17 +170,17 @@ struct Site {
   // Of an atomic: the accesses and calls that may be waiting for what it reads, sorted. Without a
   // list, any may be.
   std::optional<std::vector<SiteId>> dependents;
-  // Index into Manifest::partings, where only part of those that enter the function may come here.
-  // No barrier fits between two sites that have the same one.
+  // Index into Manifest::partings, if only some of the work-items that enter the function may reach
+  // this site. A barrier between two sites that have the same one would diverge.
   std::optional<unsigned> parting;
   std::optional<unsigned> statement; // The same for all sites of one statement of a function.
 };
 
-// A place at which the work-items of a group can part ways, ahead of a barrier.
+// A branch or a jump ahead of a barrier, at which the work-items of a group can diverge.
 struct Parting {
   std::string keyword; // `if`, `for`, `return`, `&&`
   Position at;
-  std::string condition; // That decides it; for a jump, the nearest one around it. May be empty.
+  std::string condition; // For a jump, the nearest condition around it. May be empty.
   Position condition_at;
 };
 
@@ -217,11 +218,11 @@ struct Stride {
   std::vector<unsigned> global_sizes; // Dimensions.
 };
 
-// How a kernel uses the marks that tell which bytes of an object have been written.
+// How a kernel uses the initialisation shadow, which tells the written bytes of an object.
 struct InitShadowUse {
   bool tests = false;
   bool sets = false;
-  // Which hidden argument takes a buffer's marks. None once the parameters have no more room, or
+  // Which hidden argument takes a buffer's shadow. None once the parameters have no more room, or
   // where the kernel may write the buffer in a way that kcheck does not see.
   std::optional<unsigned> slot;
 };
@@ -254,13 +255,13 @@ struct Kernel {
   bool can_be_stopped = false;  // It has a loop that looks for the host's signal.
   bool has_capped_loop = false; // One of those is not proven finite.
   unsigned init_slots = 0;      // See InitShadowUse::slot.
-  unsigned init_granule = 1;    // The bytes of local memory that one mark stands for.
+  unsigned init_granule = 1;    // The bytes of local memory for each byte of init shadow.
   bool maps_faults = false;     // Its records tell which parts of the range failed.
-  // Global memory can have small race cells in a launch whose group and local ids fit these bits.
+  // Global memory can have small shadow cells in a launch whose group and local ids fit these bits.
   std::optional<unsigned> small_cell_id_bits;
 };
 
-// A place at which a work-item can be seen to pass.
+// A place that a work-item's trace records when the work-item passes it.
 struct Point {
   enum class Kind : std::uint8_t {
     Entry,     // Of a function, at its name. Its parameters have their values.
@@ -304,14 +305,13 @@ struct Outline {
   std::vector<NamedText> constants;
 };
 
-// What became of a watch in one program.
+// Whether a watch expression could be placed in one program.
 struct WatchOutcome {
   bool is_placed = false;
-  std::string
-      problem; // Clang's diagnostics or a sentence; empty if the line is not this program's.
+  std::string problem; // Clang's diagnostics or a sentence; empty for another program's line.
 };
 
-// How a macro that the source does not define stands on the device.
+// The device's definition of a macro that the source does not define.
 struct DeviceMacro {
   std::string name;
   bool defined = false;

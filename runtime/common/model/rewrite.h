@@ -2,35 +2,12 @@
 // result to its standard output. It is a process of its own because drivers bring their own LLVM.
 #pragma once
 
+#include "runtime/common/checks.h"
 #include "runtime/common/model/access_ir.h"
 #include "runtime/common/model/device_quirks.h"
 #include "runtime/common/model/manifest.h"
 
 namespace kcheck {
-
-struct Checks {
-  bool bounds = true;
-  bool loops = true;
-  bool races = true;
-  bool barriers = true;
-  bool uninit = true;
-  bool arithmetic = true;
-
-  // Of those that are on.
-  [[nodiscard]] std::vector<std::string> names() const;
-};
-
-struct CheckName {
-  std::string_view name;
-  bool Checks::*is_on;
-};
-
-inline constexpr std::array<CheckName, 6> check_names{{{"bounds", &Checks::bounds},
-                                                       {"loops", &Checks::loops},
-                                                       {"races", &Checks::races},
-                                                       {"barriers", &Checks::barriers},
-                                                       {"uninit", &Checks::uninit},
-                                                       {"arithmetic", &Checks::arithmetic}}};
 
 // One source with the options that it is built with. Only clLinkProgram brings several together.
 struct SourceUnit {
@@ -39,7 +16,7 @@ struct SourceUnit {
   std::vector<std::string> options; // -D, -U, -I and -cl-*; others are ignored.
 };
 
-// Shows an expression each time that a line is reached.
+// A watch expression, which is shown each time that a line is reached.
 struct Watch {
   std::string file; // The end of a path; empty for the source itself.
   unsigned line = 0;
@@ -49,13 +26,13 @@ struct Watch {
 
 enum class Purpose : std::uint8_t { Check, Debug, Profile };
 
-// What a kernel is to tell besides its faults.
+// What an instrumented kernel reports besides its faults.
 struct Insight {
   Purpose purpose = Purpose::Check;
   std::vector<Watch> watches;
   bool maps_faults = false;
 
-  // Whether a launch has more to do than to be checked, so that no proof can spare it.
+  // Whether every launch must run instrumented, even one that is proven free of faults.
   [[nodiscard]] bool needs_every_launch() const {
     return purpose != Purpose::Check || !watches.empty();
   }
@@ -92,9 +69,9 @@ struct RewriteResult {
   std::vector<std::string> checked_sources;
   Manifest manifest;
   AccessIr access_ir; // Empty if the request had `proven`.
-  // Whatever the outcome: the device's macros that conditionals tested, and how they went.
+  // Whatever the outcome: the device's macros that conditionals tested, and the values assumed.
   std::vector<DeviceMacro> assumptions;
-  // Whatever the outcome: the files read from disk, and the paths tried in vain before them.
+  // Whatever the outcome: the files read from disk, and the paths searched without finding one.
   std::vector<SourceFile> included;
   std::vector<std::string> not_found;
 };

@@ -1,6 +1,8 @@
 // Findings as data: what the runtime produces, and what every output format starts from.
 #pragma once
 
+#include "runtime/common/checks.h"
+
 #include <array>
 #include <cstdint>
 #include <map>
@@ -9,8 +11,6 @@
 #include <vector>
 
 namespace kcheck {
-
-enum class Severity : std::uint8_t { Error, Warning };
 
 // Carries its source line, so that a report can be shown without the sources.
 struct Location {
@@ -30,7 +30,7 @@ using WorkItem = std::array<std::uint64_t, 3>;
 using Fact = std::variant<std::int64_t, std::string, WorkItem>;
 
 struct Finding {
-  std::string kind; // `out-of-bounds`, `data-race`, ...
+  std::string kind; // A FindingKind's name, unless a later release wrote the report.
   Severity severity = Severity::Error;
   std::string kernel;
   std::string message;
@@ -44,9 +44,12 @@ struct Finding {
   std::uint64_t launch = 0; // The first that showed it, counted from 1 in its process.
   std::vector<std::string> host_stack;
 
-  // Whether kcheck ended the launch over it. A loop that is found with no launch has no cap.
+  // The first location, or one without a file if there is none.
+  [[nodiscard]] Location place() const { return locations.empty() ? Location{} : locations[0]; }
+  [[nodiscard]] bool is(const FindingKind &other) const { return kind == other.name; }
+  // Whether kcheck ended the launch because of it. A loop found without a launch has no cap.
   [[nodiscard]] bool is_cut() const {
-    return kind == "timeout" || (kind == "loop-cap" && facts.contains("cap"));
+    return is(kinds::timeout) || (is(kinds::loop_cap) && facts.contains("cap"));
   }
 };
 

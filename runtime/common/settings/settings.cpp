@@ -4,7 +4,6 @@
 #include "runtime/common/os/text.h"
 #include "runtime/common/settings/values.h"
 #include "runtime/common/support/strings.h"
-#include "runtime/observers/capture/capture.h"
 
 #include <fmt/format.h>
 

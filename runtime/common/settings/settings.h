@@ -99,5 +99,7 @@ Settings settings_from_environment();
 inline constexpr const char *journal_variable = "KCHECK_JOURNAL";
 // `debug` or `profile`, under those commands.
 inline constexpr const char *purpose_variable = "KCHECK_PURPOSE";
+// Set by the command when an HTML page is asked for.
+inline constexpr const char *page_variable = "KCHECK_PAGE";
 
 } // namespace kcheck

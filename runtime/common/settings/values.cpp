@@ -12,8 +12,6 @@
 namespace kcheck {
 namespace {
 
-constexpr Checks no_checks{false, false, false, false, false, false};
-
 std::optional<std::uint64_t> whole_number(std::string_view text) {
   std::uint64_t number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
@@ -25,12 +23,12 @@ void set_check(Checks &checks, std::string_view name, bool on) {
       check != check_names.end())
     checks.*check->is_on = on;
   else if (name == "all")
-    checks = on ? Checks{} : no_checks;
+    checks = Checks::all(on);
   else if (name == "none" && on)
-    checks = no_checks;
+    checks = Checks::all(false);
   else
     throw SettingError(fmt::format("there is no check '{}'; the checks are {}", name,
-                                   fmt::join(Checks{}.names(), ", ")));
+                                   fmt::join(Checks::all(true).names(), ", ")));
 }
 
 // A file's name may hold colons, and so may the rest: the line is the first number between two.
@@ -84,7 +82,7 @@ Checks parse_checks(std::string_view text) {
   const auto names = split(text, ", ");
   if (names.empty())
     throw SettingError("the list names no check; write 'none' for that");
-  Checks checks = names.front().starts_with('-') ? Checks{} : no_checks;
+  Checks checks = names.front().starts_with('-') ? Checks{} : Checks::all(false);
   for (const std::string_view name : names) {
     const bool removes = name.starts_with('-');
     set_check(checks, name.substr(removes ? 1 : 0), !removes);

@@ -1,6 +1,6 @@
 #include "runtime/common/suppress/comments.h"
 
-#include "runtime/common/report/kinds.h"
+#include "runtime/common/checks.h"
 #include "runtime/common/support/directive.h"
 #include "runtime/common/support/source_text.h"
 #include "runtime/common/support/strings.h"

@@ -1,7 +1,7 @@
 #include "runtime/common/suppress/rules.h"
 
+#include "runtime/common/checks.h"
 #include "runtime/common/os/text.h"
-#include "runtime/common/report/kinds.h"
 #include "runtime/common/support/files.h"
 #include "runtime/common/support/source_text.h"
 #include "runtime/common/support/strings.h"
@@ -162,15 +162,14 @@ std::string with_rules_for(std::span<const Finding> findings, const fs::path &pa
 std::string problem_with_kind(std::string_view name) {
   if (find_kind(name) != nullptr)
     return {};
-  std::array<std::string_view, kinds.size()> names;
-  std::ranges::transform(kinds, names.begin(), &Kind::name);
+  std::array<std::string_view, all_kinds.size()> names;
+  std::ranges::transform(all_kinds, names.begin(), &FindingKind::name);
   return fmt::format("there is no kind '{}'; the kinds are {}", name, fmt::join(names, ", "));
 }
 
 bool is_looked_for(std::string_view kind, const Checks &checks) {
-  const Kind *found = find_kind(kind);
-  return found == nullptr || found->check.empty() ||
-         std::ranges::count(checks.names(), found->check) != 0;
+  const FindingKind *found = find_kind(kind);
+  return found == nullptr || found->check == nullptr || checks.*found->check;
 }
 
 ChecksLeftOut checks_left_out(const Checks &checks) {

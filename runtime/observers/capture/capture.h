@@ -9,9 +9,6 @@
 
 namespace kcheck {
 
-// Set by the command when a page is asked for.
-inline constexpr const char *page_variable = "KCHECK_PAGE";
-
 struct Capture {
   enum class Kind : std::uint8_t { Source, Prints, FaultyLaunch, Launch, Omission };
   Kind kind = Kind::Source;
