@@ -1,4 +1,4 @@
-#include "runtime/decode/checks.h"
+#include "runtime/decode/decoders.h"
 
 #include "runtime/common/report/words.h"
 
@@ -10,9 +10,8 @@ std::optional<Draft> decode_division(const LaunchContext &launch, const kc_recor
   if (!launch.is_site(record.site, Site::Kind::Division))
     return std::nullopt;
   const std::string &divisor = launch.order.at(record.site).text;
-  Draft draft = draft_at("division-by-zero", launch, record);
+  Draft draft = draft_at(launch, record);
   Finding &finding = draft.finding;
-  finding.severity = Severity::Warning;
   finding.message = fmt::format("integer division by zero, with the divisor {}, in work-item {}",
                                 quoted_code(divisor), coordinates(launch.work_item(record.item)));
   finding.facts["divisor"] = divisor;

@@ -1,4 +1,4 @@
-#include "runtime/decode/checks.h"
+#include "runtime/decode/decoders.h"
 
 #include "runtime/common/report/words.h"
 
@@ -10,7 +10,7 @@ std::optional<Draft> decode_assertion(const LaunchContext &launch, const kc_reco
   if (!launch.is_site(record.site, Site::Kind::Assertion))
     return std::nullopt;
   const std::string &condition = launch.order.at(record.site).text;
-  Draft draft = draft_at("assertion", launch, record);
+  Draft draft = draft_at(launch, record);
   draft.finding.message = fmt::format("assertion {} failed in work-item {}", quoted_code(condition),
                                       coordinates(launch.work_item(record.item)));
   draft.finding.facts["condition"] = condition;

@@ -1,4 +1,4 @@
-#include "runtime/decode/checks.h"
+#include "runtime/decode/decoders.h"
 
 #include "runtime/common/report/words.h"
 #include "runtime/decode/memory_words.h"
@@ -69,7 +69,7 @@ std::string describe_distance(const Stray &stray, bool in_elements) {
   return amount(offset - stray.size + 1) + " past the end";
 }
 
-// The mistake that an index gives away, if any.
+// The likely mistake behind an index, if there is a common one.
 std::string guess_mistake(const LaunchContext &launch, const kc_record &record,
                           const Stray &stray) {
   if (stray.element == 0 || stray.offset < 0)
@@ -123,7 +123,7 @@ std::string describe_subscript(Finding &finding, const Manifest &manifest, const
   finding.facts["extent"] = static_cast<std::int64_t>(dimension.extent);
   if (site.objects.size() == 1 && site.objects[0] < manifest.objects.size())
     add_declaration(finding, manifest, manifest.objects[site.objects[0]]);
-  finding.depends_on_launch = dimension.depends_on.any(); // The extent is no launch's choice.
+  finding.depends_on_launch = dimension.depends_on.any(); // No launch can change the extent.
   const auto bits = static_cast<std::uint64_t>(index);
   const std::uint64_t distance = index < 0 ? -bits : bits - dimension.extent + 1;
   return fmt::format("{}, {} {} of {} ({} × {})",
@@ -212,14 +212,6 @@ std::string describe(Finding &finding, const LaunchContext &launch, const kc_rec
                            : describe_wild(finding, site, record);
 }
 
-const char *kind_of(const kc_record &record) {
-  if (record.kind == KC_NULL_POINTER)
-    return "null-pointer";
-  if (record.kind == KC_ACCESS_MODE)
-    return "access-mode";
-  return record.kind == KC_MISALIGNED ? "misaligned" : "out-of-bounds";
-}
-
 } // namespace
 
 std::optional<Draft> decode_bounds(const LaunchContext &launch, const kc_record &record) {
@@ -229,10 +221,12 @@ std::optional<Draft> decode_bounds(const LaunchContext &launch, const kc_record 
   if (record.kind == KC_BAD_SUBSCRIPT && record.detail >= site.dimensions.size())
     return std::nullopt;
 
-  Draft draft = draft_at(kind_of(record), launch, record);
+  Draft draft = draft_at(launch, record);
   Finding &finding = draft.finding;
   finding.cause += ' ' + access_noun(site);
   finding.facts["access"] = access_noun(site);
+  // Every work-item of a group takes part in an async copy, and counts its fault.
+  finding.count /= site.by_whole_group ? launch.group_size() : 1;
   const WorkItem item = launch.work_item(record.item);
   const std::string actor = site.by_whole_group ? "work-group " + coordinates(launch.group_of(item))
                                                 : "work-item " + coordinates(item);
@@ -244,7 +238,7 @@ std::optional<Draft> decode_bounds(const LaunchContext &launch, const kc_record 
 Finding constant_stray(const Manifest &manifest, const Kernel &kernel, const CallChain &chain) {
   const Site &site = *chain.back();
   const ConstantStray stray = site.constant_stray.value_or(ConstantStray());
-  Finding finding = finding_at("out-of-bounds", manifest, kernel, chain);
+  Finding finding = finding_at(kinds::out_of_bounds, manifest, kernel, chain);
   finding.cause += ' ' + access_noun(site);
   finding.facts["access"] = access_noun(site);
   finding.message =

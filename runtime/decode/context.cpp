@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <tuple>
 
 namespace kcheck {
 namespace {
@@ -18,21 +19,11 @@ void add_macro_notes(Finding &finding, const Manifest &manifest, const Place &pl
   const std::size_t count = place.macros.size();
   for (std::size_t depth = 0; depth < count; ++depth) {
     const MacroUse &macro = place.macros[depth];
-    // Of a deep stack, the outermost ones and the one that holds the code tell the most.
+    // A deep stack is cut down to its outermost macros and the one that holds the code.
     if (depth + 1 < most_macro_notes || depth + 1 == count)
       finding.notes.push_back({fmt::format("expanded from macro `{}`", macro.name),
                                locate(manifest, macro.definition)});
   }
-}
-
-Triple unravel(std::uint64_t linear, const Triple &extents) {
-  Triple position{};
-  for (std::size_t d = 0; d < position.size(); ++d) {
-    const std::uint64_t extent = std::max<std::uint64_t>(extents[d], 1);
-    position[d] = linear % extent;
-    linear /= extent;
-  }
-  return position;
 }
 
 } // namespace
@@ -55,7 +46,7 @@ std::string place_key(const Manifest &manifest, const Site &site) {
                      site.place.macros.empty() ? site.place.at.column : 0);
 }
 
-void add_origin_notes(Finding &finding, const Manifest &manifest, const CallChain &chain) {
+void add_call_notes(Finding &finding, const Manifest &manifest, const CallChain &chain) {
   add_macro_notes(finding, manifest, chain.back()->place);
   for (std::size_t depth = chain.size() - 1; depth-- > 0;) {
     const Site &call = *chain[depth];
@@ -65,16 +56,21 @@ void add_origin_notes(Finding &finding, const Manifest &manifest, const CallChai
   }
 }
 
-Finding finding_at(std::string kind, const Manifest &manifest, const Kernel &kernel,
+Finding finding_at(const FindingKind &kind, const Manifest &manifest, const Kernel &kernel,
                    const CallChain &chain) {
   const Site &site = *chain.back();
-  Finding finding{.kind = std::move(kind),
+  Finding finding{.kind = kind.name,
+                  .severity = kind.severity,
                   .kernel = kernel.name,
                   .locations = {locate(manifest, site.place.at)},
                   .cause = place_key(manifest, site),
                   .depends_on_launch = site.depends_on.any()};
-  add_origin_notes(finding, manifest, chain);
+  add_call_notes(finding, manifest, chain);
   return finding;
+}
+
+std::uint64_t count_of(const kc_record &record) {
+  return std::uint64_t{record.count_high} << 32 | record.count_low;
 }
 
 std::string quoted_code(std::string_view code) {
@@ -90,8 +86,13 @@ std::string quoted_code(std::string_view code) {
 
 LaunchContext::LaunchContext(const Manifest &manifest, const Kernel &kernel,
                              const LaunchRange &range, const LaunchPlan &plan,
-                             const kc_status &status)
-    : manifest(manifest), kernel(kernel), range(range), plan(plan), order(manifest, kernel) {
+                             const kc_status &status, std::vector<kc_record> slots)
+    : manifest(manifest), kernel(kernel), range(range), plan(plan), order(manifest, kernel),
+      records(std::move(slots)) {
+  std::erase_if(records, [](const kc_record &record) { return record.key == 0; });
+  std::ranges::sort(records, {}, [](const kc_record &record) {
+    return std::tuple(record.site, record.kind, record.detail);
+  });
   for (std::size_t d = 0; d < local_size_.size(); ++d)
     local_size_[d] =
         std::max<std::uint64_t>(range.local ? (*range.local)[d] : status.local_size[d], 1);
@@ -109,10 +110,7 @@ WorkItem LaunchContext::work_item(std::uint64_t linear) const {
 }
 
 WorkItem LaunchContext::work_item(std::uint64_t group, std::uint64_t local) const {
-  Triple groups{};
-  for (std::size_t d = 0; d < groups.size(); ++d)
-    groups[d] = (range.global[d] + local_size_[d] - 1) / local_size_[d];
-  const Triple group_id = unravel(group, groups);
+  const Triple group_id = unravel(group, group_counts(range.global, local_size_));
   WorkItem item = unravel(local, local_size_);
   for (std::size_t d = 0; d < item.size(); ++d)
     item[d] += group_id[d] * local_size_[d] + range.offset[d];
@@ -138,10 +136,11 @@ std::uint64_t LaunchContext::group_size() const {
   return std::max<std::uint64_t>(local_size_[0] * local_size_[1] * local_size_[2], 1);
 }
 
-Draft draft_at(std::string kind, const LaunchContext &launch, const kc_record &record) {
-  Draft draft{
-      finding_at(std::move(kind), launch.manifest, launch.kernel, launch.chain(record.site)),
-      launch.order.loops_around(record.site).empty()};
+Draft draft_at(const LaunchContext &launch, const kc_record &record) {
+  Draft draft{finding_at(kinds_of_record(record.kind).at(0), launch.manifest, launch.kernel,
+                         launch.chain(record.site)),
+              launch.order.loops_around(record.site).empty()};
+  draft.finding.count = count_of(record);
   draft.finding.facts["work_item"] = launch.work_item(record.item);
   return draft;
 }

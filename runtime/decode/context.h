@@ -18,11 +18,14 @@ std::string line_key(const Manifest &manifest, const Site &site);
 std::string place_key(const Manifest &manifest, const Site &site);
 
 // Notes for the macros that a site came from and the calls that led to it, innermost first.
-void add_origin_notes(Finding &finding, const Manifest &manifest, const CallChain &chain);
+void add_call_notes(Finding &finding, const Manifest &manifest, const CallChain &chain);
 
-// A finding at a site, with its cause and its origin notes.
-Finding finding_at(std::string kind, const Manifest &manifest, const Kernel &kernel,
+// A finding at a site, with the kind's severity, a cause, and the notes of add_call_notes.
+Finding finding_at(const FindingKind &kind, const Manifest &manifest, const Kernel &kernel,
                    const CallChain &chain);
+
+// How many times the device reported a record.
+std::uint64_t count_of(const kc_record &record);
 
 // An expression or a name between backticks, on one line and cut short if it is long.
 std::string quoted_code(std::string_view code);
@@ -30,13 +33,14 @@ std::string quoted_code(std::string_view code);
 class LaunchContext {
 public:
   LaunchContext(const Manifest &manifest, const Kernel &kernel, const LaunchRange &range,
-                const LaunchPlan &plan, const kc_status &status);
+                const LaunchPlan &plan, const kc_status &status, std::vector<kc_record> slots);
 
   const Manifest &manifest;
   const Kernel &kernel;
   const LaunchRange &range;
   const LaunchPlan &plan;
   const SiteOrder order;
+  std::vector<kc_record> records; // The slots in use, sorted by site.
 
   // Whether the device's `number` is a site of this kind.
   [[nodiscard]] bool is_site(std::uint64_t number, Site::Kind kind) const;
@@ -55,7 +59,7 @@ private:
   Triple local_size_{};
 };
 
-// Where one barrier would mend a race: just ahead of any site from `first` to `last`.
+// Where one barrier would repair a race: just before any site from `first` to `last`.
 struct BarrierGap {
   unsigned first = 0;
   unsigned last = 0;
@@ -68,7 +72,7 @@ struct Draft {
   std::optional<BarrierGap> gap;
 };
 
-// The draft for a record that names one site and one work-item.
-Draft draft_at(std::string kind, const LaunchContext &launch, const kc_record &record);
+// The draft for a record that names one site and one work-item, of the record's usual kind.
+Draft draft_at(const LaunchContext &launch, const kc_record &record);
 
 } // namespace kcheck

@@ -1,4 +1,5 @@
-#include "runtime/decode/copies.h"
+// Async copies that are used before their wait, or never waited for.
+#include "runtime/decode/decoders.h"
 
 #include "runtime/common/report/words.h"
 #include "runtime/decode/race_advice.h"
@@ -10,10 +11,6 @@
 
 namespace kcheck {
 namespace {
-
-std::uint64_t count_of(const kc_record &record) {
-  return std::uint64_t{record.count_high} << 32 | record.count_low;
-}
 
 // A copy has two sites: its source's, then its destination's, which stands for it here.
 unsigned copy_at(const LaunchContext &launch, unsigned site) {
@@ -33,10 +30,10 @@ std::vector<Note> advise_waiting(const LaunchContext &launch, const kc_record &r
 }
 
 Draft draft_unawaited(const LaunchContext &launch, const kc_record &record) {
-  Draft draft = draft_at("barrier-divergence", launch, record);
+  Draft draft = draft_at(launch, record);
   Finding &finding = draft.finding;
   draft.counts_work_items = false;
-  finding.count = std::max<std::uint64_t>(count_of(record) / launch.group_size(), 1);
+  finding.count /= launch.group_size();
   finding.message = fmt::format("async copy is never waited for by work-group {}",
                                 coordinates(launch.group_of(launch.work_item(record.item))));
   finding.notes.push_back({"it may be left unfinished when the kernel ends; keep the event that it "
@@ -46,9 +43,9 @@ Draft draft_unawaited(const LaunchContext &launch, const kc_record &record) {
 
 } // namespace
 
-std::vector<Draft> take_pending_copies(const LaunchContext &launch, std::vector<kc_record> &records,
-                                       const FaultMaps &maps) {
-  // Those who miss a wait are reported there.
+std::vector<Draft> take_pending_copies(LaunchContext &launch, const FaultMaps &maps) {
+  std::vector<kc_record> &records = launch.records;
+  // A work-item that misses a wait is reported as a missed barrier.
   const bool has_diverged = std::ranges::count(records, KC_MISSED_BARRIER, &kc_record::kind) > 0;
   std::vector<kc_record> early_uses;
   std::map<unsigned, kc_record> unawaited;
@@ -68,7 +65,6 @@ std::vector<Draft> take_pending_copies(const LaunchContext &launch, std::vector<
     const unsigned copy = copy_at(launch, record.site);
     if (std::optional<Draft> draft = draft_race_with_copy(
             launch, record, advise_waiting(launch, record, unawaited.contains(copy)))) {
-      draft->finding.count = std::max<std::uint64_t>(count_of(record), 1);
       maps.add_to(draft->finding, record);
       drafts.push_back(std::move(*draft));
       told.insert(std::minmax(record.site, record.detail));

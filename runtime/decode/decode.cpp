@@ -1,8 +1,6 @@
 #include "runtime/decode/decode.h"
 
-#include "runtime/decode/checks.h"
-#include "runtime/decode/copies.h"
-#include "runtime/decode/fault_map.h"
+#include "runtime/decode/decoders.h"
 #include "runtime/decode/merge.h"
 
 #include <algorithm>
@@ -22,39 +20,12 @@ std::vector<Value> take(std::span<const std::byte> &bytes, std::size_t count) {
   return values;
 }
 
-std::uint64_t count_of(const kc_record &record) {
-  return std::uint64_t{record.count_high} << 32 | record.count_low;
-}
-
-std::optional<Draft> decode_record(const LaunchContext &launch, const kc_record &record,
-                                   std::span<const kc_record> records) {
-  switch (record.kind) {
-  case KC_OUT_OF_BOUNDS:
-  case KC_BAD_SUBSCRIPT:
-  case KC_NULL_POINTER:
-  case KC_MISALIGNED:
-  case KC_ACCESS_MODE:
-  case KC_OUTSIDE_IMAGE:
-    return decode_bounds(launch, record);
-  case KC_LOOP_CAP:
-    return decode_loop_cap(launch, record, records);
-  case KC_MISSED_BARRIER:
-    return decode_absence(launch, record, records);
-  case KC_COPIES_DIFFER:
-    return decode_differing_copy(launch, record);
-  case KC_UNINITIALISED:
-    return decode_uninit(launch, record);
-  case KC_DIVISION_BY_ZERO:
-    return decode_division(launch, record);
-  case KC_ASSERTION:
-    return decode_assertion(launch, record);
-  case KC_RACE:
-  case KC_SAME_VALUE:
-  case KC_NEIGHBOURING_LANE:
-    return decode_race(launch, record, records);
-  default:
-    return std::nullopt;
-  }
+std::optional<Draft> decode_record(const LaunchContext &launch, const kc_record &record) {
+#define RECORD(name, number, decoder, ...)                                                         \
+  if (record.kind == (name))                                                                       \
+    return decoder(launch, record);
+#include "runtime/common/checks.def"
+  return std::nullopt;
 }
 
 Unchecked unchecked_site(const Manifest &manifest, const Kernel &kernel, const Site &site,
@@ -62,36 +33,22 @@ Unchecked unchecked_site(const Manifest &manifest, const Kernel &kernel, const S
   return {Unchecked::Scope::Site, kernel.name, std::move(reason), locate(manifest, site.place.at)};
 }
 
-std::vector<kc_record> in_order_of_sites(std::vector<kc_record> records) {
-  std::erase_if(records, [](const kc_record &record) { return record.key == 0; });
-  std::ranges::sort(records, {}, [](const kc_record &record) {
-    return std::tuple(record.site, record.kind, record.detail);
-  });
-  return records;
-}
-
-void decode_records(const LaunchContext &launch, std::vector<kc_record> records,
-                    const FaultMaps &maps, LaunchResults &results) {
-  std::vector<Draft> drafts = take_pending_copies(launch, records, maps);
-  for (const kc_record &record : records) {
+void decode_records(LaunchContext &launch, const FaultMaps &maps, LaunchResults &results) {
+  std::vector<Draft> drafts = take_pending_copies(launch, maps);
+  for (const kc_record &record : launch.records) {
     if (record.kind == KC_UNKNOWN_MEMORY && launch.is_site(record.site, Site::Kind::Access)) {
       results.unchecked.push_back(
           unchecked_site(launch.manifest, launch.kernel, launch.order.at(record.site),
                          "the pointer leads to memory whose extent kcheck does not know"));
       results.unchecked.back().count = count_of(record);
-    } else if (std::optional<Draft> draft = decode_record(launch, record, records)) {
-      // Every work-item of a group takes part in an async copy, and counts its fault.
-      const bool by_group =
-          record.kind <= KC_ACCESS_MODE && launch.order.at(record.site).by_whole_group;
-      draft->finding.count =
-          std::max<std::uint64_t>(count_of(record) / (by_group ? launch.group_size() : 1), 1);
+    } else if (std::optional<Draft> draft = decode_record(launch, record)) {
       maps.add_to(draft->finding, record);
       drafts.push_back(std::move(*draft));
     }
   }
   results.findings = merge_drafts(std::move(drafts));
   drop_explained_reads(results.findings);
-  results.exhausted_objects = exhausted_objects(launch, records);
+  results.exhausted_objects = exhausted_objects(launch);
 }
 
 void add_gaps(const Kernel &kernel, const kc_status &status, LaunchResults &results) {
@@ -109,8 +66,7 @@ void add_gaps(const Kernel &kernel, const kc_status &status, LaunchResults &resu
         "wait may have been missed");
   if ((status.gaps & KC_GAP_POOL_EXHAUSTED) != 0)
     add("local memory went unchecked for races and unwritten values in some work-groups, because "
-        "more of them ran at "
-        "once than there was shadow memory for");
+        "more of them ran at once than there was shadow memory for");
   if ((status.gaps & KC_GAP_LOOPS_CUT) != 0)
     add("the driver ended loops early, as it does once a work-item has made 65,535 iterations in "
         "all, kcheck's own included; results and findings from then on are unreliable");
@@ -119,6 +75,11 @@ void add_gaps(const Kernel &kernel, const kc_status &status, LaunchResults &resu
 }
 
 } // namespace
+
+// For records that only add to another's finding, or that are decoded together with others.
+std::optional<Draft> no_draft(const LaunchContext & /*launch*/, const kc_record & /*record*/) {
+  return std::nullopt;
+}
 
 LaunchResults inspect_kernel(const Manifest &manifest, const Kernel &kernel) {
   LaunchResults results;
@@ -167,19 +128,19 @@ LaunchResults decode_launch(const Manifest &manifest, const Kernel &kernel,
   if (statuses.empty() || is_quiet(statuses.front()))
     return results;
   const kc_status &status = statuses.front();
-  const LaunchContext launch(manifest, kernel, range, plan, status);
-  std::vector<kc_record> slots = take<kc_record>(state, plan.header.record_slots);
+  const std::vector<kc_record> slots = take<kc_record>(state, plan.header.record_slots);
+  LaunchContext launch(manifest, kernel, range, plan, status, slots);
   const FaultMaps maps(launch, slots, whole);
-  const auto records = in_order_of_sites(std::move(slots));
-  decode_records(launch, records, maps, results);
+  decode_records(launch, maps, results);
   if (status.stopped == KC_STOPPED_BY_HOST) {
-    results.findings.push_back(decode_timeout(launch, records, interruption));
-    for (const kc_record &record : records)
+    results.findings.push_back(decode_timeout(launch, interruption.by_user, interruption.seconds));
+    for (const kc_record &record : launch.records)
       if (record.kind == KC_STOPPED_IN_LOOP)
         maps.add_to(results.findings.back(), record);
   }
-  decode_prints(launch, take<kc_u32>(state, std::min(status.print_words, plan.header.print_words)),
-                results);
+  results.printed = decode_prints(
+      launch, take<kc_u32>(state, std::min(status.print_words, plan.header.print_words)),
+      results.findings);
   add_gaps(kernel, status, results);
   results.dropped_prints = status.dropped_prints;
   return results;

@@ -1,6 +1,6 @@
 // Which work-items of a launch had a finding.
 //
-// A map travels as one of its finding's facts, as far as the command, which takes it out. It is a
+// A map is one of its finding's facts until the command removes it from the finding. It is a
 // JSON object with the range, the grid and `cells`, in which each character is '0' plus four bits,
 // so that maps of one launch are joined by a bitwise or of their texts.
 #pragma once

@@ -44,19 +44,20 @@ public:
     const auto acquires = [](const Site &site, bool is_fenced) {
       return tells_value(site) && (is_fenced || !has_memory_order(site));
     };
-    return std::ranges::any_of(
-        sites_met(pair_.later, &SiteGraph::before, acquires), [&](unsigned load) {
-          return touches(load, released) && may_wait(pair_.later, load) && !only_draws_again(load);
-        });
+    return std::ranges::any_of(sites_met(pair_.later, &SiteGraph::before, acquires),
+                               [&](unsigned load) {
+                                 return touches(load, released) && may_wait(pair_.later, load) &&
+                                        !only_takes_next_ticket(load);
+                               });
   }
 
 private:
   using Neighbours = const std::vector<unsigned> &(SiteGraph::*)(unsigned) const;
 
-  // A counter keeps two work-items from running one access at once only if something gives the
-  // turn back after it. IrBuilder the next number does not, except among several counters, as at
-  // the nodes of a tree.
-  [[nodiscard]] bool only_draws_again(unsigned load) const {
+  // A counter keeps two work-items from running one access at once only if an atomic after the
+  // access releases it. Taking the next ticket is no release, unless there are several counters,
+  // as at the nodes of a tree.
+  [[nodiscard]] bool only_takes_next_ticket(unsigned load) const {
     if (pair_.earlier != pair_.later || !counts(order_.at(load)) || !has_one_counter(load))
       return false;
     std::set<unsigned> released;
@@ -108,12 +109,11 @@ private:
                                [&](unsigned id) { return objects.contains(id); });
   }
 
-  // A site that lists no objects may touch any. Groups share only global memory.
+  // Different groups share only global memory.
   [[nodiscard]] std::set<unsigned> objects_of(const Site &site) const {
     std::set<unsigned> objects;
     for (unsigned id = 0; id < manifest_.objects.size(); ++id)
-      if ((site.objects.empty() || std::ranges::count(site.objects, id) > 0) &&
-          (pair_.same_group || manifest_.objects[id].space == Space::Global))
+      if (may_touch(site, id) && (pair_.same_group || manifest_.objects[id].space == Space::Global))
         objects.insert(id);
     return objects;
   }
@@ -161,6 +161,10 @@ private:
 bool is_atomic(const Site &site) {
   return site.kind == Site::Kind::Access &&
          (site.access == AccessKind::AtomicRead || site.access == AccessKind::AtomicUpdate);
+}
+
+bool may_touch(const Site &site, unsigned object) {
+  return site.objects.empty() || std::ranges::count(site.objects, object) > 0;
 }
 
 bool fences(const Site &site, Space space) {

@@ -14,6 +14,8 @@ struct AccessPair {
 };
 
 bool is_atomic(const Site &site);
+// A site that lists no objects may touch any.
+bool may_touch(const Site &site, unsigned object);
 bool fences(const Site &site, Space space);
 
 // True where the earlier access can be followed by a fence and an atomic update, and the later

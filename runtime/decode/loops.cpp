@@ -1,4 +1,4 @@
-#include "runtime/decode/checks.h"
+#include "runtime/decode/decoders.h"
 
 #include "runtime/common/report/words.h"
 
@@ -10,12 +10,10 @@
 namespace kcheck {
 namespace {
 
-using Records = std::span<const kc_record>;
-
 constexpr const char *wound_down = "the launch was wound down from here, so its results are "
                                    "incomplete and later faults went unreported";
 
-std::string value_text(const Scalar &scalar, std::uint64_t bits) {
+std::string sample_text(const Scalar &scalar, std::uint64_t bits) {
   // A compiler may widen an `int` counter, which then overflows without wrapping round.
   if (scalar.kind == Scalar::Kind::Signed)
     return std::to_string(scalar.size <= 4 ? static_cast<std::int32_t>(bits)
@@ -27,20 +25,20 @@ std::string value_text(const Scalar &scalar, std::uint64_t bits) {
 }
 
 // Oldest first.
-std::vector<const kc_record *> samples_of(Records records, unsigned site, std::uint64_t item) {
+std::vector<const kc_record *> samples_of(const LaunchContext &launch, unsigned site,
+                                          std::uint64_t item) {
   std::vector<const kc_record *> samples;
-  for (const kc_record &record : records)
+  for (const kc_record &record : launch.records)
     if (record.kind == KC_LOOP_VALUES && record.site == site && record.item == item &&
         record.detail == samples.size() && record.detail < KC_LOOP_SAMPLES)
       samples.insert(samples.begin(), &record);
   return samples;
 }
 
-void explain(Finding &finding, const LaunchContext &launch, Records records, unsigned number,
-             std::uint64_t item) {
+void explain(Finding &finding, const LaunchContext &launch, unsigned number, std::uint64_t item) {
   const Site &loop = launch.order.at(number);
-  const auto samples = samples_of(records, number, item);
-  std::vector<std::string> stories;
+  const auto samples = samples_of(launch, number, item);
+  std::vector<std::string> histories;
   std::vector<bool> stays;
   for (std::size_t index = 0;
        !samples.empty() && index < std::min<std::size_t>(loop.arguments.size(), KC_LOOP_VARIABLES);
@@ -50,20 +48,20 @@ void explain(Finding &finding, const LaunchContext &launch, Records records, uns
     values.reserve(samples.size());
     for (const kc_record *sample : samples)
       values.push_back(
-          value_text(launch.manifest.types.at(variable.type).scalar, sample->values[index]));
+          sample_text(launch.manifest.types.at(variable.type).scalar, sample->values[index]));
     stays.push_back(values.size() > 1 &&
                     std::ranges::count(values, values.front()) == std::ssize(values));
-    stories.push_back(
+    histories.push_back(
         stays.back()
             ? fmt::format("{} stayed at {}", quoted_code(variable.text), values.front())
             : fmt::format("{} was {}", quoted_code(variable.text), fmt::join(values, ", ")));
   }
-  if (!stories.empty()) {
-    finding.facts["values"] = fmt::to_string(fmt::join(stories, "; "));
+  if (!histories.empty()) {
+    finding.facts["values"] = fmt::to_string(fmt::join(histories, "; "));
     finding.notes.push_back(
         {fmt::format("in its last {}, {}",
                      samples.size() > 1 ? counted(samples.size(), "iteration") : "iteration",
-                     fmt::join(stories, "; "))});
+                     fmt::join(histories, "; "))});
   }
   if (!loop.why_stuck.empty())
     finding.notes.push_back({loop.why_stuck});
@@ -85,7 +83,7 @@ unsigned loop_to_blame(const SiteOrder &order, unsigned site) {
   return blamed;
 }
 
-// Null for a loop that was cut without one.
+// Null for a loop that was cut without a proof that it never ends.
 const char *proof_of_no_end(std::uint64_t reason) {
   switch (reason) {
   case KC_CUT_REPEATS:
@@ -99,15 +97,9 @@ const char *proof_of_no_end(std::uint64_t reason) {
   }
 }
 
-std::string stopped_after(const Interruption &interruption) {
-  return fmt::format("{} after {:.3g} s", interruption.by_user ? "interrupted" : "stopped",
-                     interruption.seconds);
-}
-
 } // namespace
 
-std::optional<Draft> decode_loop_cap(const LaunchContext &launch, const kc_record &record,
-                                     Records records) {
+std::optional<Draft> decode_loop_cap(const LaunchContext &launch, const kc_record &record) {
   if (!launch.is_site(record.site, Site::Kind::Loop))
     return std::nullopt;
   const std::uint64_t cap = launch.plan.header.loop_cap;
@@ -117,7 +109,7 @@ std::optional<Draft> decode_loop_cap(const LaunchContext &launch, const kc_recor
       record.values[0] != 0 ? record.values[1] : std::uint64_t{KC_CUT_UNTIMED};
   const std::string &keyword = launch.order.at(record.site).text;
   const std::string item = coordinates(launch.work_item(record.item));
-  Draft draft = draft_at("loop-cap", launch, record);
+  Draft draft = draft_at(launch, record);
   draft.counts_work_items = true; // A work-item stops at its first cap.
   Finding &finding = draft.finding;
   const std::string so_far = fmt::format("{} in work-item {}", counted(rounds, "iteration"), item);
@@ -128,7 +120,7 @@ std::optional<Draft> decode_loop_cap(const LaunchContext &launch, const kc_recor
           : fmt::format("this `{}` loop may never end: it was still going after {}{}", keyword,
                         so_far, reason == KC_CUT_OVERDUE ? ", and the time limit had passed" : "");
   finding.facts["cap"] = static_cast<std::int64_t>(cap);
-  explain(finding, launch, records, record.site, record.item);
+  explain(finding, launch, record.site, record.item);
   finding.notes.push_back({wound_down});
   if (reason == KC_CUT_OVERDUE)
     finding.notes.push_back(
@@ -143,10 +135,9 @@ std::optional<Draft> decode_loop_cap(const LaunchContext &launch, const kc_recor
   return draft;
 }
 
-Finding decode_timeout(const LaunchContext &launch, Records records,
-                       const Interruption &interruption) {
+Finding decode_timeout(const LaunchContext &launch, bool by_user, double seconds) {
   std::vector<kc_record> stops;
-  std::ranges::copy_if(records, std::back_inserter(stops), [&](const kc_record &record) {
+  std::ranges::copy_if(launch.records, std::back_inserter(stops), [&](const kc_record &record) {
     return record.kind == KC_STOPPED_IN_LOOP && launch.is_site(record.site, Site::Kind::Loop);
   });
   // Work-items that wait in a finite loop are waiting for the others.
@@ -156,25 +147,27 @@ Finding decode_timeout(const LaunchContext &launch, Records records,
   });
 
   const Kernel &kernel = launch.kernel;
+  const std::string stopped =
+      fmt::format("{} after {:.3g} s", by_user ? "interrupted" : "stopped", seconds);
   Finding finding{
-      .kind = "timeout",
+      .kind = kinds::timeout.name,
+      .severity = kinds::timeout.severity,
       .kernel = kernel.name,
       .message = fmt::format(
           "kernel `{}` was {} while it was still starting work-items; none was in a long loop",
-          kernel.name, stopped_after(interruption)),
+          kernel.name, stopped),
       .locations = {locate(launch.manifest, kernel.declared)},
       .cause = "timeout " + kernel.name};
   if (!stops.empty()) {
     const kc_record &first = stops.front();
     const unsigned blamed = loop_to_blame(launch.order, first.site);
-    finding = finding_at("timeout", launch.manifest, kernel, launch.chain(blamed));
+    finding = finding_at(kinds::timeout, launch.manifest, kernel, launch.chain(blamed));
     finding.depends_on_launch |= launch.order.at(blamed).is_finite;
     finding.facts["work_item"] = launch.work_item(first.item);
-    finding.message =
-        fmt::format("kernel `{}` was {}, with work-item {} still in this `{}` loop", kernel.name,
-                    stopped_after(interruption), coordinates(launch.work_item(first.item)),
-                    launch.order.at(blamed).text);
-    explain(finding, launch, records, blamed, first.item);
+    finding.message = fmt::format("kernel `{}` was {}, with work-item {} still in this `{}` loop",
+                                  kernel.name, stopped, coordinates(launch.work_item(first.item)),
+                                  launch.order.at(blamed).text);
+    explain(finding, launch, blamed, first.item);
     if (stops.size() == 1 && first.site == blamed && first.count_low == 1)
       stops.clear();
   }
@@ -186,7 +179,7 @@ Finding decode_timeout(const LaunchContext &launch, Records records,
                      coordinates(launch.work_item(stop.item))),
          locate(launch.manifest, launch.order.at(stop.site).place.at)});
   finding.notes.push_back({wound_down});
-  if (!interruption.by_user)
+  if (!by_user)
     finding.notes.push_back(
         {"if the launch is meant to take this long, raise --timeout (0 is no limit)"});
   return finding;
@@ -194,7 +187,7 @@ Finding decode_timeout(const LaunchContext &launch, Records records,
 
 Finding endless_loop(const Manifest &manifest, const Kernel &kernel, const CallChain &chain) {
   const Site &loop = *chain.back();
-  Finding finding = finding_at("loop-cap", manifest, kernel, chain);
+  Finding finding = finding_at(kinds::loop_cap, manifest, kernel, chain);
   finding.message = fmt::format("this `{}` loop never ends: {}", loop.text,
                                 loop.why_stuck.empty() ? "nothing leaves it" : loop.why_stuck);
   finding.depends_on_launch = false;

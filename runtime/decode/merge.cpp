@@ -17,6 +17,7 @@ std::vector<Draft> merge_equal_causes(std::vector<Draft> drafts) {
   std::vector<Draft> merged;
   std::map<std::pair<std::string, std::string>, std::size_t> indices;
   for (Draft &draft : drafts) {
+    draft.finding.count = std::max<std::uint64_t>(draft.finding.count, 1);
     const auto [found, is_new] =
         indices.try_emplace({draft.finding.kind, draft.finding.cause}, merged.size());
     if (is_new) {
@@ -34,12 +35,12 @@ std::vector<Draft> merge_equal_causes(std::vector<Draft> drafts) {
   // A warning about a pair of places adds nothing to an error about it.
   std::erase_if(merged, [&](const Draft &draft) {
     return draft.finding.severity == Severity::Warning &&
-           indices.contains({"data-race", draft.finding.cause});
+           indices.contains({kinds::data_race.name, draft.finding.cause});
   });
   return merged;
 }
 
-bool one_barrier_mends(const Draft &one, const Draft &other) {
+bool one_barrier_repairs(const Draft &one, const Draft &other) {
   return one.gap && other.gap && one.gap->first <= other.gap->last &&
          other.gap->first <= one.gap->last &&
          one.finding.facts.at("object") == other.finding.facts.at("object");
@@ -64,7 +65,7 @@ std::vector<Draft> merge_by_barrier(std::vector<Draft> drafts) {
   std::vector<Draft> merged;
   for (Draft &draft : drafts) {
     const auto kept = std::ranges::find_if(
-        merged, [&](const Draft &earlier) { return one_barrier_mends(earlier, draft); });
+        merged, [&](const Draft &earlier) { return one_barrier_repairs(earlier, draft); });
     if (kept != merged.end())
       absorb(*kept, draft);
     else

@@ -1,4 +1,4 @@
-#include "runtime/decode/checks.h"
+#include "runtime/decode/decoders.h"
 
 #include "runtime/common/report/words.h"
 #include "runtime/decode/conversion.h"
@@ -208,15 +208,16 @@ std::optional<Finding> check_format(const Manifest &manifest, const Kernel &kern
   const Format parsed = parse_format(format);
   std::vector<std::string> problems = format_errors(manifest, site, parsed);
   // OpenCL C evaluates surplus arguments and ignores them.
-  const Severity severity = problems.empty() ? Severity::Warning : Severity::Error;
+  const bool is_harmless = problems.empty();
   if (parsed.arguments < site.arguments.size())
     problems.push_back(fmt::format("{} is never printed: {}",
                                    quoted_code(site.arguments[parsed.arguments].text),
                                    tally_of(site, parsed)));
   if (problems.empty())
     return std::nullopt;
-  Finding finding = finding_at("printf-format", manifest, kernel, chain);
-  finding.severity = severity;
+  Finding finding = finding_at(kinds::printf_format, manifest, kernel, chain);
+  if (is_harmless)
+    finding.severity = Severity::Warning;
   finding.message = problems.front();
   for (const std::string &problem : std::span(problems).subspan(1))
     finding.notes.push_back({"also, " + problem});
@@ -225,13 +226,14 @@ std::optional<Finding> check_format(const Manifest &manifest, const Kernel &kern
   return finding;
 }
 
-void decode_prints(const LaunchContext &launch, std::span<const kc_u32> words,
-                   LaunchResults &results) {
+std::string decode_prints(const LaunchContext &launch, std::span<const kc_u32> words,
+                          std::vector<Finding> &findings) {
+  std::string printed;
   std::map<std::pair<unsigned, std::string>, Format> formats;
   for (Print &print : split_prints(launch, words)) {
     const Site &site = launch.order.at(print.site);
     if (site.kind == Site::Kind::Watch) {
-      results.printed += render_watch(launch, site, print);
+      printed += render_watch(launch, site, print);
       continue;
     }
     const std::string text = site.format ? *site.format : print.contents.string();
@@ -241,9 +243,10 @@ void decode_prints(const LaunchContext &launch, std::span<const kc_u32> words,
     if (is_new && !site.format)
       if (auto finding =
               check_format(launch.manifest, launch.kernel, launch.chain(print.site), text))
-        results.findings.push_back(std::move(*finding));
-    results.printed += render_print(launch.manifest, site, entry->second, print.contents);
+        findings.push_back(std::move(*finding));
+    printed += render_print(launch.manifest, site, entry->second, print.contents);
   }
+  return printed;
 }
 
 } // namespace kcheck

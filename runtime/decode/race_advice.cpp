@@ -12,7 +12,7 @@ std::string line_of(const Position &at, const Position &from) {
                               : fmt::format("{}:{}", at.file, at.line);
 }
 
-// The first of the chain's sites that only part of a group may come to, or null.
+// The first of the chain's sites that only part of a group may reach, or null.
 const Site *first_divergent(std::span<const Site *const> chain) {
   const auto found =
       std::ranges::find_if(chain, [](const Site *site) { return site->parting.has_value(); });
@@ -24,7 +24,7 @@ public:
   Adviser(const LaunchContext &launch, const AccessPair &pair)
       : launch_(launch), space_(pair.space), first_(std::min(pair.earlier, pair.later)),
         second_(std::max(pair.earlier, pair.later)) {
-    // A barrier has to go in the function where the ways to the two accesses part.
+    // A barrier has to go in the function where the call chains of the two accesses differ.
     const CallChain one = launch.chain(first_);
     const CallChain other = launch.chain(second_);
     const auto [left, right] = std::ranges::mismatch(one, other);
@@ -41,7 +41,8 @@ public:
   }
 
   [[nodiscard]] bool is_one_statement() const {
-    const bool is_one = upper_->statement ? upper_->statement == lower_->statement : is_one_line();
+    const bool is_one =
+        upper_->statement ? upper_->statement == lower_->statement : on_one_line(*upper_, *lower_);
     return is_one && barrier_between() == 0;
   }
 
@@ -121,11 +122,6 @@ private:
 
   [[nodiscard]] std::string barrier_call() const { return "`barrier(" + fence() + ")`"; }
 
-  [[nodiscard]] bool is_one_line() const {
-    return upper_->place.at.line == lower_->place.at.line &&
-           upper_->place.at.file == lower_->place.at.file;
-  }
-
   [[nodiscard]] const Parting &parting_of(const Site &site) const {
     return launch_.manifest.partings.at(site.parting.value_or(0));
   }
@@ -143,7 +139,7 @@ private:
   }
 
   [[nodiscard]] std::string both_lines() const {
-    if (is_one_line())
+    if (on_one_line(*upper_, *lower_))
       return "the two statements of " + line_of(upper_->place.at, upper_->place.at);
     if (upper_->place.at.file == lower_->place.at.file)
       return fmt::format("lines {} and {}", upper_->place.at.line, lower_->place.at.line);
@@ -191,7 +187,7 @@ private:
         locate(launch_.manifest, parting.at)};
   }
 
-  // Where between two statements all of the group come by.
+  // The place between the two statements that every work-item of the group passes.
   [[nodiscard]] std::string place_between() const {
     if (!upper_->parting && !lower_->parting)
       return "there";
@@ -246,7 +242,7 @@ private:
   unsigned second_;
   const Site *upper_;
   const Site *lower_;
-  const Site *divergent_;               // Its parting keeps a barrier from going between them.
+  const Site *divergent_;               // A barrier between them would diverge at its Parting.
   std::optional<SiteOrder::Loop> loop_; // The innermost around both that a group runs together.
   bool is_repeated_ = false;            // By any loop.
 };
@@ -278,6 +274,10 @@ Advice advise(const LaunchContext &launch, const AccessPair &pair, const Evidenc
     notes.push_back({"a barrier orders only the work-items of one group; if other groups use this "
                      "memory too, write to a second buffer or split the kernel into two launches"});
   return {notes, adviser.gap(evidence.passed_barrier)};
+}
+
+bool on_one_line(const Site &one, const Site &other) {
+  return one.place.at.line == other.place.at.line && one.place.at.file == other.place.at.file;
 }
 
 std::string name_line(const Site &site, const Site &from) {

@@ -8,7 +8,7 @@ namespace kcheck {
 
 struct Advice {
   std::vector<Note> notes;
-  std::optional<BarrierGap> gap; // Where the group would have to meet.
+  std::optional<BarrierGap> gap; // Where a barrier would repair the race.
 };
 
 // What the device saw besides the two accesses.
@@ -21,6 +21,7 @@ struct Evidence {
 
 Advice advise(const LaunchContext &launch, const AccessPair &pair, const Evidence &evidence);
 
+bool on_one_line(const Site &one, const Site &other);
 // "line 12", or "other.h:12" where that is not the file of `from`.
 std::string name_line(const Site &site, const Site &from);
 

@@ -1,7 +1,6 @@
-#include "runtime/decode/checks.h"
+#include "runtime/decode/decoders.h"
 
 #include "runtime/common/report/words.h"
-#include "runtime/decode/copies.h"
 #include "runtime/decode/memory_words.h"
 #include "runtime/decode/race_advice.h"
 
@@ -28,10 +27,6 @@ struct Racer {
     return site->access == AccessKind::Read || site->access == AccessKind::AtomicRead;
   }
 
-  [[nodiscard]] bool may_touch(unsigned object) const {
-    return site->objects.empty() || std::ranges::count(site->objects, object) > 0;
-  }
-
   [[nodiscard]] std::string name() const {
     if (site->by_whole_group)
       return "the async copy of work-group " + coordinates(group);
@@ -46,9 +41,10 @@ struct Conflict {
   AccessPair pair;
   unsigned object = 0;
   std::int64_t offset = 0;
+  std::uint64_t count = 0;
 
   [[nodiscard]] bool is_aliased() const {
-    return !first.may_touch(object) || !second.may_touch(object);
+    return !may_touch(*first.site, object) || !may_touch(*second.site, object);
   }
 
   // A kernel may be meant for one group, or for sizes at which its stores do not overlap. Reading
@@ -72,7 +68,8 @@ Conflict read_conflict(const LaunchContext &launch, const kc_record &record) {
       .first = racer(earlier, launch.work_item(record.values[2] >> 32, is_named ? local_id : 0)),
       .second = racer(record.site, launch.work_item(record.item)),
       .object = static_cast<unsigned>(record.values[1]),
-      .offset = static_cast<std::int64_t>(record.values[0])};
+      .offset = static_cast<std::int64_t>(record.values[0]),
+      .count = count_of(record)};
   conflict.first.is_named = is_named;
   // A race in constant memory is one in a buffer that is global too.
   const bool is_local = launch.manifest.objects[conflict.object].space == Space::Local;
@@ -103,16 +100,14 @@ std::string name_target(const LaunchContext &launch, const Conflict &conflict, b
 std::string describe_both(const Conflict &conflict) {
   const Site &first = *conflict.first.site;
   const Site &second = *conflict.second.site;
-  const bool one_line =
-      first.place.at.line == second.place.at.line && first.place.at.file == second.place.at.file;
   return fmt::format("{} by {} and {} by {}{}{}", access_noun(first), conflict.first.name(),
                      access_noun(second), conflict.second.name(),
-                     one_line ? "" : " at " + name_line(second, first),
+                     on_one_line(first, second) ? "" : " at " + name_line(second, first),
                      conflict.pair.same_group ? "" : ", in different work-groups");
 }
 
 struct Verdict {
-  const char *kind;
+  FindingKind kind;
   std::string headline;
   std::vector<Note> notes;
   std::optional<BarrierGap> gap;
@@ -126,13 +121,13 @@ bool makes_sense(const LaunchContext &launch, const kc_record &record) {
 
 // What the launch's other conflicts tell about the remedy for this one.
 Evidence gather_evidence(const LaunchContext &launch, const kc_record &record,
-                         const Conflict &conflict, std::span<const kc_record> records) {
+                         const Conflict &conflict) {
   const auto lines_of = [&](const kc_record &race) {
     return std::minmax({launch.order.at(race.site).place.at.line,
                         launch.order.at(earlier_site(race)).place.at.line});
   };
   Evidence evidence{.passed_barrier = record.values[3] & 0xffffffff};
-  for (const kc_record &other : records) {
+  for (const kc_record &other : launch.records) {
     if ((other.kind != KC_RACE && other.kind != KC_SAME_VALUE) || !makes_sense(launch, other) ||
         (launch.manifest.objects[other.values[1]].space == Space::Local) !=
             (conflict.pair.space == Space::Local))
@@ -147,38 +142,36 @@ Evidence gather_evidence(const LaunchContext &launch, const kc_record &record,
   return evidence;
 }
 
-Verdict judge(const LaunchContext &launch, const kc_record &record, const Conflict &conflict,
-              std::span<const kc_record> records) {
+Verdict judge(const LaunchContext &launch, const kc_record &record, const Conflict &conflict) {
   const std::string target = name_target(launch, conflict, record.kind == KC_NEIGHBOURING_LANE);
   if (record.kind != KC_NEIGHBOURING_LANE && may_hand_off(launch, conflict.pair))
-    return {"possible-race",
+    return {kinds::possible_race,
             "possible race on " + target,
             {{"no barrier orders them; the fence and the atomics between them may, as in a lock, "
               "but kcheck cannot prove it"}}};
   if (record.kind == KC_SAME_VALUE)
-    return {"same-value-write",
+    return {kinds::same_value_write,
             "unordered writes of the same value to " + target,
             {{"this usually works, but OpenCL leaves it undefined; let only one "
               "work-item write, or use an atomic function"}}};
   if (record.kind == KC_NEIGHBOURING_LANE)
     return {
-        "possible-race",
+        kinds::possible_race,
         "possible race on the lanes of " + target,
         {{"a compiler may store one lane by rewriting the whole vector, which loses the other "
           "write; store through a pointer to the lanes' type, or let one work-item write all"}}};
-  const Advice advice =
-      advise(launch, conflict.pair, gather_evidence(launch, record, conflict, records));
-  return {"data-race", "race on " + target, advice.notes, advice.gap};
+  const Advice advice = advise(launch, conflict.pair, gather_evidence(launch, record, conflict));
+  return {kinds::data_race, "race on " + target, advice.notes, advice.gap};
 }
 
-// A pair of lines, in either order, and the objects that both can reach. Which of those it was
-// does not count: buffers that swap roles in a loop have one fault.
+// The cause is the pair of lines, in either order, and the objects that both can reach. It is the
+// same for all three kinds of race, and for buffers that swap roles in a loop.
 std::string cause_of(const Manifest &manifest, const Conflict &conflict) {
   const std::string one = line_key(manifest, *conflict.first.site);
   const std::string other = line_key(manifest, *conflict.second.site);
   std::string cause = std::min(one, other) + ' ' + std::max(one, other);
   for (unsigned id = 0; id < manifest.objects.size(); ++id)
-    if (conflict.first.may_touch(id) && conflict.second.may_touch(id))
+    if (may_touch(*conflict.first.site, id) && may_touch(*conflict.second.site, id))
       cause += ' ' + manifest.objects[id].name;
   return cause;
 }
@@ -191,7 +184,7 @@ void add_second_access(Finding &finding, const LaunchContext &launch, const Conf
   finding.notes.push_back(
       {fmt::format("the {} by {} is here", access_noun(*second.site), second.name()),
        finding.locations.back()});
-  add_origin_notes(finding, launch.manifest, launch.chain(second.number));
+  add_call_notes(finding, launch.manifest, launch.chain(second.number));
   if (conflict.is_aliased())
     finding.notes.push_back(
         {fmt::format("{} and {} are the same memory in this launch: their arguments overlap",
@@ -203,7 +196,7 @@ Draft draft_of(const LaunchContext &launch, const Conflict &conflict, const Verd
   const Site &second = *conflict.second.site;
   Finding finding =
       finding_at(verdict.kind, launch.manifest, launch.kernel, launch.chain(conflict.first.number));
-  finding.severity = finding.kind == "data-race" ? Severity::Error : Severity::Warning;
+  finding.count = conflict.count;
   finding.message = fmt::format("{}: {}", verdict.headline, describe_both(conflict));
   finding.cause = cause_of(launch.manifest, conflict);
   // A kernel that asks for no id may be meant for a single work-item.
@@ -224,8 +217,7 @@ Draft draft_of(const LaunchContext &launch, const Conflict &conflict, const Verd
 
 } // namespace
 
-std::optional<Draft> decode_race(const LaunchContext &launch, const kc_record &record,
-                                 std::span<const kc_record> records) {
+std::optional<Draft> decode_race(const LaunchContext &launch, const kc_record &record) {
   if (!makes_sense(launch, record))
     return std::nullopt;
   const Conflict conflict = read_conflict(launch, record);
@@ -233,7 +225,7 @@ std::optional<Draft> decode_race(const LaunchContext &launch, const kc_record &r
   if (conflict.first.only_reads() ||
       (is_atomic(*conflict.first.site) && is_atomic(*conflict.second.site)))
     return std::nullopt;
-  return draft_of(launch, conflict, judge(launch, record, conflict, records));
+  return draft_of(launch, conflict, judge(launch, record, conflict));
 }
 
 std::optional<Draft> draft_race_with_copy(const LaunchContext &launch, const kc_record &record,
@@ -251,7 +243,7 @@ std::optional<Draft> draft_race_with_copy(const LaunchContext &launch, const kc_
   conflict.pair.same_group = true;
   return draft_of(
       launch, conflict,
-      {"data-race", "race on " + name_target(launch, conflict, false), std::move(advice)});
+      {kinds::data_race, "race on " + name_target(launch, conflict, false), std::move(advice)});
 }
 
 } // namespace kcheck

@@ -19,31 +19,22 @@ Value value_at(std::span<const std::byte> state, std::uint64_t offset) {
   return value;
 }
 
-Triple split(std::uint64_t linear, const Triple &extents) {
-  return {linear % extents[0], linear / extents[0] % extents[1], linear / extents[0] / extents[1]};
-}
-
-std::uint64_t join(const Triple &position, const Triple &extents) {
-  return position[0] + extents[0] * (position[1] + extents[1] * position[2]);
-}
-
 class TraceReader {
 public:
   TraceReader(const LaunchRange &range, const kc_trace_plan &plan, std::span<const std::byte> state)
       : range_(range), plan_(plan), state_(state) {
     const auto status = value_at<kc_status>(state, 0);
-    for (std::size_t d = 0; d < local_.size(); ++d) {
+    for (std::size_t d = 0; d < local_.size(); ++d)
       local_[d] = range.local ? (*range.local)[d]
                               : std::clamp<std::uint64_t>(status.local_size[d], 1, largest_group);
-      group_counts_[d] = (range.global[d] + local_[d] - 1) / local_[d];
-    }
+    group_counts_ = group_counts(range.global, local_);
   }
 
   Trace read() {
     Trace trace{.local_size = local_, .counts = counts()};
     const auto status = value_at<kc_trace_status>(state_, plan_.status_at);
     if (status.chosen_group != 0)
-      trace.chosen = first_item_of(split(~status.chosen_group, group_counts_));
+      trace.chosen = first_item_of(unravel(~status.chosen_group, group_counts_));
     if (local_[0] * local_[1] * local_[2] <= largest_group)
       for (std::uint64_t chunk = 0, end = std::min(status.chunks, plan_.chunks); chunk < end;)
         chunk = read_chunks(chunk, end);
@@ -78,8 +69,8 @@ private:
 
   // Null for a work-item that cannot have been traced.
   ItemTrace *trace_of(std::uint64_t linear) {
-    const Triple item = split(linear, range_.global);
-    if (item[2] >= range_.global[2])
+    const Triple item = unravel(linear, range_.global);
+    if (ravel(item, range_.global) != linear)
       return nullptr;
     GroupTrace group;
     Triple local{};
@@ -88,12 +79,12 @@ private:
       group.size[d] = std::min(local_[d], range_.global[d] - group.id[d] * local_[d]);
       local[d] = item[d] % local_[d];
     }
-    const std::uint64_t key = join(group.id, group_counts_);
+    const std::uint64_t key = ravel(group.id, group_counts_);
     if (!groups_.contains(key) && groups_.size() >= plan_.groups)
       return nullptr;
     std::vector<ItemTrace> &items = groups_.try_emplace(key, group).first->second.items;
     items.resize(group.size[0] * group.size[1] * group.size[2]);
-    return &items[join(local, group.size)];
+    return &items[ravel(local, group.size)];
   }
 
   [[nodiscard]] kc_event event_at(std::uint64_t index) const {

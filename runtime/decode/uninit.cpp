@@ -1,4 +1,4 @@
-#include "runtime/decode/checks.h"
+#include "runtime/decode/decoders.h"
 
 #include "runtime/common/report/words.h"
 #include "runtime/decode/memory_words.h"
@@ -26,7 +26,7 @@ std::string name_gap(const Manifest &manifest, const Object &object, const kc_re
   return quoted_code(name_part(manifest, object, gap, gap == offset ? record.values[1] : 1).text);
 }
 
-const char *origin_of(const Object &object) {
+const char *describe_declaration(const Object &object) {
   if (object.space == Space::Local)
     return object.is_argument
                ? "is this argument; local memory starts unwritten in every work-group"
@@ -44,9 +44,8 @@ std::optional<Draft> decode_uninit(const LaunchContext &launch, const kc_record 
     return std::nullopt;
   const Site &site = launch.order.at(record.site);
   const Object &object = launch.manifest.objects[record.detail];
-  Draft draft = draft_at("uninitialized-read", launch, record);
+  Draft draft = draft_at(launch, record);
   Finding &finding = draft.finding;
-  finding.severity = Severity::Warning;
   finding.cause += ' ' + object.name;
   finding.message = fmt::format("{} {}, which has never been written, by work-item {}",
                                 access_phrase(site), name_gap(launch.manifest, object, record),
@@ -55,15 +54,14 @@ std::optional<Draft> decode_uninit(const LaunchContext &launch, const kc_record 
   finding.facts["space"] = space_name(object.space);
   finding.facts["offset"] = static_cast<std::int64_t>(record.values[2]);
   finding.facts["access"] = access_noun(site);
-  finding.notes.push_back({quoted_code(object.name) + ' ' + origin_of(object),
+  finding.notes.push_back({quoted_code(object.name) + ' ' + describe_declaration(object),
                            locate(launch.manifest, object.declared)});
   return draft;
 }
 
-std::vector<unsigned> exhausted_objects(const LaunchContext &launch,
-                                        std::span<const kc_record> records) {
+std::vector<unsigned> exhausted_objects(const LaunchContext &launch) {
   std::map<unsigned, std::set<unsigned>> reported; // By object, the sites.
-  for (const kc_record &record : records)
+  for (const kc_record &record : launch.records)
     if (record.kind == KC_UNINITIALISED && record.detail < launch.manifest.objects.size())
       reported[record.detail].insert(record.site);
   std::vector<unsigned> objects;
@@ -83,10 +81,10 @@ void drop_explained_reads(std::vector<Finding> &findings) {
   std::set<std::pair<std::string, unsigned>> racing;
   for (const Finding &finding : findings)
     for (const Location &at : finding.locations)
-      if (finding.kind == "data-race")
+      if (finding.is(kinds::data_race))
         racing.emplace(at.file, at.line);
   std::erase_if(findings, [&](const Finding &finding) {
-    return finding.kind == "uninitialized-read" &&
+    return finding.is(kinds::uninitialized_read) &&
            std::get<std::string>(finding.facts.at("space")) != space_name(Space::Private) &&
            racing.contains({finding.locations.front().file, finding.locations.front().line});
   });

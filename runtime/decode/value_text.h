@@ -1,4 +1,4 @@
-// Values in words, for watches and for the debugger.
+// Values as text, for watch expressions and for the debugger.
 #pragma once
 
 #include "runtime/common/model/manifest.h"

@@ -174,13 +174,9 @@ bool keep_apart(const std::array<Stride, 3> &strides, const LaunchRange &range,
 
 // Where the driver chooses the local size, it may choose 1.
 std::uint64_t most_groups(const Kernel &kernel, const LaunchRange &range) {
-  std::uint64_t groups = 1;
-  for (std::size_t d = 0; d < range.global.size(); ++d) {
-    const std::uint64_t fixed = kernel.required_local_size ? (*kernel.required_local_size)[d] : 1;
-    const std::uint64_t local = std::max<std::uint64_t>(range.local ? (*range.local)[d] : fixed, 1);
-    groups *= (range.global[d] + local - 1) / local;
-  }
-  return std::max<std::uint64_t>(groups, 1);
+  const auto [x, y, z] = kernel.required_local_size.value_or(std::array{1U, 1U, 1U});
+  const Triple groups = group_counts(range.global, range.local.value_or(Triple{x, y, z}));
+  return std::max<std::uint64_t>(groups[0] * groups[1] * groups[2], 1);
 }
 
 // The bits of a group id and a local id together; an upper bound if the driver chooses the groups.
@@ -244,7 +240,7 @@ Triple unravel(std::uint64_t linear, const Triple &extents) {
 Triple group_counts(const Triple &global, const Triple &local) {
   Triple groups{};
   for (std::size_t d = 0; d < groups.size(); ++d)
-    groups[d] = (global[d] + local[d] - 1) / std::max<std::uint64_t>(local[d], 1);
+    groups[d] = local[d] == 0 ? global[d] : (global[d] + local[d] - 1) / local[d];
   return groups;
 }
 

@@ -45,6 +45,14 @@ TEST_F(SettingsTest, ChecksAreListedOrRemoved) {
   EXPECT_THAT(checks("none"), ElementsAre(false, false, false));
 }
 
+// Program binaries hold a request, in which the checks are a CBOR array.
+TEST(Checks, AreStoredByPositionAndOffWhereNotListed) {
+  EXPECT_THAT(decode_request("\x82\x80\x85\xf4\xf5\xf4\xf4\xf5").checks.names(),
+              ElementsAre("loops", "uninit"));
+  EXPECT_THAT(decode_request("\x82\x80\x86\xf5\xf4\xf5\xf4\xf4\xf5").checks.names(),
+              ElementsAre("bounds", "races", "arithmetic"));
+}
+
 TEST_F(SettingsTest, ABadValueNamesItsOptionAndCause) {
   EXPECT_THAT(refusal("checks", "race"), HasSubstr("--checks: there is no check 'race'"));
   EXPECT_THAT(refusal("loop-cap", "-1"), HasSubstr("--loop-cap: '-1' is not a whole number"));

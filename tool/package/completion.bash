@@ -7,7 +7,7 @@ _kcheck() {
   [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]] && return
   case $3 in
     --color) choices='auto always never' ;;
-    --checks) choices='bounds loops races barriers uninit arithmetic none' ;;
+    --checks) choices=$("$1" --help | tr -s '\n ' ' ' | sed -E 's/.* --checks LIST Of ([^ ]+).*/\1 none/; s/,/ /g') ;;
     *)
       if [[ $word == -* ]]; then
         choices=$("$1" "${help[@]}" --help | sed -En 's/^  (-h, )?(--[a-z-]+).*/\2/p')

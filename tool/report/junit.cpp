@@ -42,8 +42,7 @@ public:
   }
 
   void add(const Finding &finding, const std::string &outcome, std::string_view message) {
-    add(fmt::format("{} in {}", finding.kind, finding.kernel),
-        finding.locations.empty() ? Location{} : finding.locations[0], outcome, message,
+    add(fmt::format("{} in {}", finding.kind, finding.kernel), finding.place(), outcome, message,
         render_event(finding, {}));
   }
 

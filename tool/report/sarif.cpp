@@ -77,9 +77,9 @@ json result(const Finding &finding) {
     related.back().update({{"id", related.size()}, {"message", message(note.message)}});
   }
   return {{"ruleId", finding.kind},
-          {"level", finding.severity == Severity::Error ? "error" : "warning"},
+          {"level", severity_name(finding.severity)},
           {"message", message(fmt::format("{}\nin kernel `{}`", text, finding.kernel))},
-          {"locations", locations(finding.locations.empty() ? Location{} : finding.locations[0])},
+          {"locations", locations(finding.place())},
           {"relatedLocations", related},
           {"occurrenceCount", std::max<std::uint64_t>(finding.count, 1)},
           {"properties", {{"kernel", finding.kernel}}}};
@@ -121,7 +121,8 @@ std::string render_sarif(const Report &report) {
     rules.push_back({{"id", kind.name},
                      {"shortDescription", message(kind.summary)},
                      {"fullDescription", message(kind.description)},
-                     {"help", message(kind.help)}});
+                     {"help", message(kind.help)},
+                     {"defaultConfiguration", {{"level", severity_name(kind.severity)}}}});
   const json invocation = {{"executionSuccessful", report.failures().empty()},
                            {"toolExecutionNotifications", notifications(report)}};
   const json run = {

@@ -109,7 +109,7 @@ json describe_all(const std::vector<Entry> &entries) {
 
 json describe(const Finding &finding) {
   json entry = {{"kind", finding.kind},
-                {"severity", finding.severity == Severity::Error ? "error" : "warning"},
+                {"severity", severity_name(finding.severity)},
                 {"kernel", finding.kernel},
                 {"message", finding.message},
                 {"count", finding.count},
@@ -139,17 +139,9 @@ json describe(const Summary &summary) {
           {"suppressed", summary.suppressed}};
 }
 
-Location place_of(const Unchecked &unchecked) { return unchecked.at; }
-
-Location place_of(const LaunchStats &stats) { return stats.at; }
-
-Location place_of(const Finding &finding) {
-  return finding.locations.empty() ? Location{} : finding.locations.front();
-}
-
-Location place_of(const Suppression &suppression) { return suppression.at; }
-
-Location place_of(const Suppressed &suppressed) { return place_of(suppressed.finding); }
+Location place_of(const auto &entry) { return entry.at; }
+Location place_of(const Finding &finding) { return finding.place(); }
+Location place_of(const Suppressed &suppressed) { return suppressed.finding.place(); }
 
 template <typename Entry>
 std::vector<Entry> sorted_by_place(std::vector<Entry> entries) {

@@ -28,7 +28,7 @@ std::string label(Level level, const TextStyle &style) {
   return level == Level::Warning ? paint("warning:", magenta, style) : paint("note:", cyan, style);
 }
 
-std::string origin(const Location &at) {
+std::string location_prefix(const Location &at) {
   if (at.file.empty())
     return "kcheck:";
   std::string text = printable(at.file) + ':';
@@ -54,10 +54,6 @@ std::string render_note(std::string_view message, const Location &at, const Text
   return render_message(Level::Note, message, at, style);
 }
 
-Location first_location(const Finding &finding) {
-  return finding.locations.empty() ? Location{} : finding.locations.front();
-}
-
 std::string render_launch(const Finding &finding, const TextStyle &style) {
   std::string message = fmt::format("in kernel `{}`", finding.kernel);
   if (style.names_launch && finding.launch > 0)
@@ -73,9 +69,9 @@ std::string render_launch(const Finding &finding, const TextStyle &style) {
 std::string render(const auto & /*tally*/, const TextStyle & /*style*/) { return {}; }
 
 std::string render(const Finding &finding, const TextStyle &style) {
-  std::string text = render_message(
-      finding.severity == Severity::Error ? Level::Error : Level::Warning,
-      fmt::format("{} [{}]", finding.message, finding.kind), first_location(finding), style);
+  std::string text =
+      render_message(finding.severity == Severity::Error ? Level::Error : Level::Warning,
+                     fmt::format("{} [{}]", finding.message, finding.kind), finding.place(), style);
   for (const Note &note : finding.notes)
     text += render_note(note.message, note.at, style);
   return text + render_launch(finding, style);
@@ -122,7 +118,7 @@ std::string render_totals(const Report &report, const TextStyle &style) {
     if (!report.recurred(index))
       continue;
     const Finding &finding = report.findings()[index];
-    Location at = first_location(finding);
+    Location at = finding.place();
     at.source_line.clear();
     text +=
         render_message(Level::Note,
@@ -220,7 +216,7 @@ std::string render_closing(const Report &report, const std::vector<std::string> 
 std::string render_message(Level level, std::string_view message, const Location &at,
                            const TextStyle &style) {
   const std::string text = printable(message);
-  return fmt::format("{} {} {}\n{}", paint(origin(at), bold, style), label(level, style),
+  return fmt::format("{} {} {}\n{}", paint(location_prefix(at), bold, style), label(level, style),
                      level == Level::Note ? text : paint(text, bold, style),
                      source_lines(at, style));
 }

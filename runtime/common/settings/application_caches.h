@@ -1,4 +1,4 @@
-// A binary that a library saved before kcheck watched it would hide its kernels, so well-known
+// A binary that a library saved in a run without kcheck would hide its kernels, so well-known
 // libraries are kept from their usual caches.
 #pragma once
 

@@ -37,9 +37,23 @@ std::uint64_t parse_width(Text text) {
   return bytes;
 }
 
+// Shell completion takes the names of the checks from this text.
+constexpr auto checks_help = [] {
+  std::array<char, 1024> text{};
+  char *end = text.data();
+  const auto add = [&](auto... parts) { ((end = std::ranges::copy(Text(parts), end).out), ...); };
+  for (const CheckName &check : check_names)
+    add(end == text.data() ? "Of " : ",", check.name);
+  add(" (default: all");
+  for (const CheckName &check : check_names)
+    if (!(Checks().*check.is_on))
+      add(",-", check.name);
+  add("); -races removes one; none");
+  return text;
+}();
+
 constexpr auto table = std::to_array<Option>({
-    {"checks", "KCHECK_CHECKS", "LIST", Value, Rewriting,
-     "Of bounds,loops,races,barriers,uninit,arithmetic (default: all); -races removes one; none",
+    {"checks", "KCHECK_CHECKS", "LIST", Value, Rewriting, checks_help.data(),
      [](Settings &s, Text value) { s.checks = parse_checks(value); }},
     {"kernel", "KCHECK_KERNEL", "GLOB", List, Launching, "Check only these kernels",
      [](Settings &s, Text value) { s.kernels.emplace_back(value); }},

@@ -33,7 +33,7 @@ inline const char *why_unstoppable(const Kernel &kernel, bool was_seen_to_start)
     return "the kernel could not be stopped: its start was never seen, so the driver hides its "
            "memory from the host, or is still compiling it";
   if (!kernel.can_be_stopped)
-    return "the kernel could not be stopped: only loops that the `loops` check watches look for "
+    return "the kernel could not be stopped: only loops that the `loops` check guards look for "
            "the signal, and it has none";
   return "the kernel could not be stopped: it did not answer the signal";
 }

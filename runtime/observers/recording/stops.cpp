@@ -8,33 +8,7 @@ namespace {
 using Kind = TraceEvent::Kind;
 
 bool can_cause(std::uint64_t record, std::string_view finding) {
-  switch (record) {
-  case KC_OUT_OF_BOUNDS:
-  case KC_BAD_SUBSCRIPT:
-  case KC_OUTSIDE_IMAGE:
-  case KC_NULL_POINTER:
-    return finding == "out-of-bounds" || finding == "null-pointer";
-  case KC_MISALIGNED:
-    return finding == "misaligned";
-  case KC_ACCESS_MODE:
-    return finding == "access-mode";
-  case KC_LOOP_CAP:
-  case KC_STOPPED_IN_LOOP:
-    return finding == "loop-cap" || finding == "timeout";
-  case KC_ASSERTION:
-    return finding == "assertion";
-  case KC_MISSED_BARRIER:
-  case KC_COPIES_DIFFER:
-    return finding == "barrier-divergence";
-  case KC_COPY_UNAWAITED:
-    return finding == "barrier-divergence" || finding == "data-race";
-  case KC_UNINITIALISED:
-    return finding == "uninitialized-read";
-  case KC_DIVISION_BY_ZERO:
-    return finding == "division-by-zero";
-  default:
-    return record >= KC_RACE && (finding.ends_with("-race") || finding == "same-value-write");
-  }
+  return std::ranges::count(kinds_of_record(record), finding, &FindingKind::name) > 0;
 }
 
 bool is_on_line(const Position &at, const Location &location) {
