@@ -1,8 +1,10 @@
 // What one proof starts from, and what it has had to give up so far.
 #pragma once
 
+#include "runtime/common/model/rewrite.h"
+#include "runtime/plan/plan.h"
 #include "runtime/proof/affine.h"
-#include "runtime/proof/proof.h"
+#include "runtime/proof/result.h"
 
 #include <numeric>
 

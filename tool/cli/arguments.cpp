@@ -2,7 +2,6 @@
 
 #include "runtime/common/os/process.h"
 #include "runtime/common/support/strings.h"
-#include "runtime/observers/capture/capture.h"
 #include "tool/failure.h"
 
 #include <fmt/format.h>
@@ -180,6 +179,19 @@ void check_operands(const Invocation &invocation) {
     fail_usage(fmt::format("'kcheck devices' takes no '{}'", invocation.operands[0]), command);
 }
 
+// With the process's id for %p, the machine's name for %h and % for %%.
+std::string name_for_process(std::string_view pattern) {
+  const std::map<std::string_view, std::string> marks{
+      {"%p", std::to_string(os::process_id())}, {"%h", os::host_name()}, {"%%", "%"}};
+  std::string name;
+  while (!pattern.empty()) {
+    const auto mark = marks.find(pattern.substr(0, 2));
+    name += mark != marks.end() ? mark->second : pattern.substr(0, 1);
+    pattern.remove_prefix(mark != marks.end() ? 2 : 1);
+  }
+  return name;
+}
+
 } // namespace
 
 Invocation parse_arguments(std::vector<std::string> words) {
@@ -207,21 +219,13 @@ Invocation parse_arguments(std::vector<std::string> words) {
   else
     os::set_variable(page_variable, "1");
   invocation.settings = settings_from_environment();
+  for (const auto output : {&Invocation::json, &Invocation::sarif, &Invocation::junit,
+                            &Invocation::html, &Invocation::lcov, &Invocation::timeline,
+                            &Invocation::saved_recording, &Invocation::new_suppressions})
+    invocation.*output = name_for_process(invocation.*output);
   invocation.settings.log_file = name_for_process(invocation.settings.log_file.native());
   check_operands(invocation);
   return invocation;
-}
-
-std::string name_for_process(std::string_view pattern) {
-  const std::map<std::string_view, std::string> marks{
-      {"%p", std::to_string(os::process_id())}, {"%h", os::host_name()}, {"%%", "%"}};
-  std::string name;
-  while (!pattern.empty()) {
-    const auto mark = marks.find(pattern.substr(0, 2));
-    name += mark != marks.end() ? mark->second : pattern.substr(0, 1);
-    pattern.remove_prefix(mark != marks.end() ? 2 : 1);
-  }
-  return name;
 }
 
 TextStyle style_for(const Invocation &invocation, const os::File &output) {

@@ -17,9 +17,6 @@ std::string_view usage_of(Command command);
 std::string help_text(Command command);
 std::string manual_page();
 
-// With the process's id for %p, the machine's name for %h and % for %%.
-std::string name_for_process(std::string_view pattern);
-
 TextStyle style_for(const Invocation &invocation, const os::File &output);
 
 } // namespace kcheck

@@ -2,7 +2,6 @@
 
 #include "runtime/common/os/process.h"
 #include "runtime/common/os/text.h"
-#include "runtime/common/settings/values.h"
 #include "runtime/common/support/strings.h"
 
 #include <fmt/format.h>

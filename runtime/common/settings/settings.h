@@ -2,11 +2,10 @@
 // options and its help. The command hands options to the runtime by setting their variables.
 #pragma once
 
-#include "runtime/common/model/rewrite.h"
+#include "runtime/common/settings/values.h"
 
 #include <filesystem>
 #include <span>
-#include <stdexcept>
 
 namespace kcheck {
 
@@ -47,11 +46,6 @@ struct Settings {
   [[nodiscard]] bool selects_kernel(const std::string &name) const;
   // `ordinal` counts the launches of selected kernels in one process, from 1.
   [[nodiscard]] bool selects_launch(std::uint64_t ordinal) const;
-};
-
-// Says what is wrong with a value, and names its option or variable.
-struct SettingError : std::runtime_error {
-  using std::runtime_error::runtime_error;
 };
 
 struct Option {

@@ -1,9 +1,16 @@
 // The spellings of settings' values. Each function throws SettingError.
 #pragma once
 
-#include "runtime/common/settings/settings.h"
+#include "runtime/common/model/rewrite.h"
+
+#include <stdexcept>
 
 namespace kcheck {
+
+// Says what is wrong with a value, and names its option or variable.
+struct SettingError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 Checks parse_checks(std::string_view text);
 std::uint64_t parse_count(std::string_view text);

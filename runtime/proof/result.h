@@ -1,0 +1,30 @@
+// What the proof of one launch may cost, and what it establishes.
+#pragma once
+
+#include "runtime/common/model/access_ir.h"
+
+namespace kcheck {
+
+struct ProofLimits {
+  std::int64_t steps = 0;     // That the proof may take; more once it sees that the launch is long.
+  std::uint64_t loop_cap = 0; // 0 is no cap.
+  double unstoppable_work = 0; // The most total steps of a launch that cannot be stopped.
+};
+
+// The bytes of an object from the first that a launch may touch to the last.
+struct Reach {
+  std::int64_t begin = INT64_MAX;
+  std::int64_t end = 0;
+  bool is_filled = false; // It writes all of them, and reads none.
+};
+
+struct Proof {
+  Proven proven;               // No buffer is `written` yet: that depends on earlier launches.
+  std::vector<Reach> reaches;  // By object.
+  bool passes_gaps_on = false; // It may copy structs, and with them their unwritten parts.
+  double work = 0;             // Steps of the access IR, over all work-items.
+  bool is_long = false;        // It has too much work to run without a way to be stopped.
+  bool is_steady = true;       // Which loops run, and for how long, does not depend on memory.
+};
+
+} // namespace kcheck
