@@ -1,14 +1,15 @@
-// Barrier divergence. Where a group may split, the rewriter escorts all of it to every barrier; a
-// work-item that would not have come is absent. Ahead of the barrier each signs one of the group's
-// words with the number of the meeting, and after it all can read who was there. Odd and even
-// meetings have words of their own, so that the next one cannot overwrite what is still being read.
+// Barrier divergence. Where a group may diverge, the rewriter predicates the code, so that all of
+// its work-items reach every convergent statement; one that would not have is inactive. Before the
+// barrier each writes the number of the vote to the group's word for active or for inactive items,
+// and after it all read both words. Odd and even votes have words of their own, so that the next
+// one cannot overwrite what is still being read.
 //
 // All branches are out of line: compilers are slow, or worse, with branches beside a barrier.
 
 KC_INLINE void kc_start_barrier_votes(kc_context kc) {
   kc->group_words = kc_words_of_group(kc);
   kc->local_id = kc_local_id();
-  kc->absent = kc->meetings = 0;
+  kc->absent = kc->votes = 0;
 }
 
 KC_INLINE void kc_part(kc_context kc, uint until, uint parting) {
@@ -20,21 +21,22 @@ KC_INLINE void kc_resume(kc_context kc, uint point) {
   kc->absent = kc->absent == point ? 0 : kc->absent;
 }
 
-KC_INLINE kc_words kc_sheet(kc_context kc) { return kc->group_words + (kc->meetings & 1); }
+KC_INLINE kc_words kc_ballot(kc_context kc) { return kc->group_words + (kc->votes & 1); }
 
 KC_NOINLINE void kc_arrive(kc_context kc) {
-  kc->meetings++;
-  kc_sheet(kc)[kc->absent ? KC_GROUP_ABSENT : KC_GROUP_PRESENT] = kc->meetings;
+  kc->votes++;
+  kc_ballot(kc)[kc->absent ? KC_GROUP_INACTIVE : KC_GROUP_ACTIVE] = kc->votes;
   if (!kc->absent)
-    kc_sheet(kc)[KC_GROUP_WITNESS] = kc->local_id;
+    kc_ballot(kc)[KC_GROUP_BROADCAST] = kc->local_id;
 }
 
-// One absence is reported at the first barrier that it misses.
+// An inactive work-item is reported only at the first barrier that it misses.
 KC_NOINLINE bool kc_anyone_came(kc_context kc, uint site) {
-  if (kc_sheet(kc)[KC_GROUP_PRESENT] != kc->meetings)
+  if (kc_ballot(kc)[KC_GROUP_ACTIVE] != kc->votes)
     return false;
   if (kc->absent && kc->parting) {
-    kc_report(kc, site, KC_MISSED_BARRIER, kc->parting - 1, kc_sheet(kc)[KC_GROUP_WITNESS], 0, 0, 0);
+    kc_report(kc, site, KC_MISSED_BARRIER, kc->parting - 1, kc_ballot(kc)[KC_GROUP_BROADCAST], 0, 0,
+              0);
     kc->parting = 0;
   }
   return true;
@@ -43,32 +45,32 @@ KC_NOINLINE bool kc_anyone_came(kc_context kc, uint site) {
 KC_INLINE void kc_take_attendance(kc_context kc, uint site) {
   kc_arrive(kc);
   kc_converge();
-  kc->all_came = kc_anyone_came(kc, site) & (kc_sheet(kc)[KC_GROUP_ABSENT] != kc->meetings);
+  kc->all_came = kc_anyone_came(kc, site) & (kc_ballot(kc)[KC_GROUP_INACTIVE] != kc->votes);
 }
 
 KC_INLINE bool kc_anyone_stays(kc_context kc) {
   kc_arrive(kc);
   kc_converge();
-  return kc_sheet(kc)[KC_GROUP_PRESENT] == kc->meetings;
+  return kc_ballot(kc)[KC_GROUP_ACTIVE] == kc->votes;
 }
 
 KC_INLINE uint kc_hash(uint earlier, ulong value) {
   return kc_mix(kc_mix(earlier + 1 + (uint)(value >> 32)) ^ (uint)value);
 }
 
-KC_NOINLINE void kc_show_copy(kc_context kc, uint arguments) {
-  kc->meetings++;
+KC_NOINLINE void kc_publish_copy(kc_context kc, uint arguments) {
+  kc->votes++;
   if (kc->local_id == 0)
-    kc_sheet(kc)[KC_GROUP_WITNESS] = arguments;
+    kc_ballot(kc)[KC_GROUP_BROADCAST] = arguments;
 }
 
 KC_NOINLINE void kc_match_copy(kc_context kc, uint site, uint arguments) {
-  if (kc_sheet(kc)[KC_GROUP_WITNESS] != arguments)
+  if (kc_ballot(kc)[KC_GROUP_BROADCAST] != arguments)
     kc_report(kc, site, KC_COPIES_DIFFER, 0, 0, 0, 0, 0);
 }
 
 KC_INLINE void kc_compare_copy(kc_context kc, uint site, uint arguments) {
-  kc_show_copy(kc, arguments);
+  kc_publish_copy(kc, arguments);
   kc_converge();
   kc_match_copy(kc, site, arguments);
 }

@@ -1,7 +1,7 @@
 // Bounds. Each of these says whether the access may go ahead.
 
-// For an access that is outside its object, or meets one of its hazards. Returns whether it may
-// go ahead. `needs` has the bits of the hazards that matter to it.
+// The slow path, for an access that is outside its object or that one of kc_object.hazards applies
+// to. `needs` has the bits of the hazards that matter to it.
 KC_COLD bool kc_review_access(kc_context kc, uint site, uint id, ulong size, ulong offset,
                               ulong bytes, uint hazards, uint needs) {
   uint mask = needs >> 8, base = hazards >> 16, forbidden_by = hazards & needs & 0xff;
@@ -22,15 +22,15 @@ KC_COLD bool kc_review_access(kc_context kc, uint site, uint id, ulong size, ulo
 // `forbidden_by` are the flags that rule the access out. It goes ahead all the same, as it does on
 // most drivers. Such a buffer looks empty to the first test, and so does one that the host has not
 // aligned for the access, which costs a loop nothing. Only private and local memory have no flags.
-KC_INLINE bool kc_inside(kc_context kc, uint site, kc_object origin, ulong address, ulong bytes,
+KC_INLINE bool kc_inside(kc_context kc, uint site, kc_object object, ulong address, ulong bytes,
                          uint alignment, uint forbidden_by) {
   uint needs = forbidden_by ? ((alignment - 1) & 0xff) << 8 | forbidden_by : 0;
-  kc_object allowed = origin;
-  allowed.size = origin.hazards & needs ? 0 : origin.size;
+  kc_object allowed = object;
+  allowed.size = object.hazards & needs ? 0 : object.size;
   if (KC_LIKELY(kc_holds(allowed, address, bytes)))
     return true;
-  return kc_review_access(kc, site, kc_id(origin.tag), origin.size, address - origin.base, bytes,
-                          origin.hazards, needs) &&
+  return kc_review_access(kc, site, kc_id(object.tag), object.size, address - object.base, bytes,
+                          object.hazards, needs) &&
          forbidden_by;
 }
 
@@ -54,12 +54,12 @@ KC_INLINE bool kc_below(kc_context kc, uint site, uint dimension, long index, ul
   return false;
 }
 
-// Where a driver puts an array is luck, so an offset that is aligned counts as much as an address.
-KC_INLINE bool kc_aligned(kc_context kc, uint site, kc_object origin, ulong address,
+// A driver may put an array at any address, so an aligned offset is accepted as well.
+KC_INLINE bool kc_aligned(kc_context kc, uint site, kc_object object, ulong address,
                           uint alignment) {
-  ulong offset = address - origin.base;
+  ulong offset = address - object.base;
   if (KC_LIKELY(address % alignment == 0 || offset % alignment == 0))
     return true;
-  kc_report(kc, site, KC_MISALIGNED, kc_id(origin.tag), offset, alignment, origin.size, 0);
+  kc_report(kc, site, KC_MISALIGNED, kc_id(object.tag), offset, alignment, object.size, 0);
   return false;
 }

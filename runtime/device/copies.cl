@@ -1,5 +1,5 @@
 // Async copies that have not been waited for. Each work-item lists the memory that they read and
-// write, and holds its own accesses against that list.
+// write, and checks its own accesses against that list.
 //
 // An event is known by the address of its variable. A KC_COPY_UNAWAITED record is at the copy;
 // its detail is the site of an access that came before the wait, or 0 for the kernel's end, and
@@ -41,8 +41,8 @@ KC_INLINE bool kc_overlaps(__private const kc_stretch *stretch, ulong address, u
   return into_step < stretch->bytes || into_step + bytes > stretch->step;
 }
 
-KC_NOINLINE void kc_meet_copies(kc_context kc, uint site, uint tag, ulong base, ulong address,
-                              uint bytes, bool writes) {
+KC_NOINLINE void kc_check_pending_copies(kc_context kc, uint site, uint tag, ulong base,
+                                         ulong address, uint bytes, bool writes) {
   for (uint i = 0; i < kc->copies->count; i++) {
     __private const kc_stretch *stretch = kc->copies->list + i;
     if (stretch->space == kc_space(tag) && (writes || stretch->is_written) &&
@@ -52,25 +52,24 @@ KC_NOINLINE void kc_meet_copies(kc_context kc, uint site, uint tag, ulong base, 
   }
 }
 
-KC_INLINE void kc_mind_copies(kc_context kc, uint site, kc_object origin, ulong address, uint bytes,
+KC_INLINE void kc_mind_copies(kc_context kc, uint site, kc_object object, ulong address, uint bytes,
                               bool writes) {
   if (kc->copies->count)
-    kc_meet_copies(kc, site, origin.tag, origin.base, address, bytes, writes);
+    kc_check_pending_copies(kc, site, object.tag, object.base, address, bytes, writes);
 }
 
 // The same for one side of a further copy. The group shares out its elements.
-KC_INLINE void kc_mind_earlier_copies(kc_context kc, uint site, kc_object origin, ulong address,
+KC_INLINE void kc_mind_earlier_copies(kc_context kc, uint site, kc_object object, ulong address,
                                       uint bytes, ulong count, ulong stride, bool writes) {
-  uint items = get_local_size(0) * get_local_size(1) * get_local_size(2);
-  uint me =
-      get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
-  for (ulong i = me; i < count && kc->copies->count; i += items)
-    kc_meet_copies(kc, site, origin.tag, origin.base, address + i * stride * bytes, bytes, writes);
+  uint items = kc_items_in_group();
+  for (ulong i = kc_item_in_group(); i < count && kc->copies->count; i += items)
+    kc_check_pending_copies(kc, site, object.tag, object.base, address + i * stride * bytes, bytes,
+                            writes);
 }
 
 // The source, then the destination; kc_keep_event follows.
 KC_NOINLINE void kc_begin_copy(kc_context kc, uint site, uint space, ulong address, uint bytes,
-                             ulong count, ulong stride, bool writes) {
+                               ulong count, ulong stride, bool writes) {
   __private kc_stretch *stretch = kc->copies->list + kc->copies->room + writes;
   stretch->start = address;
   stretch->step = stride * bytes;
@@ -82,7 +81,7 @@ KC_NOINLINE void kc_begin_copy(kc_context kc, uint site, uint space, ulong addre
   kc->copies->fresh = count ? 2 : 0;
 }
 
-// Takes in `next` if it goes on where `stretch` ends: beside each run, or as one more run.
+// Merges `next` into `stretch` if it starts where that ends: beside each run, or as one more run.
 KC_INLINE bool kc_extend(__private kc_stretch *stretch, __private const kc_stretch *next) {
   ulong distance = next->start - stretch->start;
   if (distance == stretch->bytes && next->runs == stretch->runs &&

@@ -20,15 +20,15 @@ typedef volatile __global uint *kc_words;
 
 enum { KC_PRIVATE, KC_GLOBAL, KC_CONSTANT, KC_LOCAL, KC_GENERIC };
 
-// The object that a pointer came from. It travels beside the pointer.
+// A pointer's provenance: the object that it was derived from. Each pointer is passed with one.
 typedef struct {
   ulong base;
   ulong size;
-  kc_words cells;
+  kc_words cells;              // Its shadow cells; see races.cl.
   __global uchar *shared_init; // See uninit.cl. Both are null if all of it has been written.
   __private uchar *own_init;
   uint tag; // flags:3 | cell words:4 | granule shift:3 | space:2 | id:20
-  // What about an argument can fault an access that is inside it.
+  // The properties of an argument that can make an access faulty even though it is in bounds.
   // base's lowest byte:8 | the lowest bytes of base and pointer, or-ed:8 | KC_FORBIDS flags:8
   uint hazards;
 } kc_object;
@@ -47,9 +47,9 @@ typedef struct {
   kc_words shadow;
   kc_words later_parts[KC_SHADOW_PARTS - 1];
   kc_words pool_slot;
-  uint local_mark;
+  uint local_init_value;
   ulong item;
-  kc_object returned; // The origin of the pointer that the last call returned.
+  kc_object returned; // The provenance of the pointer that the last call returned.
   __private struct kc_directory *directory;
 
   // Races. See races.cl for actors.
@@ -64,7 +64,7 @@ typedef struct {
 
   // Loops.
   uint stopped, group_stopped, group_barriers;
-  uint has_noticed, tells_values;
+  uint has_noticed, reports_values;
   uint sampled_site, sample_count;
   __private ulong *sample;
   ulong samples[KC_LOOP_SAMPLES][KC_LOOP_VARIABLES];
@@ -74,10 +74,10 @@ typedef struct {
   kc_words group_words;
 
   // Barriers.
-  uint absent; // The point at which it comes back, or 0.
-  uint parting, meetings, local_id, all_came;
+  uint absent; // While the work-item is inactive, the point at which it resumes; else 0.
+  uint parting, votes, local_id, all_came;
 
-  bool writes_unseen; // Then memory may seem unwritten when it is not.
+  bool writes_unseen; // The kernel has writes that are not tracked, so no read is reported.
 
 #ifdef KC_TRACES
   __global const struct kc_trace_plan *trace_plan;
@@ -96,7 +96,7 @@ typedef struct {
 
 typedef __private kc_work_item *kc_context;
 
-// Neither a check nor a trace is to see what a watch does, in its helpers either.
+// Checks and traces ignore all that a watch expression does, even in the functions that it calls.
 #ifdef KC_WATCHES
 #define KC_IS_IN_WATCH(kc) ((kc)->is_in_watch)
 #else
@@ -112,10 +112,10 @@ enum {
   KC_GROUP_POOL_SLOT,
   KC_GROUP_STARTED,
   KC_GROUP_STOPS_AT,
-  KC_GROUP_PRESENT,
-  KC_GROUP_ABSENT = KC_GROUP_PRESENT + 2,
-  KC_GROUP_WITNESS = KC_GROUP_ABSENT + 2,
-  KC_GROUP_CHECKPOINT = KC_GROUP_WITNESS + 2
+  KC_GROUP_ACTIVE,
+  KC_GROUP_INACTIVE = KC_GROUP_ACTIVE + 2,
+  KC_GROUP_BROADCAST = KC_GROUP_INACTIVE + 2,
+  KC_GROUP_CHECKPOINT = KC_GROUP_BROADCAST + 2
 };
 
 KC_INLINE void kc_converge(void) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
@@ -137,6 +137,16 @@ KC_INLINE uint kc_whole_local_size(uint dimension) {
 KC_INLINE uint kc_local_id(void) {
   return get_local_id(0) +
          kc_whole_local_size(0) * (get_local_id(1) + kc_whole_local_size(1) * get_local_id(2));
+}
+
+// These two count in the group's actual size, for work that its work-items share out.
+KC_INLINE uint kc_items_in_group(void) {
+  return get_local_size(0) * get_local_size(1) * get_local_size(2);
+}
+
+KC_INLINE uint kc_item_in_group(void) {
+  return get_local_id(0) +
+         get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
 }
 
 KC_INLINE void kc_start(kc_context kc, __global const void *launch, __global void *state,
@@ -192,7 +202,8 @@ KC_COLD bool kc_write_record(kc_context kc, uint site, uint kind, uint detail, u
   key += key == 0;
   // Pairs of sites can outnumber the table, so they leave half of it to the other kinds, and
   // warnings leave room for errors.
-  uint room = kind < KC_RACE ? slots : kind == KC_RACE ? slots / 2 : slots / 4;
+  bool is_pair = kind >= KC_RACE && kind <= KC_NEIGHBOURING_LANE;
+  uint room = !is_pair ? slots : kind == KC_RACE ? slots / 2 : slots / 4;
   for (uint probe = 0; probe < slots; probe++) {
     volatile __global struct kc_record *record = kc_records(kc) + ((key + probe) & (slots - 1));
     uint owner = record->key;
@@ -294,6 +305,12 @@ KC_INLINE kc_object kc_argument(kc_context kc, uint binding, uint id, uint space
   if (space != KC_LOCAL)
     object.hazards = base << 16 | (base | low) << 8 | bound->flags;
   return object;
+}
+
+// No buffer is empty, so an argument of no size is null.
+KC_INLINE uint kc_id_or_null(kc_object object) {
+  uint id = kc_id(object.tag);
+  return object.size == 0 && id < KC_OBJECT_UNKNOWN ? KC_OBJECT_NULL : id;
 }
 
 KC_INLINE bool kc_holds(kc_object object, ulong address, ulong bytes) {

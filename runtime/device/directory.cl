@@ -7,10 +7,10 @@ struct kc_directory {
   uint count;
   uint knows_all_constants;
   uint has_foreign_pointers; // Made by another work-item or the host.
-  // The last few pointers that were put away while outside their objects.
+  // The last few pointers that were stored while they pointed outside their objects.
   uint strays;
   ulong stray_address[KC_STRAYS];
-  kc_object stray_origin[KC_STRAYS];
+  kc_object stray_object[KC_STRAYS];
 };
 
 KC_INLINE void kc_open_directory(kc_context kc, __private struct kc_directory *directory,
@@ -34,7 +34,7 @@ KC_INLINE bool kc_in_space(uint tag, uint space) {
 
 // One entry for each id, so the room never runs out.
 KC_NOINLINE void kc_list_variable(kc_context kc, uint tag, ulong base, ulong size,
-                                __private uchar *init_shadow) {
+                                  __private uchar *init_shadow) {
   __private struct kc_directory *directory = kc->directory;
   uint entry = directory->count;
   for (uint i = 0; i < directory->count; i++) {
@@ -43,23 +43,23 @@ KC_NOINLINE void kc_list_variable(kc_context kc, uint tag, ulong base, ulong siz
       entry = i;
     else if (kc_space(tag) == KC_PRIVATE && kc_space(listed->tag) == KC_PRIVATE &&
              listed->base < base + size && base < listed->base + listed->size)
-      listed->size = 0; // Its life is over, since its place has been taken.
+      listed->size = 0; // Its lifetime has ended, since another variable now has its address.
   }
   directory->count += entry == directory->count;
   directory->objects[entry] = kc_variable(kc_id(tag), kc_space(tag), base, size);
   directory->objects[entry].own_init = init_shadow;
 }
 
-// A pointer is about to lose its origin, on its way into memory or an integer.
-KC_INLINE void kc_put_away(kc_context kc, kc_object origin, ulong address) {
-  if (kc_id(origin.tag) >= KC_OBJECT_UNKNOWN)
+// A pointer is about to lose its provenance, on its way into memory or an integer.
+KC_INLINE void kc_put_away(kc_context kc, kc_object object, ulong address) {
+  if (kc_id(object.tag) >= KC_OBJECT_UNKNOWN)
     return;
-  if (kc_space(origin.tag) == KC_PRIVATE || kc_space(origin.tag) == KC_CONSTANT)
-    kc_list_variable(kc, origin.tag, origin.base, origin.size, origin.own_init);
-  if (!kc_holds(origin, address, 1)) {
+  if (kc_space(object.tag) == KC_PRIVATE || kc_space(object.tag) == KC_CONSTANT)
+    kc_list_variable(kc, object.tag, object.base, object.size, object.own_init);
+  if (!kc_holds(object, address, 1)) {
     uint slot = kc->directory->strays++ % KC_STRAYS;
     kc->directory->stray_address[slot] = address;
-    kc->directory->stray_origin[slot] = origin;
+    kc->directory->stray_object[slot] = object;
   }
 }
 
@@ -77,12 +77,12 @@ KC_NOINLINE __private kc_object *kc_look_up(kc_context kc, uint space, ulong add
   }
   for (uint age = 1; age <= KC_STRAYS && age <= directory->strays; age++) {
     uint slot = (directory->strays - age) % KC_STRAYS;
-    __private kc_object *origin = directory->stray_origin + slot;
-    if (directory->stray_address[slot] != address || !kc_in_space(origin->tag, space))
+    __private kc_object *object = directory->stray_object + slot;
+    if (directory->stray_address[slot] != address || !kc_in_space(object->tag, space))
       continue;
     bool where_two_meet =
-        holder && (address == holder->base || address == origin->base + origin->size);
-    return where_two_meet ? 0 : origin;
+        holder && (address == holder->base || address == object->base + object->size);
+    return where_two_meet ? 0 : object;
   }
   return holder;
 }
@@ -95,7 +95,7 @@ KC_INLINE kc_object kc_find(kc_context kc, uint space, ulong address) {
 }
 
 KC_NOINLINE __private kc_object *kc_look_up_access(kc_context kc, uint space, ulong address,
-                                                 ulong bytes) {
+                                                   ulong bytes) {
   __private kc_object *partly = 0;
   for (uint i = 0; i < kc->directory->count; i++) {
     __private kc_object *listed = kc->directory->objects + i;
@@ -107,21 +107,21 @@ KC_NOINLINE __private kc_object *kc_look_up_access(kc_context kc, uint space, ul
   return partly;
 }
 
-// The last resort for an origin that is still unknown: the object that holds the access itself.
-KC_INLINE kc_object kc_settle(kc_context kc, uint site, kc_object origin, uint space, ulong address,
+// If the provenance is still unknown at an access, this takes the object that holds the access.
+KC_INLINE kc_object kc_settle(kc_context kc, uint site, kc_object object, uint space, ulong address,
                               ulong bytes) {
-  bool is_unknown = kc_id(origin.tag) == KC_OBJECT_UNKNOWN;
-  if (KC_LIKELY(!is_unknown && address >= origin.base))
-    return origin;
+  bool is_unknown = kc_id(object.tag) == KC_OBJECT_UNKNOWN;
+  if (KC_LIKELY(!is_unknown && address >= object.base))
+    return object;
   __private kc_object *found = kc_look_up_access(kc, space, address, bytes);
   if (!is_unknown) {
     // The end of one object is the start of the next. Which was meant is not on record if another
-    // work-item put the pointer away, or if the record has been overwritten.
+    // work-item stored the pointer, or if the record has been overwritten.
     bool may_be_forgotten =
         kc->directory->strays > KC_STRAYS ||
-        (kc->directory->has_foreign_pointers && kc_space(origin.tag) != KC_PRIVATE);
-    bool is_just_before = found && found->base + found->size == origin.base;
-    return may_be_forgotten && is_just_before ? *found : origin;
+        (kc->directory->has_foreign_pointers && kc_space(object.tag) != KC_PRIVATE);
+    bool is_just_before = found && found->base + found->size == object.base;
+    return may_be_forgotten && is_just_before ? *found : object;
   }
   if (found)
     return *found;
@@ -130,8 +130,8 @@ KC_INLINE kc_object kc_settle(kc_context kc, uint site, kc_object origin, uint s
                                                     kc->launch->shares_virtual_memory;
   if (may_be_unlisted) {
     kc_report(kc, site, KC_UNKNOWN_MEMORY, 0, address, 0, 0, 0);
-    origin.base = address;
-    origin.size = bytes;
+    object.base = address;
+    object.size = bytes;
   }
-  return origin;
+  return object;
 }

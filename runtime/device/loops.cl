@@ -2,16 +2,17 @@
 // whether the launch is winding down, after another work-item's cut or at the host's signal.
 //
 // A loop that is not proven finite also counts its iterations, and is judged at every checkpoint.
-// It is cut if it is shown to be endless, or if it is past the cap in a launch that is past its time
-// limit. The last few iterations before either event take samples of the loop's variables. A loop
-// that holds a barrier leaves only on what its whole group knows.
+// It is cut if it is shown to be endless, or if it is past the cap in a launch that is past its
+// time limit. The last few iterations before either event take samples of the loop's variables. A
+// loop that holds a barrier leaves only on what its whole group knows.
 
 enum { KC_FUEL = 1024, KC_CHECKPOINT = 1024 };
 
 // A count starts here, so that one mask picks out the iterations that lead up to a checkpoint.
 enum { KC_FIRST_COUNT = KC_LOOP_SAMPLES - 1 };
 
-// A loop's outlook is one of these, or the KC_CUT_ reason why it cannot end.
+// A loop's outlook tells whether it ends. It is one of these, or the KC_CUT_ reason why it cannot
+// end.
 enum { KC_MAY_END = 8, KC_ENDS };
 
 // In place of the number of sampled variables that alone decide whether a loop goes on.
@@ -20,17 +21,17 @@ enum { KC_STATE_UNKNOWN = KC_LOOP_VARIABLES + 1 };
 // The top bit of kc->group_checkpoints.
 #define KC_HAS_VOTED 0x80000000u
 
-KC_INLINE void kc_listen(kc_context kc) {
+KC_INLINE void kc_read_stop_signal(kc_context kc) {
   if (kc->signal && kc->signal->stop == kc->ticket)
     atomic_cmpxchg(&kc->status->stopped, 0u, (uint)KC_STOPPED_BY_HOST);
 }
 
-// On a GPU the host's memory is far away, so only some work-items listen as they start.
+// On a GPU the host's memory is far away, so only some work-items read the signal as they start.
 KC_INLINE void kc_start_loops(kc_context kc) {
   if (kc->item % 256 == 0)
-    kc_listen(kc);
+    kc_read_stop_signal(kc);
   kc->stopped = kc->has_noticed = kc->status->stopped;
-  kc->tells_values = kc->sampled_site = 0;
+  kc->reports_values = kc->sampled_site = 0;
 }
 
 KC_INLINE int kc_first_fuel(kc_context kc) { return kc->stopped ? 0 : KC_FUEL; }
@@ -48,15 +49,15 @@ KC_NOINLINE void kc_join_group(kc_context kc) {
 KC_INLINE void kc_start_group_loops(kc_context kc) {
   kc_start_loops(kc);
   kc->group_words = kc_words_of_group(kc);
-  kc->group_size = get_local_size(0) * get_local_size(1) * get_local_size(2);
+  kc->group_size = kc_items_in_group();
   kc_join_group(kc);
 }
 
-// A vote that rides on the kernel's own barriers: a wish made before one is seen by all after it.
+// A group agrees to stop at the kernel's own barriers: all see after one what was written before.
 KC_NOINLINE void kc_vote(kc_context kc) {
   kc->group_checkpoints |= KC_HAS_VOTED;
   if (++kc->group_barriers % 16 == 0)
-    kc_listen(kc);
+    kc_read_stop_signal(kc);
   if (kc->status->stopped)
     atomic_cmpxchg(kc->group_words + KC_GROUP_STOPS_AT, 0u, kc->group_barriers);
 }
@@ -73,10 +74,10 @@ KC_NOINLINE void kc_take_sample(kc_context kc, uint site) {
   kc->sample = kc->samples[kc->sample_count % KC_LOOP_SAMPLES];
 }
 
-// A cut says more than the host's signal, so it takes that one's place.
+// A cut is more informative than the host's signal, so it replaces that as the reason to stop.
 KC_COLD void kc_cut(kc_context kc, uint site, ulong rounds, uint reason) {
   if (atomic_xchg(&kc->status->stopped, (uint)KC_STOPPED_AT_CAP) != KC_STOPPED_AT_CAP)
-    kc->tells_values = kc_write_record(kc, site, KC_LOOP_CAP, 0, rounds, reason, 0, 0);
+    kc->reports_values = kc_write_record(kc, site, KC_LOOP_CAP, 0, rounds, reason, 0, 0);
   kc->stopped = 1;
 }
 
@@ -130,19 +131,18 @@ KC_COLD void kc_judge(kc_context kc, uint site, ulong rounds, uint outlook, uint
 }
 
 // The time limit may stop a launch before a loop that is past the cap has come to a checkpoint.
-KC_INLINE void kc_judge_stopped(kc_context kc, uint site, ulong rounds, uint outlook,
-                                uint items) {
+KC_INLINE void kc_judge_stopped(kc_context kc, uint site, ulong rounds, uint outlook, uint items) {
   if (outlook != KC_ENDS && rounds * items >= kc->launch->loop_cap && kc_is_overdue(kc) &&
       kc->status->stopped == KC_STOPPED_BY_HOST)
     kc_cut(kc, site, rounds, KC_CUT_OVERDUE);
 }
 
-// The first work-item to be stopped in a loop tells the values there, and in the loops around it.
+// The first work-item to be stopped in a loop reports its values there and in the loops around it.
 KC_COLD void kc_leave_loop(kc_context kc, uint site) {
   if (!kc->has_noticed && kc->status->stopped == KC_STOPPED_BY_HOST)
-    kc->tells_values = kc_write_record(kc, site, KC_STOPPED_IN_LOOP, 0, 0, 0, 0, 0);
+    kc->reports_values = kc_write_record(kc, site, KC_STOPPED_IN_LOOP, 0, 0, 0, 0, 0);
   kc->stopped = kc->has_noticed = 1;
-  if (!kc->tells_values || kc->sampled_site != site)
+  if (!kc->reports_values || kc->sampled_site != site)
     return;
   for (uint age = 0; age < KC_LOOP_SAMPLES && age < kc->sample_count; age++) {
     __private ulong *values = kc->samples[(kc->sample_count - age) % KC_LOOP_SAMPLES];
@@ -165,7 +165,7 @@ KC_COLD int kc_poll(kc_context kc, uint site, ulong count, uint outlook, uint st
   if (is_checkpoint)
     kc_judge(kc, site, rounds, outlook, states, false);
   if (fuel <= 0)
-    kc_listen(kc);
+    kc_read_stop_signal(kc);
   if (kc->stopped || (fuel <= 0 && kc->status->stopped)) {
     kc_judge_stopped(kc, site, rounds, outlook, 1);
     kc_leave_loop(kc, site);
@@ -200,10 +200,10 @@ KC_INLINE void kc_decide_without_barrier(kc_context kc) {
   kc_words decided = kc->group_words + KC_GROUP_CHECKPOINT;
   uint seen = *decided;
   if (seen % 2 == 0 && seen / 2 < checkpoint) {
-    kc_listen(kc);
-    uint wish = 2 * checkpoint + (kc->status->stopped != 0);
-    uint found = atomic_cmpxchg(decided, seen, wish);
-    seen = found == seen ? wish : found;
+    kc_read_stop_signal(kc);
+    uint proposal = 2 * checkpoint + (kc->status->stopped != 0);
+    uint found = atomic_cmpxchg(decided, seen, proposal);
+    seen = found == seen ? proposal : found;
   }
   if (seen % 2 == 1 && seen / 2 <= checkpoint)
     kc->stopped = kc->group_stopped = 1;
@@ -247,7 +247,8 @@ KC_COLD uint kc_outlook(ulong count, ulong distance, long step, ulong room, uint
   if (step <= 0 || (goal == KC_EXACTLY_TO && distance % step != 0))
     return KC_MAY_END;
   ulong steps = distance / step + (goal == KC_THROUGH || distance % step != 0);
-  bool is_likely = how & KC_NARROW ? distance < 0xf0000000UL && count * step < 0xf0000000UL - distance
-                                   : distance / step < 1UL << 48;
+  bool is_likely = how & KC_NARROW
+                       ? distance < 0xf0000000UL && count * step < 0xf0000000UL - distance
+                       : distance / step < 1UL << 48;
   return is_likely && steps <= room / step ? KC_ENDS : KC_MAY_END;
 }

@@ -1,5 +1,5 @@
-// The pool that holds local memory's marks and cells. Local memory may be full, so they live in
-// global memory, where each running group borrows a slot.
+// The pool that holds local memory's initialisation shadow and shadow cells. Local memory may be
+// full, so they live in global memory, where each running group borrows a slot.
 
 enum { KC_SLOT_OWNER, KC_SLOT_LEAVERS, KC_SLOT_BORROWERS, KC_SLOT_FIRST_EPOCH, KC_SLOT_LAST_EPOCH };
 #define KC_NO_SLOT 0xffffffffu
@@ -29,7 +29,7 @@ KC_NOINLINE void kc_join_slot(kc_context kc, kc_words group_words, uint group) {
   if (*choice == KC_NO_SLOT)
     return;
   kc->pool_slot = pool + (*choice - 1) * kc->launch->pool_slot_words;
-  kc->local_mark = kc->pool_slot[KC_SLOT_BORROWERS] + 1;
+  kc->local_init_value = kc->pool_slot[KC_SLOT_BORROWERS] + 1;
 }
 
 KC_INLINE void kc_borrow_slot(kc_context kc) {
@@ -55,14 +55,12 @@ KC_NOINLINE void kc_leave_slot(kc_context kc, uint items) {
   // Start afresh early, so that every group has most of the clock to itself.
   if (slot[KC_SLOT_FIRST_EPOCH] >= 1u << 28)
     kc_clear(slot, KC_SLOT_FIRST_EPOCH, kc->launch->pool_slot_words);
-  // Each borrower has a mark of its own, for as long as a byte has values left.
-  slot[KC_SLOT_BORROWERS] = kc->local_mark % 255;
-  if (kc->local_mark == 255)
+  // Each borrower sets init shadow to a value of its own, so only every 255th has to clear it.
+  slot[KC_SLOT_BORROWERS] = kc->local_init_value % 255;
+  if (kc->local_init_value == 255)
     kc_clear(slot + KC_POOL_HEADER_WORDS, 0, kc->launch->pool_init_words);
   mem_fence(CLK_GLOBAL_MEM_FENCE);
   atomic_xchg(slot + KC_SLOT_OWNER, 0u);
 }
 
-KC_INLINE void kc_return_slot(kc_context kc) {
-  kc_leave_slot(kc, get_local_size(0) * get_local_size(1) * get_local_size(2));
-}
+KC_INLINE void kc_return_slot(kc_context kc) { kc_leave_slot(kc, kc_items_in_group()); }

@@ -1,12 +1,12 @@
-// The writes of `__builtin_memcpy` and its kin. Each byte is watched by itself with the value that
+// The writes of `__builtin_memcpy` and its kin. Each byte is checked by itself with the value that
 // it gets: the source's, or `fill` where the source is null.
 
-#define KC_DEFINE_CHECK_RACE_BYTES(name, space)                                                         \
-  KC_INLINE void name(kc_context kc, uint site, kc_object origin, ulong address, ulong bytes,      \
+#define KC_DEFINE_CHECK_RACE_BYTES(name, space)                                                    \
+  KC_INLINE void name(kc_context kc, uint site, kc_object object, ulong address, ulong bytes,      \
                       const space void *source, uchar fill) {                                      \
-    for (ulong i = 0; i < bytes && kc_cell_words(origin.tag); i++) {                               \
+    for (ulong i = 0; i < bytes && kc_cell_words(object.tag); i++) {                               \
       kc->stored[0] = source ? ((const space uchar *)source)[i] : fill;                            \
-      kc_check_race(kc, site, origin, address + i, 1, KC_WRITE, 0);                                     \
+      kc_check_race(kc, site, object, address + i, 1, KC_WRITE, 0);                                \
     }                                                                                              \
   }
 

@@ -25,7 +25,7 @@ KC_INLINE kc_fields kc_fields_in(kc_context kc, uint space) {
 
 KC_INLINE uint kc_below_epoch(kc_fields fields) { return fields.step | fields.group | fields.item; }
 
-// Where the ids leave no room for an epoch, the local id gives way and only groups are told apart.
+// Where the ids leave no room for an epoch, the local id is dropped and only groups are compared.
 KC_INLINE void kc_start_clocks(kc_context kc, uint id, uint last_id) {
   ulong group = kc_group();
   ulong last_group = (ulong)get_num_groups(0) * get_num_groups(1) * get_num_groups(2) - 1;
@@ -62,7 +62,7 @@ KC_INLINE void kc_pass_barrier(kc_context kc, uint site, uint flags) {
   kc->last_barrier = site;
 }
 
-// A slot's cells are not cleared between groups; each starts at the epoch after the last one's.
+// A pool slot's shadow cells are not cleared, so a group starts after the last group's epochs.
 KC_INLINE void kc_start_local_races(kc_context kc) {
   if (kc->pool_slot)
     kc->local_actor |=
@@ -77,7 +77,7 @@ KC_NOINLINE void kc_finish_local_races(kc_context kc) {
     atomic_max(kc->pool_slot + KC_SLOT_LAST_EPOCH, epoch);
 }
 
-// What two actors that nothing orders are. Each is further apart than the one before.
+// How two actors are related. Each value is further apart than the one before.
 enum { KC_ORDERED, KC_TWO_LANES, KC_TWO_SUB_GROUPS, KC_TWO_GROUPS };
 
 // Without sub-group barriers, each work-item counts as a sub-group.
@@ -93,7 +93,8 @@ KC_INLINE uint kc_distance(kc_fields fields, uint one, uint other) {
   return step == (other & fields.step) && step != fields.step ? KC_TWO_LANES : KC_ORDERED;
 }
 
-// Whether all that can still conflict with `earlier` also conflicts with `later`, a barrier on.
+// Whether a barrier orders the two, so that what can still conflict with `earlier` also conflicts
+// with `later`.
 KC_INLINE bool kc_supersedes(kc_fields fields, uint later, uint earlier) {
   uint difference = later ^ earlier;
   if (KC_SUB_GROUPS && fields.lane && !(difference & ~(fields.step | fields.lane)))

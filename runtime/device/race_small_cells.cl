@@ -1,66 +1,68 @@
 // Races in global memory that no barrier fences and no atomic touches. Any two work-items are then
-// unordered, so a cell needs no clock, and two witnesses of one word each do for reads and writes:
-//   deed:2 | barriers:4 | site + 1 | group | local id
+// unordered, so a shadow cell needs no clock, and two slots of one word each are enough for both
+// reads and writes. A recorded access is:
+//   access kind:2 | barriers:4 | site + 1 | group | local id
 // In a kernel without barriers the site and the ids may take those four bits too.
 //
-// The leader is the first writer, or until then a second reader. The runner-up is whoever tells
-// most beside it. As in races.cl, an access makes itself a witness before it looks at the others.
+// The first slot keeps the first write, or until then a second work-item's read. The second slot
+// keeps the access most likely to conflict: another item's write, else its read. As in races.cl,
+// an access records itself before it reads the slots.
 #define KC_SMALL_CELLS
 
-enum { KC_LEADER, KC_RUNNER_UP, KC_LEADERS_VALUE };
-// A leader says that it wrote one value only once that is in the cell.
+enum { KC_FIRST_SLOT, KC_SECOND_SLOT, KC_FIRST_VALUE };
+// Access kinds. A write is KC_IS_WRITING until its value is in the cell.
 enum { KC_DID_READ, KC_IS_WRITING, KC_WROTE_ONE_VALUE, KC_WROTE_ANYTHING };
-enum { KC_DEED_SHIFT = KC_SMALL_CELL_BITS };
-enum { KC_BARRIERS_SHIFT = KC_DEED_SHIFT - KC_BARRIER_COUNT_BITS };
+enum { KC_KIND_SHIFT = KC_SMALL_CELL_BITS };
+enum { KC_BARRIERS_SHIFT = KC_KIND_SHIFT - KC_BARRIER_COUNT_BITS };
 
 KC_INLINE bool kc_has_small_cells(uint tag) { return kc_cell_words(tag) == KC_SMALL_CELL_WORDS; }
 KC_INLINE uint kc_id_mask(kc_context kc) { return kc->group_mask | kc->item_mask; }
-KC_INLINE uint kc_deed(uint witness) { return witness >> KC_DEED_SHIFT; }
+KC_INLINE uint kc_access_kind(uint recorded) { return recorded >> KC_KIND_SHIFT; }
 
 KC_INLINE bool kc_are_two(kc_context kc, uint one, uint other) {
   return one && other && ((one ^ other) & kc_id_mask(kc));
 }
 
-KC_INLINE uint kc_small_witness(kc_context kc, uint site, uint access) {
-  uint deed = access == KC_READ ? KC_DID_READ : KC_IS_WRITING;
-  return deed << KC_DEED_SHIFT | (kc->barriers & 15) << KC_BARRIERS_SHIFT |
+KC_INLINE uint kc_pack_access(kc_context kc, uint site, uint access) {
+  uint kind = access == KC_READ ? KC_DID_READ : KC_IS_WRITING;
+  return kind << KC_KIND_SHIFT | (kc->barriers & 15) << KC_BARRIERS_SHIFT |
          (site + 1) * (kc_id_mask(kc) + 1) | (kc->global_actor & kc_id_mask(kc));
 }
 
-// For the writer that has just become the leader. Nobody else changes that word again.
-KC_INLINE void kc_publish_value(kc_words cell, uint witness, uint access, uint value) {
-  cell[KC_LEADERS_VALUE] = value;
+// For the write that has just taken the first slot. No other work-item changes that slot again.
+KC_INLINE void kc_publish_value(kc_words cell, uint recorded, uint access, uint value) {
+  cell[KC_FIRST_VALUE] = value;
   KC_FENCE(write_mem_fence);
-  uint deed = access == KC_WRITE ? KC_WROTE_ONE_VALUE : KC_WROTE_ANYTHING;
-  cell[KC_LEADER] = witness + ((deed - KC_IS_WRITING) << KC_DEED_SHIFT);
+  uint kind = access == KC_WRITE ? KC_WROTE_ONE_VALUE : KC_WROTE_ANYTHING;
+  cell[KC_FIRST_SLOT] = recorded + ((kind - KC_IS_WRITING) << KC_KIND_SHIFT);
 }
 
-KC_INLINE bool kc_adds_a_value(kc_words cell, uint leader, uint access, uint value) {
-  return kc_deed(leader) != KC_WROTE_ANYTHING &&
-         (access != KC_WRITE || cell[KC_LEADERS_VALUE] != value);
+KC_INLINE bool kc_adds_a_value(kc_words cell, uint first, uint access, uint value) {
+  return kc_access_kind(first) != KC_WROTE_ANYTHING &&
+         (access != KC_WRITE || cell[KC_FIRST_VALUE] != value);
 }
 
-// Another writer tells most, then another reader, then the leader's own read.
-KC_INLINE uint kc_worth(kc_context kc, uint leader, uint witness) {
-  if (leader && !kc_are_two(kc, leader, witness))
-    return witness != 0;
-  return witness == 0 ? 0 : kc_deed(witness) == KC_DID_READ ? 2 : 3;
+// For the second slot: another item's write, then its read, then a read by the first slot's item.
+KC_INLINE uint kc_priority(kc_context kc, uint first, uint recorded) {
+  if (first && !kc_are_two(kc, first, recorded))
+    return recorded != 0;
+  return recorded == 0 ? 0 : kc_access_kind(recorded) == KC_DID_READ ? 2 : 3;
 }
 
-// Returns the runner-up that it found. A further try follows only on another's success.
-KC_INLINE uint kc_offer_witness(kc_context kc, kc_words cell, uint witness) {
-  uint runner_up;
+// Returns what was in the second slot. It retries only after another work-item has succeeded.
+KC_INLINE uint kc_offer_access(kc_context kc, kc_words cell, uint recorded) {
+  uint second;
   bool is_done;
   do {
-    uint leader = cell[KC_LEADER];
-    runner_up = cell[KC_RUNNER_UP];
-    if (leader == 0 && kc_are_two(kc, runner_up, witness))
-      is_done = atomic_cmpxchg(cell + KC_LEADER, 0u, witness) == 0;
+    uint first = cell[KC_FIRST_SLOT];
+    second = cell[KC_SECOND_SLOT];
+    if (first == 0 && kc_are_two(kc, second, recorded))
+      is_done = atomic_cmpxchg(cell + KC_FIRST_SLOT, 0u, recorded) == 0;
     else
-      is_done = kc_worth(kc, leader, witness) <= kc_worth(kc, leader, runner_up) ||
-                atomic_cmpxchg(cell + KC_RUNNER_UP, runner_up, witness) == runner_up;
+      is_done = kc_priority(kc, first, recorded) <= kc_priority(kc, first, second) ||
+                atomic_cmpxchg(cell + KC_SECOND_SLOT, second, recorded) == second;
   } while (!is_done);
-  return runner_up;
+  return second;
 }
 
 // Without barriers the count is 0, and what stands in its place belongs to the site.
@@ -68,90 +70,90 @@ KC_INLINE uint kc_counts_mask(kc_context kc) {
   return kc->has_barriers ? 15u << KC_BARRIERS_SHIFT : 0;
 }
 
-KC_INLINE uint kc_site_of(kc_context kc, uint witness) {
-  return (witness & ~kc_counts_mask(kc) & ((1u << KC_DEED_SHIFT) - 1)) / (kc_id_mask(kc) + 1) - 1;
+KC_INLINE uint kc_site_of(kc_context kc, uint recorded) {
+  return (recorded & ~kc_counts_mask(kc) & ((1u << KC_KIND_SHIFT) - 1)) / (kc_id_mask(kc) + 1) - 1;
 }
 
 KC_COLD void kc_report_small_conflict(kc_context kc, uint me, uint tag, ulong offset, kc_words cell,
-                                      uint witness, uint access, uint value) {
-  bool is_same_value = access == KC_WRITE && kc_deed(witness) != KC_DID_READ;
-  uint leader = cell[KC_LEADER];
-  uint tries = kc_patience((leader ^ kc->global_actor) & kc->group_mask);
-  while (is_same_value && kc_deed(leader) == KC_IS_WRITING && --tries)
-    leader = cell[KC_LEADER];
+                                      uint recorded, uint access, uint value) {
+  bool is_same_value = access == KC_WRITE && kc_access_kind(recorded) != KC_DID_READ;
+  uint first = cell[KC_FIRST_SLOT];
+  uint tries = kc_spin_limit((first ^ kc->global_actor) & kc->group_mask);
+  while (is_same_value && kc_access_kind(first) == KC_IS_WRITING && --tries)
+    first = cell[KC_FIRST_SLOT];
   KC_FENCE(read_mem_fence);
-  is_same_value &= kc_deed(leader) == KC_WROTE_ONE_VALUE && cell[KC_LEADERS_VALUE] == value;
+  is_same_value &= kc_access_kind(first) == KC_WROTE_ONE_VALUE && cell[KC_FIRST_VALUE] == value;
 
-  uint difference = witness ^ me;
+  uint difference = recorded ^ me;
   bool passed_barrier = !(difference & kc->group_mask) && (difference & kc_counts_mask(kc));
   uint kind = kc_kind_of_conflict(access, is_same_value);
   kc_report(kc, kc_site_of(kc, me), kind,
-            kc_conflict_detail(kind, kc_site_of(kc, witness), difference & kc->group_mask), offset,
-            kc_id(tag), kc_name_of(kc, tag, witness), passed_barrier ? kc->last_barrier : 0);
+            kc_conflict_detail(kind, kc_site_of(kc, recorded), difference & kc->group_mask), offset,
+            kc_id(tag), kc_name_of(kc, tag, recorded), passed_barrier ? kc->last_barrier : 0);
 }
 
-// Whichever of the two is another work-item's and wrote, or else read; 0 if neither.
-KC_INLINE uint kc_rival(kc_context kc, uint me, uint one, uint other, bool wrote) {
-  if (kc_are_two(kc, me, one) && (kc_deed(one) != KC_DID_READ) == wrote)
+// Whichever of the two is another work-item's write, or if not `wrote` its read; 0 if neither.
+KC_INLINE uint kc_pick_conflict(kc_context kc, uint me, uint one, uint other, bool wrote) {
+  if (kc_are_two(kc, me, one) && (kc_access_kind(one) != KC_DID_READ) == wrote)
     return one;
-  return kc_are_two(kc, me, other) && (kc_deed(other) != KC_DID_READ) == wrote ? other : 0;
+  return kc_are_two(kc, me, other) && (kc_access_kind(other) != KC_DID_READ) == wrote ? other : 0;
 }
 
-KC_NOINLINE void kc_visit_small_cell(kc_context kc, uint site, uint access, kc_words cell, uint tag,
-                                   ulong offset, uint value) {
+KC_NOINLINE void kc_check_small_cell(kc_context kc, uint site, uint access, kc_words cell, uint tag,
+                                     ulong offset, uint value) {
   if (KC_IS_IN_WATCH(kc))
     return;
-  bool writes = access == KC_WRITE || access == KC_UPDATE, takes_lead = false;
-  uint me = kc_small_witness(kc, site, access), leader = cell[KC_LEADER];
-  while (writes && kc_deed(leader) == KC_DID_READ && !takes_lead) {
-    uint former = leader;
-    leader = atomic_cmpxchg(cell + KC_LEADER, former, me);
-    takes_lead = leader == former;
+  bool writes = access == KC_WRITE || access == KC_UPDATE, takes_first = false;
+  uint me = kc_pack_access(kc, site, access), first = cell[KC_FIRST_SLOT];
+  while (writes && kc_access_kind(first) == KC_DID_READ && !takes_first) {
+    uint former = first;
+    first = atomic_cmpxchg(cell + KC_FIRST_SLOT, former, me);
+    takes_first = first == former;
   }
 
   uint offered = access == KC_BESIDE ? 0 : me;
-  if (takes_lead) {
+  if (takes_first) {
     kc_publish_value(cell, me, access, value);
-    offered = leader;
-  } else if (writes && !kc_are_two(kc, me, leader)) {
-    if (kc_adds_a_value(cell, leader, access, value))
-      atomic_or(cell + KC_LEADER, (uint)KC_WROTE_ANYTHING << KC_DEED_SHIFT);
+    offered = first;
+  } else if (writes && !kc_are_two(kc, me, first)) {
+    if (kc_adds_a_value(cell, first, access, value))
+      atomic_or(cell + KC_FIRST_SLOT, (uint)KC_WROTE_ANYTHING << KC_KIND_SHIFT);
     offered = 0;
   }
-  uint runner_up = kc_offer_witness(kc, cell, offered);
-  if (!takes_lead)
-    leader = cell[KC_LEADER];
+  uint second = kc_offer_access(kc, cell, offered);
+  if (!takes_first)
+    first = cell[KC_FIRST_SLOT];
 
-  uint writer = kc_rival(kc, me, leader, runner_up, true);
-  uint reader = writes ? kc_rival(kc, me, runner_up, leader, false) : 0;
+  uint writer = kc_pick_conflict(kc, me, first, second, true);
+  uint reader = writes ? kc_pick_conflict(kc, me, second, first, false) : 0;
   if (writer)
     kc_report_small_conflict(kc, me, tag, offset, cell, writer, access, value);
   if (reader)
     kc_report_small_conflict(kc, me, tag, offset, cell, reader, access, value);
-  // This write has taken the place of its own read, which the leader may not have seen yet.
-  if (writes && writer && writer == leader && runner_up && kc_deed(runner_up) == KC_DID_READ &&
-      !kc_are_two(kc, me, runner_up))
-    kc_report_small_conflict(kc, runner_up, tag, offset, cell, leader, KC_READ, 0);
+  // This write has replaced its own item's read, which the first writer may not have seen yet.
+  if (writes && writer && writer == first && second && kc_access_kind(second) == KC_DID_READ &&
+      !kc_are_two(kc, me, second))
+    kc_report_small_conflict(kc, second, tag, offset, cell, first, KC_READ, 0);
 }
 
-// The usual cases, for writing out in place: a cell that is this work-item's alone, or that two
-// others have read. Where it fails, it has done nothing that kc_visit_small_cell may not repeat.
+// The inline fast path, for a cell that only this work-item uses, or that two others have read.
+// If it returns false, kc_check_small_cell can safely repeat whatever it has done.
 KC_INLINE bool kc_passes_small_cell(kc_context kc, uint site, uint access, kc_words cell,
                                     uint value) {
-  uint me = kc_small_witness(kc, site, access);
+  uint me = kc_pack_access(kc, site, access);
   if (access == KC_READ) {
-    uint runner_up = cell[KC_RUNNER_UP];
-    if (runner_up == 0)
-      runner_up = atomic_cmpxchg(cell + KC_RUNNER_UP, 0u, me);
-    uint leader = cell[KC_LEADER];
-    return (leader && kc_deed(leader) == KC_DID_READ) ||
-           !(kc_are_two(kc, me, leader) || kc_are_two(kc, me, runner_up));
+    uint second = cell[KC_SECOND_SLOT];
+    if (second == 0)
+      second = atomic_cmpxchg(cell + KC_SECOND_SLOT, 0u, me);
+    uint first = cell[KC_FIRST_SLOT];
+    return (first && kc_access_kind(first) == KC_DID_READ) ||
+           !(kc_are_two(kc, me, first) || kc_are_two(kc, me, second));
   }
-  uint leader = cell[KC_LEADER];
-  if (leader == 0 && atomic_cmpxchg(cell + KC_LEADER, 0u, me) == 0)
+  uint first = cell[KC_FIRST_SLOT];
+  if (first == 0 && atomic_cmpxchg(cell + KC_FIRST_SLOT, 0u, me) == 0)
     kc_publish_value(cell, me, access, value);
-  else if (kc_deed(leader) == KC_DID_READ || kc_are_two(kc, me, leader) ||
-           kc_adds_a_value(cell, leader, access, value))
+  else if (kc_access_kind(first) == KC_DID_READ || kc_are_two(kc, me, first) ||
+           kc_adds_a_value(cell, first, access, value))
     return false;
-  return !kc_are_two(kc, me, cell[KC_RUNNER_UP]);
+  return !kc_are_two(kc, me, cell[KC_SECOND_SLOT]);
 }

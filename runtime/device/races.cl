@@ -1,25 +1,27 @@
 // Races: happens-before on shadow memory, with 32-bit atomics only.
 //
-// A cell keeps two witnesses of each kind of access, chosen so that whoever conflicts with any
-// earlier access conflicts with one of them: two groups if there were two, else two sub-groups of
-// the latest epoch, else two lanes of the latest step. An access first makes itself a witness and
-// then looks at the others, so of two that run at once, at least one sees the other.
+// A shadow cell has a pair of slots for each kind of access. They record two earlier accesses,
+// chosen so that whatever conflicts with any earlier access conflicts with one of them: those of
+// two groups if there were two, else of two sub-groups of the latest epoch, else of two lanes of
+// the latest step. An access records itself before it reads the other slots, so of two accesses
+// that run at once, at least one sees the other.
 //
-// A witness is an actor (see race_clocks.cl), then a note:
+// A recorded access is an actor (see race_clocks.cl), then a note:
 //   mixed:2 | actor's hash:8 | barriers:4 | site + 1:18
-// The note follows the actor a moment later; the hash tells whether it has arrived.
+// The note is stored a moment after the actor, and the hash tells whether it has arrived.
 
 #ifndef KC_HAS_LOADS
 #define KC_HAS_LOADS 0
 #endif
 
-// KC_BESIDE is a store to another lane of the same vector. It looks, and leaves no witness.
+// KC_BESIDE is a store to another lane of the same vector. It is checked, but not recorded.
 // KC_LOAD is an atomic load, or a read that counts as one. It conflicts only with plain writes.
 enum { KC_READ, KC_WRITE, KC_UPDATE, KC_ATOMIC, KC_BESIDE, KC_LOAD };
+// Where each pair of slots starts in a shadow cell, and where the written value is.
 enum { KC_WRITERS = 0, KC_VALUE = 4, KC_READERS = 5, KC_ATOMICS = 9, KC_LOADERS = 13 };
 enum { KC_FIRST = 0, KC_SECOND = 2, KC_NOTE = 1 };
 
-// Since when the first writer, and those that it superseded, have written a single value.
+// How recently the write in the first slot, and those that it superseded, stored different values.
 enum { KC_NOT_MIXED, KC_MIXED_IN_LAUNCH, KC_MIXED_IN_EPOCH, KC_MIXED_IN_STEP };
 enum { KC_MIXED_SHIFT = 30, KC_HASH_FIELD = 0x3fc00000 };
 
@@ -31,11 +33,12 @@ enum { KC_MIXED_SHIFT = 30, KC_HASH_FIELD = 0x3fc00000 };
 #define KC_FENCE(kind) kind(CLK_GLOBAL_MEM_FENCE)
 #endif
 
+// The access that is being checked.
 typedef struct {
   kc_fields fields;
   uint actor, site, note;
   uint as_group;
-} kc_visit;
+} kc_access;
 
 KC_INLINE uint kc_actor_hash(uint actor) { return actor * 0x9e3779b1u >> 2 & KC_HASH_FIELD; }
 KC_INLINE uint kc_note_site(uint note) { return (note & ((1u << KC_SITE_BITS) - 1)) - 1; }
@@ -49,34 +52,36 @@ KC_INLINE bool kc_has_epoch(kc_context kc, uint tag) {
   return kc_actor_in(kc, tag) > kc_below_epoch(kc_fields_in(kc, kc_space(tag)));
 }
 
-// Once the clock has run out, work-items stay in the last epoch and meet only other groups.
-KC_INLINE kc_visit kc_visit_to(kc_context kc, uint site, uint tag, bool as_group, bool has_epoch) {
-  kc_visit visit;
-  visit.fields = kc_fields_in(kc, kc_space(tag));
-  visit.actor = kc_actor_in(kc, tag) | (as_group ? visit.fields.item & ~visit.fields.group : 0);
+// Once the clock has run out, work-items stay in one epoch and conflict only with other groups.
+KC_INLINE kc_access kc_describe_access(kc_context kc, uint site, uint tag, bool as_group,
+                                       bool has_epoch) {
+  kc_access current;
+  current.fields = kc_fields_in(kc, kc_space(tag));
+  current.actor =
+      kc_actor_in(kc, tag) | (as_group ? current.fields.item & ~current.fields.group : 0);
   if (!has_epoch) {
-    visit.actor |= ~kc_below_epoch(visit.fields);
-    visit.fields.step |= visit.fields.item & ~visit.fields.group;
-    visit.fields.item = visit.fields.lane = 0;
+    current.actor |= ~kc_below_epoch(current.fields);
+    current.fields.step |= current.fields.item & ~current.fields.group;
+    current.fields.item = current.fields.lane = 0;
   }
-  visit.site = site;
-  visit.note = kc_actor_hash(visit.actor) | (kc->barriers & 15) << KC_SITE_BITS | (site + 1);
-  visit.as_group = as_group;
-  return visit;
+  current.site = site;
+  current.note = kc_actor_hash(current.actor) | (kc->barriers & 15) << KC_SITE_BITS | (site + 1);
+  current.as_group = as_group;
+  return current;
 }
 
-KC_INLINE bool kc_conflicts(kc_visit visit, uint witness) {
-  return witness && kc_distance(visit.fields, visit.actor, witness) != KC_ORDERED;
+KC_INLINE bool kc_conflicts(kc_access current, uint recorded) {
+  return recorded && kc_distance(current.fields, current.actor, recorded) != KC_ORDERED;
 }
 
-// Whether `actor` tells more than the second witness does.
+// Whether `actor` is further from the first slot's actor than the second slot's is.
 KC_INLINE bool kc_outranks(kc_fields fields, uint actor, uint first, uint second) {
   return kc_distance(fields, first, actor) > (second ? kc_distance(fields, first, second) : 0);
 }
 
-// A further try follows only on another's success, so lanes in lock step all get through.
-KC_NOINLINE void kc_be_second_witness(kc_words slot, kc_fields fields, uint first, uint actor,
-                                    uint note) {
+// It retries only after another work-item has succeeded, so lanes in lock step all get through.
+KC_NOINLINE void kc_take_second_slot(kc_words slot, kc_fields fields, uint first, uint actor,
+                                     uint note) {
   for (bool is_done = false; !is_done;) {
     uint old_note = slot[KC_NOTE], second = *slot;
     if (second != actor && !kc_outranks(fields, actor, first, second))
@@ -86,31 +91,31 @@ KC_NOINLINE void kc_be_second_witness(kc_words slot, kc_fields fields, uint firs
   }
 }
 
-// Leaves the first witness's note to the caller. Returns whether the visit took that place, and
-// sets `first` to the one who had it, or who has it still.
-KC_INLINE bool kc_be_witness(kc_visit visit, kc_words pair, __private uint *first) {
+// Returns whether the access took the first slot, whose note the caller must then write. Sets
+// `first` to the actor that was found in that slot.
+KC_INLINE bool kc_take_slot(kc_access current, kc_words pair, __private uint *first) {
   uint former = *first = pair[KC_FIRST];
-  if (former == 0 || kc_supersedes(visit.fields, visit.actor, former)) {
-    *first = atomic_cmpxchg(pair + KC_FIRST, former, visit.actor);
+  if (former == 0 || kc_supersedes(current.fields, current.actor, former)) {
+    *first = atomic_cmpxchg(pair + KC_FIRST, former, current.actor);
     if (*first == former)
       return true;
   }
-  if (kc_outranks(visit.fields, visit.actor, *first, pair[KC_SECOND]))
-    kc_be_second_witness(pair + KC_SECOND, visit.fields, *first, visit.actor, visit.note);
+  if (kc_outranks(current.fields, current.actor, *first, pair[KC_SECOND]))
+    kc_take_second_slot(pair + KC_SECOND, current.fields, *first, current.actor, current.note);
   return false;
 }
 
-KC_INLINE void kc_witness(kc_visit visit, kc_words pair) {
+KC_INLINE void kc_record_access(kc_access current, kc_words pair) {
   uint first;
-  if (kc_be_witness(visit, pair, &first))
-    pair[KC_NOTE] = visit.note;
+  if (kc_take_slot(current, pair, &first))
+    pair[KC_NOTE] = current.note;
 }
 
-KC_INLINE void kc_witness_write(kc_visit visit, kc_words cell, uint value, bool is_update) {
+KC_INLINE void kc_record_write(kc_access current, kc_words cell, uint value, bool is_update) {
   kc_words pair = cell + KC_WRITERS;
   uint first, mixed = KC_NOT_MIXED;
-  if (kc_be_witness(visit, pair, &first)) {
-    bool same_epoch = KC_SUB_GROUPS && (first ^ visit.actor) <= kc_below_epoch(visit.fields);
+  if (kc_take_slot(current, pair, &first)) {
+    bool same_epoch = KC_SUB_GROUPS && (first ^ current.actor) <= kc_below_epoch(current.fields);
     uint most = same_epoch ? KC_MIXED_IN_EPOCH : KC_MIXED_IN_LAUNCH;
     if (is_update)
       mixed = KC_MIXED_IN_STEP;
@@ -118,8 +123,8 @@ KC_INLINE void kc_witness_write(kc_visit visit, kc_words cell, uint value, bool 
       mixed = cell[KC_VALUE] != value ? most : min(pair[KC_NOTE] >> KC_MIXED_SHIFT, most);
     cell[KC_VALUE] = value;
     KC_FENCE(write_mem_fence);
-    pair[KC_NOTE] = visit.note | mixed << KC_MIXED_SHIFT;
-  } else if (!kc_conflicts(visit, first) && (is_update || cell[KC_VALUE] != value) &&
+    pair[KC_NOTE] = current.note | mixed << KC_MIXED_SHIFT;
+  } else if (!kc_conflicts(current, first) && (is_update || cell[KC_VALUE] != value) &&
              pair[KC_NOTE] >> KC_MIXED_SHIFT != KC_MIXED_IN_STEP) {
     atomic_or(pair + KC_NOTE, (uint)KC_MIXED_IN_STEP << KC_MIXED_SHIFT);
   }
@@ -127,31 +132,31 @@ KC_INLINE void kc_witness_write(kc_visit visit, kc_words cell, uint value, bool 
 
 KC_INLINE bool kc_is_load(uint access) { return KC_HAS_LOADS && access == KC_LOAD; }
 
-// Whether the cell has these witnesses, and they can conflict with the access.
-KC_INLINE bool kc_are_rivals(uint witnesses, uint access, uint tag) {
-  if (witnesses == KC_WRITERS || access == KC_BESIDE || kc_is_load(access))
-    return witnesses == KC_WRITERS;
-  if (KC_HAS_LOADS && witnesses == KC_LOADERS)
+// Whether the shadow cell has this pair of slots, and their accesses can conflict with `access`.
+KC_INLINE bool kc_can_conflict(uint pair_at, uint access, uint tag) {
+  if (pair_at == KC_WRITERS || access == KC_BESIDE || kc_is_load(access))
+    return pair_at == KC_WRITERS;
+  if (KC_HAS_LOADS && pair_at == KC_LOADERS)
     return (access == KC_WRITE || access == KC_UPDATE) && kc_cell_words(tag) > KC_LOADERS;
-  if (witnesses == KC_READERS)
+  if (pair_at == KC_READERS)
     return access != KC_READ && kc_cell_words(tag) >= KC_CELL_WORDS_FOR_READS;
   return access != KC_ATOMIC && kc_cell_words(tag) >= KC_CELL_WORDS_FOR_ATOMICS;
 }
 
-KC_INLINE bool kc_meets(kc_visit visit, kc_words pair) {
+KC_INLINE bool kc_pair_conflicts(kc_access current, kc_words pair) {
   uint first = pair[KC_FIRST];
-  return first && (kc_conflicts(visit, first) || kc_conflicts(visit, pair[KC_SECOND]));
+  return first && (kc_conflicts(current, first) || kc_conflicts(current, pair[KC_SECOND]));
 }
 
-KC_INLINE bool kc_is_note_of(uint note, uint witness) {
-  return note && (note & KC_HASH_FIELD) == kc_actor_hash(witness);
+KC_INLINE bool kc_is_note_of(uint note, uint recorded) {
+  return note && (note & KC_HASH_FIELD) == kc_actor_hash(recorded);
 }
 
-// As linear group id << 32 | linear local id. The local id is all ones where it gave way.
-KC_INLINE ulong kc_name_of(kc_context kc, uint tag, uint witness) {
+// As linear group id << 32 | linear local id. The local id is all ones if it had no room.
+KC_INLINE ulong kc_name_of(kc_context kc, uint tag, uint recorded) {
   bool is_local = kc_space(tag) == KC_LOCAL;
-  uint shift = (31 - clz(kc->group_mask & -kc->group_mask)) & 31, id = witness & kc->item_mask;
-  ulong group = ((is_local ? kc->global_actor : witness) & kc->group_mask) >> shift;
+  uint shift = (31 - clz(kc->group_mask & -kc->group_mask)) & 31, id = recorded & kc->item_mask;
+  ulong group = ((is_local ? kc->global_actor : recorded) & kc->group_mask) >> shift;
 #if KC_SUB_GROUPS
   if (kc->lane_mask)
     id = kc_local_id_of_lane(kc, id);
@@ -159,9 +164,9 @@ KC_INLINE ulong kc_name_of(kc_context kc, uint tag, uint witness) {
   return group << 32 | (!is_local && (kc->group_mask & kc->item_mask) ? 0xffffffffu : id);
 }
 
-// How often to look for what a witness has yet to write. Another group's thread may be asleep for
-// long. One's own group may be in lock step, and then no wait helps.
-KC_INLINE uint kc_patience(bool is_other_group) { return is_other_group ? 1u << 24 : 1u << 10; }
+// How often to poll for a word that another work-item is about to write. Another group's thread may
+// be asleep for long. A work-item of the same group may be in lock step, and then no wait helps.
+KC_INLINE uint kc_spin_limit(bool is_other_group) { return is_other_group ? 1u << 24 : 1u << 10; }
 
 KC_INLINE uint kc_kind_of_conflict(uint access, bool is_same_value) {
   return access == KC_BESIDE ? KC_NEIGHBOURING_LANE : (is_same_value ? KC_SAME_VALUE : KC_RACE);
@@ -171,62 +176,62 @@ KC_INLINE uint kc_conflict_detail(uint kind, uint earlier_site, bool is_other_gr
   return earlier_site | (kind == KC_RACE && is_other_group ? KC_BETWEEN_GROUPS : 0);
 }
 
-KC_INLINE void kc_report_conflict(kc_context kc, kc_visit visit, uint tag, ulong offset,
-                                  kc_words cell, uint witnesses, uint access, uint value) {
-  kc_words pair = cell + witnesses;
-  kc_words slot = pair + (kc_conflicts(visit, pair[KC_FIRST]) ? KC_FIRST : KC_SECOND);
-  uint tries = kc_patience((*slot ^ visit.actor) & visit.fields.group);
-  uint witness, note, first_note;
+KC_INLINE void kc_report_conflict(kc_context kc, kc_access current, uint tag, ulong offset,
+                                  kc_words cell, uint pair_at, uint access, uint value) {
+  kc_words pair = cell + pair_at;
+  kc_words slot = pair + (kc_conflicts(current, pair[KC_FIRST]) ? KC_FIRST : KC_SECOND);
+  uint tries = kc_spin_limit((*slot ^ current.actor) & current.fields.group);
+  uint recorded, note, first_note;
   do {
-    witness = *slot;
+    recorded = *slot;
     note = slot[KC_NOTE];
     first_note = pair[KC_NOTE];
-  } while (!(kc_is_note_of(note, witness) && kc_is_note_of(first_note, *pair)) && --tries);
+  } while (!(kc_is_note_of(note, recorded) && kc_is_note_of(first_note, *pair)) && --tries);
   KC_FENCE(read_mem_fence);
 
-  uint distance = kc_distance(visit.fields, visit.actor, witness);
-  // The further apart two writers are, the more of their past is unordered.
-  bool is_same_value = access == KC_WRITE && witnesses == KC_WRITERS && first_note &&
+  uint distance = kc_distance(current.fields, current.actor, recorded);
+  // The further apart two writers are, the more of their earlier writes are unordered too.
+  bool is_same_value = access == KC_WRITE && pair_at == KC_WRITERS && first_note &&
                        cell[KC_VALUE] == value &&
                        (first_note >> KC_MIXED_SHIFT) + distance <= KC_TWO_GROUPS;
   bool passed_barrier =
-      distance != KC_TWO_GROUPS && kc_note_barriers(note) != kc_note_barriers(visit.note);
+      distance != KC_TWO_GROUPS && kc_note_barriers(note) != kc_note_barriers(current.note);
   uint kind = kc_kind_of_conflict(access, is_same_value);
   kc_report(
-      kc, visit.site, kind,
-      kc_conflict_detail(kind, note ? kc_note_site(note) : visit.site, distance == KC_TWO_GROUPS),
-      offset, kc_id(tag), kc_name_of(kc, tag, witness),
+      kc, current.site, kind,
+      kc_conflict_detail(kind, note ? kc_note_site(note) : current.site, distance == KC_TWO_GROUPS),
+      offset, kc_id(tag), kc_name_of(kc, tag, recorded),
       (ulong)(distance == KC_TWO_LANES) << 32 | (passed_barrier ? kc->last_barrier : 0));
 }
 
-// It looks again, so that each access needs one call: some drivers inline them all.
+// This reads the slots again, so that each access needs only one call: some drivers inline all.
 KC_COLD void kc_report_conflicts(kc_context kc, uint site, uint tag, ulong offset, kc_words cell,
                                  uint access, uint value, bool as_group) {
-  kc_visit visit = kc_visit_to(kc, site, tag, as_group, kc_has_epoch(kc, tag));
-  for (uint witnesses = KC_WRITERS; witnesses < kc_cell_words(tag);
-       witnesses += witnesses == KC_WRITERS ? KC_READERS : KC_ATOMICS - KC_READERS)
-    if (kc_are_rivals(witnesses, access, tag) && kc_meets(visit, cell + witnesses))
-      kc_report_conflict(kc, visit, tag, offset, cell, witnesses, access, value);
+  kc_access current = kc_describe_access(kc, site, tag, as_group, kc_has_epoch(kc, tag));
+  for (uint pair_at = KC_WRITERS; pair_at < kc_cell_words(tag);
+       pair_at += pair_at == KC_WRITERS ? KC_READERS : KC_ATOMICS - KC_READERS)
+    if (kc_can_conflict(pair_at, access, tag) && kc_pair_conflicts(current, cell + pair_at))
+      kc_report_conflict(kc, current, tag, offset, cell, pair_at, access, value);
 }
 
-// `value` stands for what a KC_WRITE stores.
-KC_INLINE void kc_visit_cell(kc_context kc, kc_visit visit, uint access, kc_words cell, uint tag,
+// `value` is what a KC_WRITE stores, or a hash of that.
+KC_INLINE void kc_check_cell(kc_context kc, kc_access current, uint access, kc_words cell, uint tag,
                              ulong offset, uint value) {
   if (KC_IS_IN_WATCH(kc))
     return;
   if (access == KC_READ || access == KC_ATOMIC)
-    kc_witness(visit, cell + (access == KC_READ ? KC_READERS : KC_ATOMICS));
+    kc_record_access(current, cell + (access == KC_READ ? KC_READERS : KC_ATOMICS));
   else if (kc_is_load(access))
-    kc_witness(visit, cell + KC_LOADERS);
+    kc_record_access(current, cell + KC_LOADERS);
   else if (access != KC_BESIDE)
-    kc_witness_write(visit, cell, value, access == KC_UPDATE);
+    kc_record_write(current, cell, value, access == KC_UPDATE);
 
   bool has_conflict =
-      kc_meets(visit, cell + KC_WRITERS) ||
-      (kc_are_rivals(KC_READERS, access, tag) && kc_meets(visit, cell + KC_READERS)) ||
-      (kc_are_rivals(KC_ATOMICS, access, tag) && kc_meets(visit, cell + KC_ATOMICS)) ||
-      (KC_HAS_LOADS && kc_are_rivals(KC_LOADERS, access, tag) &&
-       kc_meets(visit, cell + KC_LOADERS));
+      kc_pair_conflicts(current, cell + KC_WRITERS) ||
+      (kc_can_conflict(KC_READERS, access, tag) && kc_pair_conflicts(current, cell + KC_READERS)) ||
+      (kc_can_conflict(KC_ATOMICS, access, tag) && kc_pair_conflicts(current, cell + KC_ATOMICS)) ||
+      (KC_HAS_LOADS && kc_can_conflict(KC_LOADERS, access, tag) &&
+       kc_pair_conflicts(current, cell + KC_LOADERS));
   if (!KC_LIKELY(!has_conflict))
-    kc_report_conflicts(kc, visit.site, tag, offset, cell, access, value, visit.as_group);
+    kc_report_conflicts(kc, current.site, tag, offset, cell, access, value, current.as_group);
 }

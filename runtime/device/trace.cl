@@ -97,7 +97,7 @@ KC_INLINE void kc_take_chunk(kc_context kc) {
 }
 
 KC_UNMERGED KC_NOINLINE void kc_trace(kc_context kc, uint head, uint object, ulong offset,
-                                    ulong bits) {
+                                      ulong bits) {
   if (KC_IS_IN_WATCH(kc))
     return;
 #ifndef KC_EVEN_SHARES
@@ -136,17 +136,17 @@ KC_INLINE bool kc_branch(kc_context kc, uint point, uint frame, bool holds) {
   return holds;
 }
 
-KC_INLINE void kc_trace_at(kc_context kc, uint head, kc_object origin, ulong address, ulong bits) {
-  kc_trace(kc, head, kc_id(origin.tag), address - origin.base, bits);
+KC_INLINE void kc_trace_at(kc_context kc, uint head, kc_object object, ulong address, ulong bits) {
+  kc_trace(kc, head, kc_id(object.tag), address - object.base, bits);
 }
 
-KC_INLINE void kc_trace_access(kc_context kc, uint site, kc_object origin, ulong address,
+KC_INLINE void kc_trace_access(kc_context kc, uint site, kc_object object, ulong address,
                                ulong bytes) {
-  if (kc_space(origin.tag) != KC_PRIVATE)
-    kc_trace_at(kc, KC_EVENT(KC_EVENT_ACCESS, 0, site), origin, address, bytes);
+  if (kc_space(object.tag) != KC_PRIVATE)
+    kc_trace_at(kc, KC_EVENT(KC_EVENT_ACCESS, 0, site), object, address, bytes);
 }
 
-// A replay orders work-items by the barriers that they have passed, even against their will.
+// A replay orders work-items by the barriers that they have passed, even while they were inactive.
 KC_NOINLINE void kc_trace_absence(kc_context kc, uint head) {
   if (kc->absent)
     kc_trace(kc, head, 0, 0, 0);
@@ -156,17 +156,14 @@ KC_INLINE void kc_trace_birth(kc_context kc, kc_object object) {
   kc_trace(kc, KC_EVENT_BIRTH, kc_id(object.tag), 0, object.base);
 }
 
-// No buffer is empty, so an argument of no size is null.
-KC_INLINE void kc_trace_pointer(kc_context kc, uint variable, kc_object origin, ulong address) {
-  uint id = kc_id(origin.tag);
-  kc_trace(kc, KC_EVENT_POINTER, variable, address - origin.base,
-           origin.size == 0 && id < KC_OBJECT_UNKNOWN ? KC_OBJECT_NULL : id);
+KC_INLINE void kc_trace_pointer(kc_context kc, uint variable, kc_object object, ulong address) {
+  kc_trace(kc, KC_EVENT_POINTER, variable, address - object.base, kc_id_or_null(object));
 }
 
 // `head` is without a size.
 #define KC_TRACE_BYTES(name, space)                                                                \
-  KC_UNMERGED KC_NOINLINE void name(kc_context kc, uint head, uint object, ulong offset,             \
-                                  const volatile space void *value, uint count) {                  \
+  KC_UNMERGED KC_NOINLINE void name(kc_context kc, uint head, uint object, ulong offset,           \
+                                    const volatile space void *value, uint count) {                \
     const volatile space uchar *bytes = (const volatile space uchar *)value;                       \
     for (uint i = 0; i < count && kc->is_traced; i += 8)                                           \
       kc_trace(                                                                                    \

@@ -1,7 +1,8 @@
-// Uninitialised reads. An object that may have unwritten parts has marks, which writes set and
-// reads test. A buffer has a mark for each byte, kept by the host from launch to launch. In private
-// and local memory one stands for KC_INIT_GRANULE bytes, the smallest access that the program makes
-// there. A mark is set if it is 1; in local memory, if it is the group's own kc->local_mark.
+// Uninitialised reads. An object that may have unwritten parts has an initialisation shadow, which
+// writes set and reads test. A buffer has a shadow byte for each byte, which the host keeps from
+// launch to launch. In private and local memory a shadow byte stands for KC_INIT_GRANULE bytes, the
+// smallest access that the program makes there. It says "written" if it is 1, or in local memory if
+// it is the group's kc->local_init_value.
 
 // How much of what a read takes must have been written.
 enum { KC_NEEDS_ALL, KC_NEEDS_SOME, KC_NEEDS_NONE };
@@ -14,14 +15,14 @@ KC_INLINE kc_object kc_with_own_init(kc_object object, __private uchar *init_sha
 }
 
 KC_INLINE kc_object kc_with_init(kc_context kc, uint binding, kc_object object,
-                                  __global uchar *init_shadow) {
+                                 __global uchar *init_shadow) {
   object.shared_init = init_shadow ? init_shadow + kc_binding_at(kc, binding)->init_at : 0;
   return object;
 }
 
 // An object that starts at address 0.
-KC_INLINE kc_object kc_shadowed_object(uint tag, __global uchar *shared_init, __private uchar *own_init,
-                              ulong size) {
+KC_INLINE kc_object kc_shadowed_object(uint tag, __global uchar *shared_init,
+                                       __private uchar *own_init, ulong size) {
   kc_object object = kc_variable(kc_id(tag), kc_space(tag), 0, size);
   object.shared_init = shared_init;
   return kc_with_own_init(object, own_init);
@@ -41,23 +42,24 @@ KC_INLINE bool kc_has_init(kc_object object, uint space, ulong address, ulong by
          kc_holds(object, address, bytes);
 }
 
-// A `unit` of 4 takes a buffer's marks a word at a time.
-KC_INLINE bool kc_is_initialised(kc_context kc, kc_object object, uint space, ulong offset, uint unit) {
+// A `unit` of 4 takes a buffer's shadow a word at a time.
+KC_INLINE bool kc_is_initialised(kc_context kc, kc_object object, uint space, ulong offset,
+                                 uint unit) {
   kc_init_shadow init_shadow = object.shared_init;
   if (space == KC_PRIVATE)
     return object.own_init[offset / KC_INIT_GRANULE];
   if (space == KC_LOCAL)
-    return init_shadow[offset / KC_INIT_GRANULE] == kc->local_mark;
+    return init_shadow[offset / KC_INIT_GRANULE] == kc->local_init_value;
   return unit == 4 ? *(kc_words)(init_shadow + offset) == 0x01010101 : init_shadow[offset];
 }
 
-KC_INLINE void kc_set_init_unit(kc_context kc, kc_object object, uint space, ulong offset, uint unit,
-                           bool is_written) {
+KC_INLINE void kc_set_init_unit(kc_context kc, kc_object object, uint space, ulong offset,
+                                uint unit, bool is_written) {
   kc_init_shadow init_shadow = object.shared_init;
   if (space == KC_PRIVATE)
     object.own_init[offset / KC_INIT_GRANULE] = is_written;
   else if (space == KC_LOCAL)
-    init_shadow[offset / KC_INIT_GRANULE] = is_written ? kc->local_mark : 0;
+    init_shadow[offset / KC_INIT_GRANULE] = is_written ? kc->local_init_value : 0;
   else if (unit == 4)
     *(kc_words)(init_shadow + offset) = is_written ? 0x01010101 : 0;
   else
@@ -71,7 +73,7 @@ KC_COLD void kc_report_unwritten(kc_context kc, uint site, uint tag, ulong offse
 }
 
 // These are for a known space and at most 32 units. In place, their loops are unrolled, and a
-// private array's marks can end up in registers, or nowhere. Out of line, a few numbers are far
+// private array's shadow can end up in registers, or nowhere. Out of line, a few numbers are far
 // quicker to build a call with than a kc_object.
 
 // space:2 | bytes:25 | unit:3 | needs:2. Oclgrind misreads a switch on the low bits of a word.
@@ -80,7 +82,7 @@ KC_INLINE uint kc_shape(uint space, uint needs, uint unit, uint bytes) {
 }
 
 // One of the two pointers is null.
-KC_INLINE void kc_visit_init(kc_context kc, uint site, uint tag, __global uchar *shared_init,
+KC_INLINE void kc_access_init(kc_context kc, uint site, uint tag, __global uchar *shared_init,
                               __private uchar *own_init, ulong offset, ulong size, uint shape) {
   uint space = shape >> 30, bytes = shape << 2 >> 7, unit = shape >> 2 & 7, needs = shape & 3;
   kc_object object = kc_shadowed_object(tag, shared_init, own_init, size);
@@ -96,17 +98,17 @@ KC_INLINE void kc_visit_init(kc_context kc, uint site, uint tag, __global uchar 
     kc_report_unwritten(kc, site, tag, offset, bytes, offset + (31 - clz(gaps & -gaps)) * unit);
 }
 
-KC_NOINLINE void kc_visit_init_apart(kc_context kc, uint site, uint tag,
-                                    __global uchar *shared_init, __private uchar *own_init,
-                                    ulong offset, ulong size, uint shape) {
-  kc_visit_init(kc, site, tag, shared_init, own_init, offset, size, shape);
+KC_NOINLINE void kc_access_init_noinline(kc_context kc, uint site, uint tag,
+                                         __global uchar *shared_init, __private uchar *own_init,
+                                         ulong offset, ulong size, uint shape) {
+  kc_access_init(kc, site, tag, shared_init, own_init, offset, size, shape);
 }
 
-KC_INLINE bool kc_visits_apart(uint space) {
+KC_INLINE bool kc_init_is_out_of_line(uint space) {
 #if defined KC_BUILD_QUICKLY || defined KC_MANY_SITES
   return true;
 #elif defined cl_intel_vec_len_hint
-  // Intel's vectoriser crashes on private marks that are used both in place and by a function.
+  // Intel's vectoriser crashes on a private shadow that is used both inline and by a function.
   return space == KC_PRIVATE;
 #else
   return false;
@@ -114,25 +116,25 @@ KC_INLINE bool kc_visits_apart(uint space) {
 }
 
 KC_INLINE void kc_test_init(kc_context kc, uint site, kc_object object, uint space, ulong address,
-                             uint bytes, uint unit, uint needs) {
+                            uint bytes, uint unit, uint needs) {
   __global uchar *shared = space == KC_PRIVATE ? 0 : object.shared_init;
   __private uchar *own = space == KC_PRIVATE ? object.own_init : 0;
   uint shape = kc_shape(space, needs, unit, bytes);
-  if (kc_visits_apart(space))
-    kc_visit_init_apart(kc, site, object.tag, shared, own, address - object.base, object.size,
-                         shape);
+  if (kc_init_is_out_of_line(space))
+    kc_access_init_noinline(kc, site, object.tag, shared, own, address - object.base, object.size,
+                            shape);
   else
-    kc_visit_init(kc, site, object.tag, shared, own, address - object.base, object.size, shape);
+    kc_access_init(kc, site, object.tag, shared, own, address - object.base, object.size, shape);
 }
 
 KC_INLINE void kc_set_init(kc_context kc, kc_object object, uint space, ulong address, uint bytes,
-                            uint unit) {
+                           uint unit) {
   kc_test_init(kc, 0, object, space, address, bytes, unit, KC_NEEDS_NONE);
 }
 
 // The rest take any space and any size. Each has an inner half that takes numbers in place of
 // objects.
-#define KC_INIT_FIELDS(name)                                                                            \
+#define KC_INIT_FIELDS(name)                                                                       \
   uint name##_tag, __global uchar *name##_shared, __private uchar *name##_own,                     \
       ulong name##_offset, ulong name##_size
 #define KC_PASS(object, address)                                                                   \
@@ -140,7 +142,8 @@ KC_INLINE void kc_set_init(kc_context kc, kc_object object, uint space, ulong ad
 #define KC_OBJECT(name) kc_shadowed_object(name##_tag, name##_shared, name##_own, name##_size)
 
 // Returns whether there are gaps that the read was allowed.
-KC_NOINLINE bool kc_scan_init_at(kc_context kc, uint site, KC_INIT_FIELDS(read), uint bytes, uint needs) {
+KC_NOINLINE bool kc_scan_init_at(kc_context kc, uint site, KC_INIT_FIELDS(read), uint bytes,
+                                 uint needs) {
   kc_object object = KC_OBJECT(read);
   uint space = kc_space(read_tag), first = bytes;
   if (!kc_has_init(object, space, read_offset, bytes))
@@ -158,27 +161,28 @@ KC_NOINLINE bool kc_scan_init_at(kc_context kc, uint site, KC_INIT_FIELDS(read),
 }
 
 KC_INLINE bool kc_scan_init(kc_context kc, uint site, kc_object object, ulong address, uint bytes,
-                             uint needs) {
+                            uint needs) {
   return kc_scan_init_at(kc, site, KC_PASS(object, address), bytes, needs);
 }
 
 // `padding` has a bit for each of the first 64 bytes, which a copy counts as writing. A source of
 // no size has no gaps.
-KC_NOINLINE void kc_copy_init_at(kc_context kc, KC_INIT_FIELDS(to), KC_INIT_FIELDS(from), uint bytes,
-                                ulong padding) {
+KC_NOINLINE void kc_copy_init_at(kc_context kc, KC_INIT_FIELDS(to), KC_INIT_FIELDS(from),
+                                 uint bytes, ulong padding) {
   uint space = kc_space(to_tag), step = kc_init_bytes(space), steps = (bytes + step - 1) / step;
   if (!kc_has_init(KC_OBJECT(to), space, to_offset, bytes))
     return;
   for (uint i = 0; i < steps; i++) {
     uint at = (to_offset > from_offset ? steps - 1 - i : i) * step; // The two may overlap.
-    kc_set_init_unit(kc, KC_OBJECT(to), space, to_offset + at, 1,
-                from_size == 0 || (at < 64 && (padding >> at & 1)) ||
-                    kc_is_initialised(kc, KC_OBJECT(from), kc_space(from_tag), from_offset + at, 1));
+    kc_set_init_unit(
+        kc, KC_OBJECT(to), space, to_offset + at, 1,
+        from_size == 0 || (at < 64 && (padding >> at & 1)) ||
+            kc_is_initialised(kc, KC_OBJECT(from), kc_space(from_tag), from_offset + at, 1));
   }
 }
 
 KC_INLINE void kc_copy_init(kc_context kc, kc_object to, ulong to_address, kc_object from,
-                             ulong from_address, uint bytes, ulong padding) {
+                            ulong from_address, uint bytes, ulong padding) {
   kc_copy_init_at(kc, KC_PASS(to, to_address), KC_PASS(from, from_address), bytes, padding);
 }
 
@@ -186,18 +190,14 @@ KC_INLINE void kc_set_all_init(kc_context kc, kc_object object, ulong address, u
   kc_copy_init(kc, object, address, kc_nothing(0), 0, bytes, 0);
 }
 
-KC_INLINE bool kc_may_have_init(kc_object object) {
-  return object.own_init || object.shared_init;
-}
+KC_INLINE bool kc_may_have_init(kc_object object) { return object.own_init || object.shared_init; }
 
 // The group shares out an async copy's elements. Strides are in elements.
 KC_INLINE void kc_init_async_copy(kc_context kc, uint site, kc_object to, ulong to_address,
-                            ulong to_stride, kc_object from, ulong from_address, ulong from_stride,
-                            uint bytes, ulong count) {
-  uint items = get_local_size(0) * get_local_size(1) * get_local_size(2);
-  uint me =
-      get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
-  for (ulong i = me; i < count; i += items) {
+                                  ulong to_stride, kc_object from, ulong from_address,
+                                  ulong from_stride, uint bytes, ulong count) {
+  uint items = kc_items_in_group();
+  for (ulong i = kc_item_in_group(); i < count; i += items) {
     ulong source = from_address + i * from_stride * bytes,
           target = to_address + i * to_stride * bytes;
     if (kc_scan_init(kc, site, from, source, bytes, KC_NEEDS_SOME))

@@ -1,5 +1,5 @@
-// Watches. Each is a print: see records.h. One that has no value is a single word, with a bit for
-// each kind of record that it would have caused, and bit 0 if that was in its condition.
+// Watch expressions. Each is stored as a print: see records.h. One that faulted is a single word,
+// with a bit for each kind of record that it would have caused, and bit 0 for its condition.
 
 enum {
   KC_SPOILS_WATCH = 1 << KC_OUT_OF_BOUNDS | 1 << KC_BAD_SUBSCRIPT | 1 << KC_OUTSIDE_IMAGE |
@@ -30,15 +30,12 @@ KC_NOINLINE void kc_show_pointer(kc_context kc, uint site, uint object, ulong of
     kc_put_number(kc_put_number(at, object), offset);
 }
 
-// No buffer is empty, so an argument of no size is null.
-KC_INLINE void kc_show_provenance(kc_context kc, uint site, kc_object origin, ulong address) {
-  uint id = kc_id(origin.tag);
-  kc_show_pointer(kc, site, origin.size == 0 && id < KC_OBJECT_UNKNOWN ? KC_OBJECT_NULL : id,
-                  address - origin.base);
+KC_INLINE void kc_show_provenance(kc_context kc, uint site, kc_object object, ulong address) {
+  kc_show_pointer(kc, site, kc_id_or_null(object), address - object.base);
 }
 
 #define KC_SHOW(name, space)                                                                       \
-  KC_NOINLINE void name(kc_context kc, uint site, const volatile space void *value, uint bytes) {    \
+  KC_NOINLINE void name(kc_context kc, uint site, const volatile space void *value, uint bytes) {  \
     kc_words at = kc_begin_print(kc, site, 1 + (bytes + 3) / 4);                                   \
     if (!at)                                                                                       \
       return;                                                                                      \
