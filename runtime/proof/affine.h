@@ -34,7 +34,7 @@ struct Value {
   PerDimension steps{};
   std::optional<std::uint32_t> object; // That a pointer points into.
   std::int64_t per_round = 0;
-  // It may come of a signed overflow. A compiler takes it that there is none, and drops the tests,
+  // It may result from a signed overflow. A compiler assumes there is none, and drops the tests,
   // clamps and masks that only such a value would need.
   bool has_overflowed = false;
 
@@ -57,8 +57,8 @@ struct Value {
 
 enum class Truth : std::uint8_t { No, Yes, Maybe };
 
-// Any of these may throw Split. Where rounds differ, they drop all from the first that does, which
-// leaves every earlier result true.
+// Any of these may throw Split. If a result differs between rounds, they reduce rounds() to end
+// before the first that differs, which keeps every earlier result true.
 class Arithmetic {
 public:
   // `room` is how many more boxes there may be.

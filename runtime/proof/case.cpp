@@ -131,7 +131,7 @@ void Case::add_work(double items, double work_of_each) {
     is_outdated = proof.is_long = true;
 }
 
-// It keeps its guard, which can end it in any round.
+// A loop that is not proven keeps its guard, which can end it in any round.
 void Case::doubt_loop(std::size_t site) {
   is_outdated |= !doubts_site(site) && kernel.can_be_stopped;
   doubt_site(site);
@@ -152,7 +152,7 @@ void Case::doubt_races_on(unsigned object) {
     doubt_region(*region);
 }
 
-// Then nothing is known of which accesses they order.
+// Once barriers may diverge, nothing is known about which accesses they order.
 void Case::doubt_barriers() {
   proof.proven.keeps_together = false;
   for (unsigned object = 0; object < extents.size(); ++object) {

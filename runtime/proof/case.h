@@ -1,4 +1,5 @@
-// What one proof starts from, and what it has had to give up so far.
+// The inputs and the state of one proof. It starts with everything proven, and to doubt something
+// is to mark it as not proven.
 #pragma once
 
 #include "runtime/common/model/rewrite.h"
@@ -28,7 +29,7 @@ struct Extent {
   std::int64_t size = 0;
   std::optional<std::size_t> region; // Where it needs a proof against races.
   std::int64_t start = 0;            // In its region.
-  bool is_aside = false; // It is only read, and so far in no part of its region that is written.
+  bool is_aside = false; // It is only read, and so far only in parts of its region without writes.
   bool forbids_reads = false;
   bool forbids_writes = false;
   bool tests_local_init = false;
@@ -82,8 +83,8 @@ public:
   std::vector<Region> regions;
   std::vector<Value> parameters;
 
-  Proof proof;              // Starts with everything proven.
-  bool is_outdated = false; // What has been run so far counted on something now in doubt.
+  Proof proof;
+  bool is_outdated = false; // What has been run so far relied on something that is now in doubt.
   Covered covered;
   std::int64_t steps = 0;
   std::int64_t most_steps;
@@ -102,9 +103,9 @@ public:
   void doubt_region(std::size_t region);
   void doubt_races_on(unsigned object);
   void doubt_barriers();
-  // At the end: a proven read is one that is in no race either, so that it need not be watched.
+  // Called last. A read stays proven only if it is in no race, since it then gets no race check.
   void doubt_shared_reads();
-  // Takes back the objects that were set aside, and reach into what is followed after all.
+  // Clears is_aside for each object that turns out to be read where its region is written.
   void review_asides();
 
 private:

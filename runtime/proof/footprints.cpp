@@ -69,7 +69,7 @@ std::optional<Stretches> written_apart(Case &launch, std::vector<Footprint> foot
   Stretches reads;
   for (Footprint &footprint : footprints) {
     join(footprint.writes);
-    // The ledger has compared these with the group's own writes, and no other group's come near.
+    // The access table has checked these against the group's own writes, which no other overlaps.
     std::erase_if(footprint.reads,
                   [&](const Stretch &read) { return lies_within(read, footprint.writes); });
     join(footprint.reads);

@@ -1,4 +1,4 @@
-// Whether work-groups keep out of each other's way in a buffer.
+// Whether different work-groups access disjoint parts of a buffer.
 #pragma once
 
 #include "runtime/proof/case.h"

@@ -35,7 +35,7 @@ void Interpreter::run_group(std::vector<Traffic> &traffic) {
   std::optional<std::uint64_t> first_barriers;
   for (std::uint32_t item = 0; item < size[0] * size[1] * size[2]; ++item) {
     local_id_ = {item % size[0], item / size[0] % size[1], item / size[0] / size[1]};
-    visitor_ = {.item = item + 1};
+    accessor_ = {.item = item + 1};
     barriers_ = 0;
     frame_ = {};
     const double before = work();
@@ -44,12 +44,12 @@ void Interpreter::run_group(std::vector<Traffic> &traffic) {
       launch_.doubt_barriers();
     first_barriers = barriers_;
     launch_.add_work(static_cast<double>(box_.groups()), work() - before);
-    if (item == 0) // Most that must be taken back show at once.
+    if (item == 0) // The first work-item usually shows whether the group must be run again.
       launch_.review_asides();
     if (launch_.is_outdated)
       throw StartOver();
   }
-  ledger_.close(traffic);
+  table_.close(traffic);
 }
 
 void Interpreter::merge(State &into, State &&from) {
@@ -72,11 +72,11 @@ Value Interpreter::call(std::size_t index, std::span<const Value> arguments) {
   State start{std::vector<Value>(function.variables), std::move(frame_.state.unwritten)};
   std::ranges::copy(arguments, start.variables.begin() + 1);
   Frame caller = std::exchange(frame_, {.state = std::move(start)});
-  const bool was_certain = visitor_.is_certain;
+  const bool was_certain = accessor_.is_certain;
   run(function.body);
   merge(frame_.state, std::move(frame_.returning));
   const Value result = frame_.state.is_reached() ? frame_.state.variables.front() : Value();
-  visitor_.is_certain = was_certain && frame_.state.is_reached();
+  accessor_.is_certain = was_certain && frame_.state.is_reached();
   caller.state.unwritten = std::move(frame_.state.unwritten);
   frame_ = std::move(caller);
   return result;
@@ -209,18 +209,18 @@ Value Interpreter::require(const IrNode &node) {
 void Interpreter::access(std::size_t index, const Value &at) {
   const IrAccess &access = launch_.access_ir.accesses[index];
   if (mode_ == Mode::Real) {
-    ledger_.note(access, at, visitor_);
+    table_.note(access, at, accessor_);
   } else if (mode_ == Mode::TryingToSkip) {
     trial_->accesses.emplace_back(&access, at);
-    if (!ledger_.allows(access, at))
+    if (!table_.allows(access, at))
       doubt_site(access.site);
   }
   const std::uint64_t event = mixed(mixed(0, index), at.object.value_or(UINT32_MAX));
-  const bool is_marked =
+  const bool tracks_init =
       at.object && private_starts_[*at.object] && launch_.proof.proven.written[*at.object];
-  const bool is_followed = is_marked ? access.writes : at.object && ledger_.follows(*at.object);
-  trail_.add(is_followed ? mixed(with_place(event, at), visitor_.is_certain ? 1 : 0) : event);
-  if (is_marked)
+  const bool is_followed = tracks_init ? access.writes : at.object && table_.follows(*at.object);
+  events_.add(is_followed ? mixed(with_place(event, at), accessor_.is_certain ? 1 : 0) : event);
+  if (tracks_init)
     touch_private(access, arithmetic_.flat(at), at.object.value_or(0));
 }
 
@@ -252,7 +252,7 @@ void Interpreter::touch_private(const IrAccess &access, const Value &at, unsigne
     const std::int64_t begin = place(at.low + lane * access.lane_bytes);
     const std::int64_t end = place(at.low + (lane + 1) * access.lane_bytes);
     reads_unwritten |= unwritten.has_any(begin, end);
-    // A write that the bounds check stops sets no mark.
+    // A write that the bounds check stops initialises nothing.
     if (access.writes && !launch_.doubts_site(access.site))
       unwritten.remove(begin, end);
   }
@@ -267,17 +267,17 @@ void Interpreter::touch_private(const IrAccess &access, const Value &at, unsigne
 void Interpreter::pass_barrier(std::size_t site) {
   if (!group_size_)
     throw GiveUp();
-  if (!visitor_.is_certain && mode_ == Mode::Real)
+  if (!accessor_.is_certain && mode_ == Mode::Real)
     launch_.doubt_barriers();
-  trail_.add(mixed(mixed(1, site), visitor_.is_certain ? 1 : 0));
+  events_.add(mixed(mixed(1, site), accessor_.is_certain ? 1 : 0));
   barriers_ = mixed(mixed(barriers_, path_), site);
-  visitor_.local_epoch += launch_.sites[site]->fences.local ? 1 : 0;
-  visitor_.global_epoch += launch_.sites[site]->fences.global ? 1 : 0;
+  accessor_.local_epoch += launch_.sites[site]->fences.local ? 1 : 0;
+  accessor_.global_epoch += launch_.sites[site]->fences.global ? 1 : 0;
 }
 
 Truth Interpreter::test_fails(Node test) {
   const Truth fails = arithmetic_.is_zero(run(test));
-  trail_.add(mixed(mixed(2, test), static_cast<std::uint64_t>(fails)));
+  events_.add(mixed(mixed(2, test), static_cast<std::uint64_t>(fails)));
   return fails;
 }
 
@@ -285,7 +285,7 @@ Value Interpreter::choose(const IrNode &node) {
   const Truth fails = test_fails(node.a);
   if (fails != Truth::Maybe)
     return run(fails == Truth::No ? node.b : node.c);
-  const bool was_certain = std::exchange(visitor_.is_certain, false);
+  const bool was_certain = std::exchange(accessor_.is_certain, false);
   State other = frame_.state;
   assume(node.a, true);
   const Value if_so = run(node.b);
@@ -298,7 +298,7 @@ Value Interpreter::choose(const IrNode &node) {
 }
 
 void Interpreter::any_parts(const IrNode &node) {
-  const bool was_certain = std::exchange(visitor_.is_certain, false);
+  const bool was_certain = std::exchange(accessor_.is_certain, false);
   State outer = std::exchange(frame_.breaking, {});
   run(node.b);
   merge(frame_.state, std::exchange(frame_.breaking, std::move(outer)));

@@ -1,9 +1,9 @@
 // Runs a kernel's access IR for the work-items of a box's groups.
 #pragma once
 
-#include "runtime/proof/ledger.h"
+#include "runtime/proof/access_table.h"
+#include "runtime/proof/sequence_hash.h"
 #include "runtime/proof/state.h"
-#include "runtime/proof/trail.h"
 
 namespace kcheck::proof {
 
@@ -15,7 +15,7 @@ void run_box(Case &launch, const Box &box, const std::optional<Triple> &group_si
 // All of a group must skip the same rounds of a loop that holds barriers, or epochs would not
 // match.
 struct Agreements {
-  struct Broken {}; // Thrown once they are amended, to have the group run again.
+  struct Broken {}; // Thrown after an amendment, so that the group is run again.
 
   std::unordered_map<std::uint64_t, std::int64_t> rounds; // To skip, by the path that leads there.
   unsigned amendments = 0;
@@ -26,7 +26,7 @@ public:
   Interpreter(Case &launch, const Box &box, const std::optional<Triple> &group_size,
               std::int64_t room, Agreements &agreements)
       : launch_(launch), nodes_(launch.access_ir.nodes), box_(box), group_size_(group_size),
-        agreements_(agreements), arithmetic_(box, room), ledger_(launch, box, arithmetic_),
+        agreements_(agreements), arithmetic_(box, room), table_(launch, box, arithmetic_),
         private_starts_(launch.extents.size()) {}
 
   void run_group(std::vector<Traffic> &traffic);
@@ -35,13 +35,13 @@ private:
   using Op = IrNode::Op;
   using Node = std::uint32_t;
 
-  // Only what is run for real changes the proof.
+  // Only the mode Real changes the proof.
   enum class Mode : std::uint8_t { Real, TryingToSkip, Widening };
 
-  // Of a part of the access IR that was not run for real.
+  // The outcome of running a part of the access IR without changing the proof.
   struct Trial {
     Frame frame;
-    Trail trail;
+    SequenceHash events;
     bool raises_doubt = false;
     std::vector<std::pair<const IrAccess *, Value>> accesses;
   };
@@ -59,17 +59,17 @@ private:
 
     struct {
       State start; // Only where a skip is tried next.
-      Trail trail;
+      SequenceHash events;
       double work = 0;
-      bool is_repeat = false; // It left the same trail as the one before.
+      bool is_repeat = false; // It had the same sequence hash as the round before.
       bool has_barrier = false;
     } last;
   };
 
   // interpreter.cpp
   void merge(State &into, State &&from);
-  // Where paths have joined: what follows is certain if all that came here go on to it.
-  void restore_certainty(bool before) { visitor_.is_certain = before && !frame_.has_jumps(); }
+  // After paths have joined, what follows is certain to run unless one of them has jumped away.
+  void restore_certainty(bool before) { accessor_.is_certain = before && !frame_.has_jumps(); }
   [[nodiscard]] double work() const { return static_cast<double>(launch_.steps) + other_work_; }
   Value call(std::size_t index, std::span<const Value> arguments);
   Value call_from(Node index);
@@ -90,7 +90,7 @@ private:
   // narrowing.cpp
   std::vector<const IrNode *> assignments_in(std::vector<Node> pending);
   Value peek(Node index, unsigned depth = 0);
-  // Narrows variables to the values with which a test, just made, comes out so.
+  // Narrows variables to the values for which the test that was just made has this outcome.
   void assume(Node test, bool holds);
   void assume_equality(const IrNode &node, bool holds);
   void assume_order(const IrNode &type, Node small, Node large, std::int64_t gap);
@@ -114,18 +114,18 @@ private:
   std::optional<Triple> group_size_;
   Agreements &agreements_;
   Arithmetic arithmetic_;
-  Ledger ledger_;
+  AccessTable table_;
   std::int64_t private_bytes_ = 0;
   // Where each object that has been declared starts in PrivateBytes.
   std::vector<std::optional<std::int64_t>> private_starts_;
 
   Triple local_id_{};
-  Visitor visitor_;
+  Accessor accessor_;
   Frame frame_;
   Mode mode_ = Mode::Real;
   Trial *trial_ = nullptr; // Unless the mode is Real.
-  Trail trail_;            // Of the current round: its decisions, and all that the ledger follows.
-  double other_work_ = 0;  // That of skipped rounds, less the steps of trials.
+  SequenceHash events_;    // The current round's branches, and the accesses that the table follows.
+  double other_work_ = 0;  // The work of skipped rounds, less the steps of trials.
   unsigned depth_ = 0;
   std::uint64_t open_loops_ = 0; // Runs of loops so far whose work is unknown.
   unsigned loops_ = 0;           // Around the code being run.

@@ -1,10 +1,10 @@
-// A loop is run round by round, with two ways out of that.
+// A loop is interpreted one round (iteration) at a time, with two shortcuts.
 //
-// Skipping: once two rounds have left the same trail, the next is tried with its number left open,
-// guessing that each variable keeps moving as it did. If that leaves the same trail again and bears
-// the guess out, all those rounds would tell the ledger nothing new.
+// Skipping: once two rounds have the same sequence hash, the next is tried with a symbolic round
+// number, guessing that each variable keeps changing by the same amount. If that gives the same
+// hash and confirms the guess, those rounds would add nothing to the access table.
 //
-// Widening: where no end is in sight, one round is run from a state that stands for all.
+// Widening: if the number of rounds is unknown, one is run from a state that covers all of them.
 #include "runtime/proof/interpreter.h"
 
 #include <algorithm>
@@ -25,7 +25,7 @@ constexpr unsigned most_amendments = 4;
 // A launch that can be stopped answers within this many steps of each work-item.
 constexpr double most_unguarded_work = 1e6;
 
-// Ever fewer are tried, so that a loop whose rounds all differ loses little.
+// Skips are tried ever more rarely, so that they cost little in a loop whose rounds all differ.
 bool tries_skip_after(std::uint64_t rounds) { return rounds >= 2 && std::has_single_bit(rounds); }
 
 State moving_on(const State &earlier, State now) {
@@ -40,7 +40,7 @@ State moving_on(const State &earlier, State now) {
   return now;
 }
 
-// Opens the side on which `next` reaches further, as far as `any` of its type.
+// Widens `range` on each side where `next` exceeds it, up to `any`, the range of its type.
 Value opened(Value range, const Value &next, const Value &any) {
   constexpr std::int64_t far = Value::limit / 2; // Leaves room for arithmetic.
   if (range.object != next.object)
@@ -61,7 +61,7 @@ void Interpreter::loop(const IrNode &node) {
   Rounds rounds{node, path_, launch_.kernel.can_be_stopped && launch_.doubts_site(node.number)};
   const double work_before = work();
   const std::uint64_t open_before = open_loops_;
-  const bool was_certain = visitor_.is_certain;
+  const bool was_certain = accessor_.is_certain;
   Frame outer{.breaking = std::exchange(frame_.breaking, {}),
               .continuing = std::exchange(frame_.continuing, {}),
               .stopping = std::exchange(frame_.stopping, {})};
@@ -80,8 +80,8 @@ void Interpreter::loop(const IrNode &node) {
   loops_ = outer_loops;
   is_guarded_ = was_guarded;
   path_ = rounds.path;
-  const bool must_listen = launch_.proof.is_long || was_guarded || open_loops_ != open_before;
-  if (mode_ == Mode::Real && must_listen && work() - work_before > most_unguarded_work)
+  const bool needs_guard = launch_.proof.is_long || was_guarded || open_loops_ != open_before;
+  if (mode_ == Mode::Real && needs_guard && work() - work_before > most_unguarded_work)
     launch_.doubt_loop(node.number);
   frame_.state = std::exchange(frame_.breaking, std::move(outer.breaking));
   // What follows must stay inside its objects after a time-out too, but nothing is reported then.
@@ -115,11 +115,11 @@ bool Interpreter::go_round(const Rounds &rounds) {
     assume(node.a, false);
     merge(frame_.breaking, std::exchange(frame_.state, std::move(going_on)));
     assume(node.a, true);
-    visitor_.is_certain = false;
+    accessor_.is_certain = false;
   }
   if (rounds.may_be_stopped)
     merge(frame_.stopping, State(frame_.state));
-  const bool was_certain = visitor_.is_certain;
+  const bool was_certain = accessor_.is_certain;
   if (mode_ == Mode::Real && !was_certain)
     launch_.proof.is_steady = false;
   run(node.b);
@@ -135,7 +135,7 @@ void Interpreter::go_round_and_note(Rounds &rounds) {
     launch_.spend(frame_.state.cost());
     rounds.last.start = frame_.state;
   }
-  Trail outer = std::exchange(trail_, {});
+  SequenceHash outer = std::exchange(events_, {});
   const double work_before = work();
   const std::uint64_t barriers_before = barriers_;
   path_ = mixed(rounds.path, rounds.done + 1);
@@ -143,11 +143,11 @@ void Interpreter::go_round_and_note(Rounds &rounds) {
   rounds.after_jumps += frame_.has_jumps() && !launch_.sites[rounds.loop.number]->is_finite ? 1 : 0;
   ++rounds.done;
   ++rounds.since_skip;
-  rounds.last.is_repeat = std::exchange(rounds.last.trail, trail_) == trail_;
+  rounds.last.is_repeat = std::exchange(rounds.last.events, events_) == events_;
   rounds.last.work = work() - work_before;
   rounds.last.has_barrier = barriers_ != barriers_before;
-  outer.add(trail_);
-  trail_ = outer;
+  outer.add(events_);
+  events_ = outer;
 }
 
 Interpreter::Trial Interpreter::try_out(Mode mode, const State &start, const auto &part) {
@@ -155,14 +155,14 @@ Interpreter::Trial Interpreter::try_out(Mode mode, const State &start, const aut
   launch_.spend(start.cost());
   Trial trial{.frame = {.state = start}};
   std::swap(trial.frame, frame_);
-  std::swap(trial.trail, trail_);
-  const std::tuple before(mode_, trial_, visitor_, barriers_);
+  std::swap(trial.events, events_);
+  const std::tuple before(mode_, trial_, accessor_, barriers_);
   mode_ = mode;
   trial_ = &trial;
   part();
-  std::tie(mode_, trial_, visitor_, barriers_) = before;
+  std::tie(mode_, trial_, accessor_, barriers_) = before;
   std::swap(trial.frame, frame_);
-  std::swap(trial.trail, trail_);
+  std::swap(trial.events, events_);
   other_work_ -= work() - work_before;
   return trial;
 }
@@ -174,14 +174,14 @@ void Interpreter::go_round_any_number_of_times(const Rounds &rounds) {
     launch_.proof.is_steady = false;
     ++open_loops_;
   }
-  trail_.add(mixed(3, node.number));
-  visitor_.is_certain = false;
+  events_.add(mixed(3, node.number));
+  accessor_.is_certain = false;
   std::vector<Value> &variables = frame_.state.variables;
   std::vector<Value> unknown = variables;
   const std::vector<const IrNode *> assignments = assignments_in({node.a, node.b, node.c});
   for (const IrNode *assignment : assignments)
     unknown[assignment->number] = Value::any(*assignment);
-  // A variable that only grows keeps its lower end, if another round bears that out.
+  // A variable that only grows keeps its lower end, if another round confirms that.
   bool is_settled = false;
   for (unsigned guess = 0; guess < most_guesses && !is_settled && mode_ != Mode::Widening;
        ++guess) {
@@ -227,7 +227,7 @@ void Interpreter::skip_agreed_rounds(Rounds &rounds) {
   barriers_ = mixed(barriers_, skipped);
 }
 
-// Returns how many it skipped. `may_be_endless` says that to reach `most` means just that.
+// Returns how many it skipped. With `may_be_endless`, a loop that reaches `most` counts as endless.
 std::int64_t Interpreter::skip_rounds(Rounds &rounds, std::int64_t most, bool may_be_endless) {
   if (!rounds.last.is_repeat || most < fewest_to_skip)
     return 0;
@@ -241,7 +241,7 @@ std::int64_t Interpreter::skip_rounds(Rounds &rounds, std::int64_t most, bool ma
       break;
     Trial trial = try_out(Mode::TryingToSkip, guess, [&] { go_round(rounds); });
     const std::int64_t count = arithmetic_.rounds();
-    if (trial.raises_doubt || trial.trail != rounds.last.trail || count < fewest_to_skip ||
+    if (trial.raises_doubt || trial.events != rounds.last.events || count < fewest_to_skip ||
         !trial.frame.state.is_reached()) {
       if (count == hoped) // Else the rounds that have been dropped may be to blame.
         break;
@@ -252,7 +252,7 @@ std::int64_t Interpreter::skip_rounds(Rounds &rounds, std::int64_t most, bool ma
       break;
     } else {
       take_over(trial, guess);
-      trail_.add(rounds.last.trail, count);
+      events_.add(rounds.last.events, count);
       other_work_ += rounds.last.work * static_cast<double>(count);
       rounds.done += count;
       rounds.since_skip = 0;
@@ -262,8 +262,8 @@ std::int64_t Interpreter::skip_rounds(Rounds &rounds, std::int64_t most, bool ma
   return 0;
 }
 
-// Mends the guess wherever a round that starts from it ends outside the next one's. Returns whether
-// there was any need.
+// Widens the guess for each variable that ends a round outside what was guessed for the next round.
+// Returns whether there was such a variable.
 bool Interpreter::loosen(State &guess, const State &after, bool wholly) {
   bool was_wrong = false;
   for (std::size_t index = 0; index < guess.variables.size(); ++index) {
@@ -283,7 +283,7 @@ bool Interpreter::loosen(State &guess, const State &after, bool wholly) {
 
 void Interpreter::take_over(Trial &trial, const State &guess) {
   for (const auto &[access, at] : trial.accesses)
-    ledger_.note_reach(*access, at);
+    table_.note_reach(*access, at);
   for (const auto jump : {&Frame::breaking, &Frame::returning, &Frame::stopping}) {
     for (Value &value : (trial.frame.*jump).variables)
       value = arithmetic_.in_any_round(value);

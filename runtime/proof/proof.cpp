@@ -99,7 +99,7 @@ bool has_local_memory(const Manifest &manifest, const Kernel &kernel) {
   });
 }
 
-// Each with whether it is proven.
+// Calls `visit` with each site and whether it is proven.
 void for_sites(const Manifest &manifest, const Proven &proven, const auto &visit) {
   std::size_t number = 0;
   for (const Function &function : manifest.functions)
@@ -190,6 +190,12 @@ Proven with_written_buffers(const Proof &proof, const Manifest &manifest, const 
 }
 
 bool leaves_nothing_to_check(const Proven &proven, const Manifest &manifest, const Checks &checks) {
+  // A proof says nothing about any check but these, so a new check always runs on the device.
+  Checks others = checks;
+  others.bounds = others.loops = others.races = others.barriers = others.uninit =
+      others.arithmetic = false;
+  if (others != Checks::all(false))
+    return false;
   bool leaves_a_site = false;
   for_sites(manifest, proven, [&](const Site &site, bool is_proven) {
     const bool is_checked = site.kind == Site::Kind::Loop

@@ -29,13 +29,13 @@ struct State {
   }
 };
 
-// Besides the state: those with which jumps have left, and are yet to arrive.
+// The current state, and those of the jumps that have yet to reach their targets.
 struct Frame {
   State state;
   State breaking;
   State continuing;
   State returning;
-  State stopping; // Were the loop's guard to end it.
+  State stopping; // The state after the loop if its guard ends it.
 
   [[nodiscard]] bool has_jumps() const {
     return breaking.is_reached() || continuing.is_reached() || returning.is_reached();

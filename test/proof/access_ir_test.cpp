@@ -169,9 +169,9 @@ void check_byte(const std::vector<Touch> &touches, const Proven &proven) {
     return seen.emplace(touch.item, touch.epoch, touch.site).second;
   });
   for (const Touch &one : distinct) {
-    const bool is_unwatched =
+    const bool has_no_race_check =
         proven.unshared[one.object] || (!one.writes && proven.sites[one.site]);
-    if (is_unwatched && one.object != Own) {
+    if (has_no_race_check && one.object != Own) {
       ASSERT_FALSE(std::ranges::any_of(distinct, [&](const Touch &other) {
         return (one.writes || other.writes) && one.item != other.item &&
                (one.group() != other.group() || one.epoch == other.epoch);

@@ -160,7 +160,7 @@ TEST(Arithmetic, ContainsWhatCComputes) {
   EXPECT_GT(tally.splits, tally.trials / 10);
 }
 
-// Who touches each byte. A footprint counts as one visitor for each group in its box.
+// Who touches each byte. A footprint counts as one accessor for each group in its box.
 class Bytes {
 public:
   void add(std::size_t index, const Footprint &footprint, Stretch stretch, bool is_write) {
@@ -169,20 +169,21 @@ public:
       const Number moved = dot(footprint.steps, {group % count[0], group / count[0] % count[1],
                                                  group / count[0] / count[1]});
       for (Number byte = stretch.begin + moved; byte < stretch.end + moved; ++byte) {
-        visitors_[byte].emplace(index, group);
+        accessors_[byte].emplace(index, group);
         if (is_write)
           written.insert(byte);
       }
     }
   }
   [[nodiscard]] bool conflict() const {
-    return std::ranges::any_of(written, [&](Number byte) { return visitors_.at(byte).size() > 1; });
+    return std::ranges::any_of(written,
+                               [&](Number byte) { return accessors_.at(byte).size() > 1; });
   }
 
   std::set<Number> written;
 
 private:
-  std::map<Number, std::set<std::pair<std::size_t, Number>>> visitors_;
+  std::map<Number, std::set<std::pair<std::size_t, Number>>> accessors_;
 };
 
 std::set<Number> bytes_in(const Stretches &stretches) {

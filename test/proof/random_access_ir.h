@@ -1,4 +1,4 @@
-// A random kernel, as the rewriter would have drawn it. Its objects are arrays of bytes.
+// A random kernel, as the rewriter would have built its access IR. Its objects are arrays of bytes.
 #pragma once
 
 #include "runtime/common/model/rewrite.h"
@@ -28,9 +28,9 @@ public:
           {.object = Tile, .read = true, .written = true, .init_shadow = {.tests = true}});
     for (IrNode &type : types_)
       type = one_in(2) ? int_type : any_type();
-    draw_function();
+    build_function();
     is_in_kernel_ = true;
-    draw_function();
+    build_function();
   }
 
   RewriteResult program;
@@ -184,7 +184,7 @@ private:
 
   Node block(int depth) { return then({statement(depth), one_in(2) ? 0 : block(depth)}); }
 
-  void draw_function() {
+  void build_function() {
     Node body = is_in_kernel_ ? then({add(Op::Declare, {}, {}, Own), then({block(3), block(2)})})
                               : block(1);
     for (Number index = 0; index < variables; ++index)

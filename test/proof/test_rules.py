@@ -190,7 +190,7 @@ def test_right_launches_are_proven_and_no_fault_is(kcheck):
     assert found >= set(planted) and len(planted) == 14
 
 
-def test_reads_go_unwatched_where_only_writes_meet(kcheck):
+def test_reads_get_no_race_check_where_only_writes_conflict(kcheck):
     outcome = kcheck.run([HOST, kcheck.write(OVERLAPPING_WRITES)], "--stats", "--checks=-uninit")
     launches = {finding["kind"]: finding["launch"] for finding in outcome.findings}
     assert launches == {"same-value-write": 1, "data-race": 2}

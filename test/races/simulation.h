@@ -64,9 +64,9 @@ public:
     const unsigned kind = kinds.at(static_cast<std::size_t>(act));
     if constexpr (!HasSubGroups)
       if (shape_.checks_in_place) {
-        const auto watch = shape_.cell_words == KC_SMALL_CELL_WORDS ? library::kc_check_race_small
+        const auto check = shape_.cell_words == KC_SMALL_CELL_WORDS ? library::kc_check_race_small
                                                                     : library::kc_check_race_inline;
-        watch(&item, site, object_, 0, 4, kind, 0);
+        check(&item, site, object_, 0, 4, kind, 0);
         return;
       }
     kc_check_race(&item, site, object_, 0, 4, kind, 0);

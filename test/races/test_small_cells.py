@@ -19,7 +19,7 @@ def test_the_shadow_is_three_times_what_is_written(kcheck, operator):
     assert row["bytes"] == {"cells": 3 * 4 * 4096, "marks": 0, "written": 4 * 4096}
 
 
-def test_the_first_site_of_the_first_work_item_is_a_witness(kcheck):
+def test_the_first_site_of_the_first_work_item_is_recorded(kcheck):
     outcome = kcheck.check("""
         // kcheck-launch: k global=2 local=2 out=[2]
         kernel void k(global int *out) {

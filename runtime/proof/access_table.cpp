@@ -1,4 +1,4 @@
-#include "runtime/proof/ledger.h"
+#include "runtime/proof/access_table.h"
 
 #include <algorithm>
 #include <bit>
@@ -16,7 +16,7 @@ constexpr std::int64_t steps_per_access = 8;
 
 } // namespace
 
-bool Ledger::allows(const IrAccess &access, const Value &at) const {
+bool AccessTable::allows(const IrAccess &access, const Value &at) const {
   if (!at.object)
     return false;
   const Extent &extent = launch_.extents[*at.object];
@@ -28,17 +28,17 @@ bool Ledger::allows(const IrAccess &access, const Value &at) const {
          !(extent.forbids_reads && access.reads) && !(extent.forbids_writes && access.writes);
 }
 
-bool Ledger::follows_races_on(const Extent &extent) const {
+bool AccessTable::follows_races_on(const Extent &extent) const {
   return extent.region && !extent.is_aside && launch_.regions[*extent.region].is_followed;
 }
 
-bool Ledger::follows(unsigned object) const {
+bool AccessTable::follows(unsigned object) const {
   const Extent &extent = launch_.extents[object];
   return follows_races_on(extent) ||
          (extent.tests_local_init && launch_.proof.proven.written[object]);
 }
 
-void Ledger::note_reach(const IrAccess &access, const Value &at) {
+void AccessTable::note_reach(const IrAccess &access, const Value &at) {
   if (!at.object)
     return;
   const Value range = arithmetic_.flat(at);
@@ -48,7 +48,7 @@ void Ledger::note_reach(const IrAccess &access, const Value &at) {
       std::max(reach.end, std::min(range.high + access.bytes, launch_.extents[*at.object].size));
 }
 
-void Ledger::note(const IrAccess &access, const Value &at, const Visitor &visitor) {
+void AccessTable::note(const IrAccess &access, const Value &at, const Accessor &accessor) {
   Proof &proof = launch_.proof;
   proof.passes_gaps_on |= access.is_struct && access.reads;
   if (!at.object) {
@@ -61,7 +61,7 @@ void Ledger::note(const IrAccess &access, const Value &at, const Visitor &visito
     }
     return;
   }
-  if (const std::tuple visit(&access, at, visitor);
+  if (const std::tuple visit(&access, at, accessor);
       !at.is_exact() && std::exchange(last_scattered_, visit) == visit)
     return;
   const unsigned object = *at.object;
@@ -73,12 +73,12 @@ void Ledger::note(const IrAccess &access, const Value &at, const Visitor &visito
     launch_.doubt_site(access.site);
   const Extent &extent = launch_.extents[object];
   if (follows_races_on(extent))
-    note_race(access, at, object, visitor);
+    note_race(access, at, object, accessor);
   if (proof.proven.written[object] && extent.tests_local_init)
-    note_init(access, arithmetic_.flat(at), object, visitor);
+    note_init(access, arithmetic_.flat(at), object, accessor);
 }
 
-std::size_t Ledger::footprint_for(std::size_t region, const PerDimension &steps) {
+std::size_t AccessTable::footprint_for(std::size_t region, const PerDimension &steps) {
   std::vector<Footprint> &footprints = traffic_[region].footprints;
   launch_.spend(std::ssize(footprints));
   const std::size_t index =
@@ -88,12 +88,12 @@ std::size_t Ledger::footprint_for(std::size_t region, const PerDimension &steps)
   return index;
 }
 
-void Ledger::note_race(const IrAccess &access, const Value &at, unsigned object,
-                       const Visitor &visitor) {
+void AccessTable::note_race(const IrAccess &access, const Value &at, unsigned object,
+                            const Accessor &accessor) {
   const Extent &extent = launch_.extents[object];
   const std::size_t index = extent.region.value_or(0);
   const Region &region = launch_.regions[index];
-  // In local memory, groups are compared with nothing but themselves.
+  // Groups do not share local memory, so it does not matter how a place moves with the group.
   const Value place = region.is_local ? arithmetic_.flat(at) : at;
   const Stretch stretch{extent.start + place.low, extent.start + place.high + access.bytes};
   if (place.is_wild() || stretch.begin < 0 ||
@@ -104,23 +104,23 @@ void Ledger::note_race(const IrAccess &access, const Value &at, unsigned object,
   if (!region.is_local) {
     Traffic &traffic = traffic_[index];
     traffic.footprints[footprint].add(stretch, access.writes || access.is_atomic);
-    traffic.has_doubtful_write |= !visitor.is_certain || !place.is_exact() || access.reads ||
+    traffic.has_doubtful_write |= !accessor.is_certain || !place.is_exact() || access.reads ||
                                   std::popcount(access.lanes) * access.lane_bytes != access.bytes;
   }
-  const auto is_other = [&](std::uint32_t who) { return who != 0 && who != visitor.item; };
+  const auto is_other = [&](std::uint32_t who) { return who != 0 && who != accessor.item; };
   const std::int64_t first = stretch.begin / region.granule;
   const std::int64_t last = (stretch.end - 1) / region.granule;
   launch_.spend(steps_per_access + last - first);
-  std::array<Cell, page_cells> *page = nullptr;
+  std::array<ShadowCell, page_cells> *page = nullptr;
   for (std::int64_t number = first; number <= last; ++number) {
     if (page == nullptr || number % page_cells == 0) {
       const auto [entry, is_new] = pages_.try_emplace(
-          {index, footprint, region.is_local ? visitor.local_epoch : visitor.global_epoch,
+          {index, footprint, region.is_local ? accessor.local_epoch : accessor.global_epoch,
            number / page_cells});
       launch_.spend(is_new ? steps_per_page : 0);
       page = &entry->second;
     }
-    Cell &cell = (*page)[number % page_cells];
+    ShadowCell &cell = (*page)[number % page_cells];
     std::uint32_t &mine = access.is_atomic ? cell.atomic
                           : access.writes  ? cell.writer
                                            : cell.reader;
@@ -130,15 +130,15 @@ void Ledger::note_race(const IrAccess &access, const Value &at, unsigned object,
         return launch_.doubt_region(index);
       launch_.doubt_writes_in(index);
     }
-    mine = is_other(mine) ? several : visitor.item;
+    mine = is_other(mine) ? several : accessor.item;
   }
 }
 
-void Ledger::note_init(const IrAccess &access, const Value &range, unsigned object,
-                       const Visitor &visitor) {
+void AccessTable::note_init(const IrAccess &access, const Value &range, unsigned object,
+                            const Accessor &accessor) {
   const Extent &extent = launch_.extents[object];
   const std::int64_t granule = launch_.kernel.init_granule;
-  std::vector<Mark> &init_shadow = init_shadow_[object];
+  std::vector<InitCell> &init_shadow = init_shadow_[object];
   if (init_shadow.empty()) {
     launch_.spend(extent.size / granule);
     init_shadow.resize(extent.size / granule + 1);
@@ -147,12 +147,12 @@ void Ledger::note_init(const IrAccess &access, const Value &range, unsigned obje
     begin = std::clamp<std::int64_t>(begin, 0, extent.size) / granule;
     end = (std::clamp<std::int64_t>(end, 0, extent.size) + granule - 1) / granule;
     launch_.spend(end - begin);
-    for (Mark &mark : std::span(init_shadow).subspan(begin, end - begin)) {
-      if (access.reads && mark.writer != visitor.item)
-        mark.needed_in = std::min(mark.needed_in, visitor.local_epoch);
+    for (InitCell &cell : std::span(init_shadow).subspan(begin, end - begin)) {
+      if (access.reads && cell.writer != accessor.item)
+        cell.needed_in = std::min(cell.needed_in, accessor.local_epoch);
       if (sets) {
-        mark.writer = visitor.item;
-        mark.written_in = std::min(mark.written_in, visitor.local_epoch);
+        cell.writer = accessor.item;
+        cell.written_in = std::min(cell.written_in, accessor.local_epoch);
       }
     }
   };
@@ -161,17 +161,17 @@ void Ledger::note_init(const IrAccess &access, const Value &range, unsigned obje
       visit(range.low, range.high + access.bytes, false);
     return;
   }
-  // A write that the bounds check stops sets no mark.
-  const bool sets = access.writes && visitor.is_certain && launch_.proof.proven.sites[access.site];
+  // A write that the bounds check stops initialises nothing.
+  const bool sets = access.writes && accessor.is_certain && launch_.proof.proven.sites[access.site];
   for (std::int64_t lane = 0; access.lanes >> lane != 0; ++lane)
     if ((access.lanes >> lane & 1) != 0)
       visit(range.low + lane * access.lane_bytes, range.low + (lane + 1) * access.lane_bytes, sets);
 }
 
-void Ledger::close(std::vector<Traffic> &all) {
+void AccessTable::close(std::vector<Traffic> &all) {
   for (const auto &[object, init_shadow] : init_shadow_)
-    if (std::ranges::any_of(init_shadow, [](const Mark &mark) {
-          return mark.needed_in != UINT32_MAX && mark.written_in >= mark.needed_in;
+    if (std::ranges::any_of(init_shadow, [](const InitCell &cell) {
+          return cell.needed_in != UINT32_MAX && cell.written_in >= cell.needed_in;
         }))
       launch_.proof.proven.written[object] = false;
   for (std::size_t region = 0; region < all.size(); ++region) {

@@ -11,26 +11,26 @@ inline std::uint64_t mixed(std::uint64_t hash, std::uint64_t more) {
 }
 
 // The events are the digits of a number, which is kept modulo a prime.
-class Trail {
+class SequenceHash {
 public:
-  void add(std::uint64_t event) { add(Trail(event % prime, base)); }
-  void add(const Trail &more) {
+  void add(std::uint64_t event) { add(SequenceHash(event % prime, base)); }
+  void add(const SequenceHash &more) {
     *this = {(product(number_, more.scale_) + more.number_) % prime, product(scale_, more.scale_)};
   }
-  void add(Trail more, std::uint64_t times) {
+  void add(SequenceHash more, std::uint64_t times) {
     for (; times != 0; times /= 2, more.add(more))
       if (times % 2 != 0)
         add(more);
   }
 
-  Trail() = default;
-  friend bool operator==(const Trail &, const Trail &) = default;
+  SequenceHash() = default;
+  friend bool operator==(const SequenceHash &, const SequenceHash &) = default;
 
 private:
   static constexpr std::uint64_t prime = (std::uint64_t{1} << 61) - 1;
   static constexpr std::uint64_t base = 0x1d8e4e27c47d124fU;
 
-  Trail(std::uint64_t number, std::uint64_t scale) : number_(number), scale_(scale) {}
+  SequenceHash(std::uint64_t number, std::uint64_t scale) : number_(number), scale_(scale) {}
 
   static std::uint64_t product(std::uint64_t left, std::uint64_t right) {
     __extension__ using Wide = unsigned __int128;
