@@ -179,19 +179,6 @@ void check_operands(const Invocation &invocation) {
     fail_usage(fmt::format("'kcheck devices' takes no '{}'", invocation.operands[0]), command);
 }
 
-// With the process's id for %p, the machine's name for %h and % for %%.
-std::string name_for_process(std::string_view pattern) {
-  const std::map<std::string_view, std::string> marks{
-      {"%p", std::to_string(os::process_id())}, {"%h", os::host_name()}, {"%%", "%"}};
-  std::string name;
-  while (!pattern.empty()) {
-    const auto mark = marks.find(pattern.substr(0, 2));
-    name += mark != marks.end() ? mark->second : pattern.substr(0, 1);
-    pattern.remove_prefix(mark != marks.end() ? 2 : 1);
-  }
-  return name;
-}
-
 } // namespace
 
 Invocation parse_arguments(std::vector<std::string> words) {
@@ -219,10 +206,6 @@ Invocation parse_arguments(std::vector<std::string> words) {
   else
     os::set_variable(page_variable, "1");
   invocation.settings = settings_from_environment();
-  for (const auto output : {&Invocation::json, &Invocation::sarif, &Invocation::junit,
-                            &Invocation::html, &Invocation::lcov, &Invocation::timeline,
-                            &Invocation::saved_recording, &Invocation::new_suppressions})
-    invocation.*output = name_for_process(invocation.*output);
   invocation.settings.log_file = name_for_process(invocation.settings.log_file.native());
   check_operands(invocation);
   return invocation;

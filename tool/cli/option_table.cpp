@@ -1,10 +1,12 @@
 #include "tool/cli/option_table.h"
 
+#include "runtime/common/os/process.h"
 #include "runtime/opencl/rewriting/build_options.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 namespace kcheck {
 namespace {
@@ -77,22 +79,22 @@ constexpr auto own_options = std::to_array<CommandOption>({
      parse_dump},
     {"json", "KCHECK_JSON", "FILE", "", check | run | report,
      "Also write the report there; - prints it; %p is the process's id, %h the machine's name",
-     [](Invocation &i, Text value) { i.json = value; }},
+     [](Invocation &i, Text value) { i.json = name_for_process(value); }},
     {"sarif", "KCHECK_SARIF", "FILE", "", check | run | report, "The same, as SARIF 2.1.0",
-     [](Invocation &i, Text value) { i.sarif = value; }},
+     [](Invocation &i, Text value) { i.sarif = name_for_process(value); }},
     {"junit", "KCHECK_JUNIT", "FILE", "", check | run | report, "The same, as JUnit XML",
-     [](Invocation &i, Text value) { i.junit = value; }},
+     [](Invocation &i, Text value) { i.junit = name_for_process(value); }},
     {"html", "KCHECK_HTML", "FILE", "", check | run | report,
      "The same, as one page with the source and pictures",
-     [](Invocation &i, Text value) { i.html = value; }},
+     [](Invocation &i, Text value) { i.html = name_for_process(value); }},
     {"lcov", "KCHECK_LCOV", "FILE", "", profile | report,
      "Also write the lines' coverage, for genhtml",
-     [](Invocation &i, Text value) { i.lcov = value; }},
+     [](Invocation &i, Text value) { i.lcov = name_for_process(value); }},
     {"timeline", "KCHECK_TIMELINE", "FILE", "", profile,
      "Also write the launches as a timeline, for Perfetto",
-     [](Invocation &i, Text value) { i.timeline = value; }},
+     [](Invocation &i, Text value) { i.timeline = name_for_process(value); }},
     {"save", "KCHECK_SAVE", "FILE", "", debug, "Keep the recording there, to open it later",
-     [](Invocation &i, Text value) { i.saved_recording = value; }},
+     [](Invocation &i, Text value) { i.saved_recording = name_for_process(value); }},
     {"ex", "KCHECK_EX", "'COMMAND'", "\n", debug,
      "Also -ex. Run this command ahead of the prompt; repeatable",
      [](Invocation &i, Text value) { i.debugger_commands.emplace_back(value); }},
@@ -103,7 +105,7 @@ constexpr auto own_options = std::to_array<CommandOption>({
      [](Invocation &i, Text value) { i.dap = parse_flag(value); }},
     {"write-suppressions", "KCHECK_WRITE_SUPPRESSIONS", "FILE", "", check | run | report,
      "Add rules for all that is found to FILE, for --suppressions",
-     [](Invocation &i, Text value) { i.new_suppressions = value; }},
+     [](Invocation &i, Text value) { i.new_suppressions = name_for_process(value); }},
     {"config", "KCHECK_CONFIG", "FILE", "", check | run | instrument | report,
      "Read this in place of the nearest .kcheck.yaml; none reads nothing",
      [](Invocation &i, Text value) { i.config = value; }},
@@ -194,6 +196,18 @@ const char *command_name(Command command) {
     break;
   }
   return "kcheck FILE";
+}
+
+std::string name_for_process(std::string_view pattern) {
+  const std::map<std::string_view, std::string> marks{
+      {"%p", std::to_string(os::process_id())}, {"%h", os::host_name()}, {"%%", "%"}};
+  std::string name;
+  while (!pattern.empty()) {
+    const auto mark = marks.find(pattern.substr(0, 2));
+    name += mark != marks.end() ? mark->second : pattern.substr(0, 1);
+    pattern.remove_prefix(mark != marks.end() ? 2 : 1);
+  }
+  return name;
 }
 
 } // namespace kcheck
