@@ -24,6 +24,7 @@ add_test(NAME rewrite
          COMMAND ${KCHECK_PYTHON} ${KCHECK_LLVM_ROOT}/build/utils/lit/lit.py --succinct --verbose
                  --param build=${PROJECT_BINARY_DIR} --param llvm=${KCHECK_LLVM_ROOT}
                  ${CMAKE_CURRENT_SOURCE_DIR}/rewrite)
+add_test(NAME structure COMMAND ${KCHECK_PYTHON} ${PROJECT_SOURCE_DIR}/.ci/structure.py)
 
 # One test for each test/*/test_*.py, so that ctest can run them side by side.
 file(GLOB python_tests CONFIGURE_DEPENDS */test_*.py)
@@ -33,3 +34,10 @@ foreach(script IN LISTS python_tests)
   set_tests_properties(${name} PROPERTIES LABELS end-to-end
                        ENVIRONMENT "TEST_BUILD_DIR=${PROJECT_BINARY_DIR}")
 endforeach()
+
+# `test/run --quick` runs these and the unit tests. Between them they use every check, an
+# application, watches, the debugger, the profiler and the page. Keep them to about a minute.
+set_property(TEST rewrite structure cases/test_each_kind.py command/test_run_command.py
+                  debug/test_prompt.py findings/test_bounds.py findings/test_without_launch.py
+                  formats/test_recordings.py manual/test_manual.py
+             APPEND PROPERTY LABELS quick)

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,9 +11,26 @@ from typing import Any
 
 import pytest
 
-BUILD = Path(os.environ.get("TEST_BUILD_DIR", Path(__file__).parent.parent / "build")).resolve()
-HOST = Path(__file__).resolve().with_name("host.py")
-ON_DRIVER = HOST.with_name("on-driver")
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("TEST_BUILD_DIR", ROOT / "build")).resolve()
+HOST = ROOT / "test/host.py"
+DRIVERS = ["pocl", "intel", "rusticl"]
+
+# How every application that a test writes begins.
+PRELUDE = """\
+import os, signal, sys, time
+import numpy as np, pyopencl as cl
+context = cl.create_some_context(interactive=False)
+queue = cl.CommandQueue(context)
+def build(source):
+    return cl.Program(context, source).build()
+def buffer_of(values):
+    return cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
+def empty_buffer(size):
+    return cl.Buffer(context, cl.mem_flags.READ_WRITE, size)
+"""
+
+Command = list[str | Path]
 
 
 @dataclass
@@ -42,22 +60,36 @@ class Kcheck:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.wrapper: Command = []
         self.environment = {
             "OCL_ICD_VENDORS": "pocl.icd",
             **os.environ,
             "XDG_CACHE_HOME": str(BUILD / "test" / "cache"),
         }
 
+    def on(self, driver: str) -> "Kcheck":
+        """Runs all later commands with this driver of test/on-driver."""
+        self.wrapper = [ROOT / "test/on-driver", driver]
+        return self
+
     def __call__(self, *arguments: str | Path) -> Outcome:
         """Exactly these arguments. The report is read if they ask for `--json report.json`."""
         return self.bare([self.path, *arguments])
 
-    def bare(self, command: list[str | Path]) -> Outcome:
+    def start(self, *arguments: str | Path, **options: Any) -> "subprocess.Popen[str]":
+        """Starts kcheck with pipes for its streams, and does not wait for it."""
+        pipes: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        command = [*self.wrapper, self.path, *arguments]
+        return subprocess.Popen(
+            command, cwd=self.folder, env=self.environment, text=True, **(pipes | options)
+        )
+
+    def bare(self, command: Command) -> Outcome:
         """Any command, in the same folder and environment."""
         saved = self.folder / "report.json"
         saved.unlink(missing_ok=True)
         done = subprocess.run(
-            command,
+            [*self.wrapper, *command],
             cwd=self.folder,
             env=self.environment,
             stdin=subprocess.DEVNULL,
@@ -76,10 +108,15 @@ class Kcheck:
         (self.folder / name).write_bytes(source)
         return name
 
+    def application(self, *parts: str) -> Command:
+        """Writes a PyOpenCL program that goes on from PRELUDE, and gives the command to run it."""
+        script = PRELUDE + "".join(map(textwrap.dedent, parts))
+        return [sys.executable, "-u", self.write(script, "app.py")]
+
     def check(self, source: str | bytes, *options: str) -> Outcome:
         return self("--json", "report.json", *options, self.write(source))
 
-    def run(self, command: list[str | Path], *options: str) -> Outcome:
+    def run(self, command: Command, *options: str) -> Outcome:
         return self("run", "--json", "report.json", *options, "--", *command)
 
 

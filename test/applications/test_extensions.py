@@ -4,7 +4,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import ON_DRIVER
 
 
 @pytest.fixture(scope="session")
@@ -27,7 +26,6 @@ def program(tmp_path_factory):
     ],
 )
 def test_result_and_findings(kcheck, program, driver, way, printed, kinds, unchecked):
-    checked = [kcheck.path, "run", "--json", "report.json", "--", program, way]
-    outcome = kcheck.bare([ON_DRIVER, driver, *checked])
+    outcome = kcheck.on(driver).run([program, way])
     assert (outcome.stdout, outcome.kinds) == (printed + "\n", kinds), outcome.stderr
     assert outcome.summary["unchecked_launches"] == unchecked, outcome.stderr

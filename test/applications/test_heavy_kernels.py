@@ -1,23 +1,18 @@
 """A kernel moves to a tuned form of its checks once it proves heavy. Nothing else may change."""
 
 import json
-import sys
 
 APPLICATION = """
-    import json, pathlib, sys
-    import numpy as np, pyopencl as cl, pyopencl.cltypes
-
-    context = cl.create_some_context(interactive=False)
-    queue = cl.CommandQueue(context)
-    kernel = cl.Program(context, '''
+    import json, pathlib, pyopencl.cltypes
+    kernel = build('''
         kernel void add(global uint *out, local uint *tile, uint2 step, uint rounds) {
             uint sum = tile[get_local_id(0)] = step.x;
             #pragma unroll 2
             for (uint i = 0; i < rounds; i++) sum = sum * 3 + step.y;
             out[get_global_id(0) % 65536] += sum;
-        }''').build().add
+        }''').add
     out = np.zeros(65536, np.uint32)
-    buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=out)
+    buffer = buffer_of(out)
     kernel.set_args(buffer, cl.LocalMemory(64), cl.cltypes.make_uint2(5, 1), np.uint32(1))
     builds = []
     for items, rounds in json.loads(sys.argv[1]):
@@ -30,12 +25,8 @@ APPLICATION = """
 
 
 def launch(kcheck, *launches):
-    kcheck.environment |= {
-        "OCL_ICD_VENDORS": "pocl.icd",
-        "POCL_CACHE_DIR": f"{kcheck.folder}/driver",
-    }
-    script = kcheck.write(APPLICATION, "application.py")
-    outcome = kcheck.run([sys.executable, script, json.dumps(launches)], "--no-proofs")
+    kcheck.on("pocl").environment["POCL_CACHE_DIR"] = f"{kcheck.folder}/driver"
+    outcome = kcheck.run([*kcheck.application(APPLICATION), json.dumps(launches)], "--no-proofs")
     assert not outcome.report["unchecked"], outcome.stderr
     return outcome, json.loads(outcome.stdout)
 

@@ -1,13 +1,7 @@
 """Buffers over host memory, and shared virtual memory, at any address."""
 
-import sys
-
 APPLICATION = """
-    import numpy as np, pyopencl as cl
-
-    context = cl.create_some_context(interactive=False)
-    queue = cl.CommandQueue(context)
-    program = cl.Program(context, '''
+    program = build('''
         kernel void whole(global float4 *p) { p[get_global_id(0)] *= 2; }
         kernel void lanes(global float4 *p) { ((global float *)p)[get_global_id(0)] *= 2; }
         kernel void loaded(global float *p) {
@@ -15,7 +9,7 @@ APPLICATION = """
         }
         kernel void cast(global float *p) { ((global float4 *)p)[get_global_id(0)] *= 2; }
         kernel void peeled(global float *p) { ((global float4 *)(p + 3))[get_global_id(0)] *= 2; }
-    ''').build()
+    ''')
 
     def over_host(skew):
         room = np.ones(256, np.float32)
@@ -29,8 +23,8 @@ APPLICATION = """
 
 
 def run(kcheck, launches):
-    kcheck.environment["OCL_ICD_VENDORS"] = "pocl.icd"  # It works on the host's memory in place.
-    outcome = kcheck.run([sys.executable, kcheck.write(APPLICATION + launches, "application.py")])
+    # PoCL works on the host's memory in place.
+    outcome = kcheck.on("pocl").run(kcheck.application(APPLICATION, launches))
     assert not outcome.report["unchecked"], outcome.stderr
     return outcome
 

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from conftest import HOST, ON_DRIVER
+from conftest import HOST
 
 # By itself, it takes 6 of the usual 8 MiB.
 SOURCE = """
@@ -21,18 +21,16 @@ SOURCE = """
 @pytest.mark.parametrize("driver", ["pocl", "pocl7"])
 @pytest.mark.parametrize("is_alone", [True, False])
 def test_large_group_with_large_arrays(kcheck, driver, is_alone):
-    checked = [kcheck.path, "run", "--json", "report.json", "--", HOST, kcheck.write(SOURCE)]
-    if is_alone:
-        checked = [ON_DRIVER, driver, *checked]
-    else:
+    kcheck.on(driver)
+    if not is_alone:
         # Given two platforms, the loader starts both before it loads kcheck.
         vendors = kcheck.folder / "vendors"
         vendors.mkdir()
         shutil.copy("/etc/OpenCL/vendors/rusticl.icd", vendors)
         copy = 'find "$OCL_ICD_VENDORS" -name "pocl*.icd" -exec cp {} vendors ";"'
-        assert kcheck.bare([ON_DRIVER, driver, "sh", "-c", copy]).status == 0
-        kcheck.environment["OCL_ICD_VENDORS"] = str(vendors)
-    outcome = kcheck.bare(checked)
+        assert kcheck.bare(["sh", "-c", copy]).status == 0
+        kcheck.wrapper = ["env", f"OCL_ICD_VENDORS={vendors}"]
+    outcome = kcheck.run([HOST, kcheck.write(SOURCE)])
     assert (outcome.status, outcome.kinds) == (0, ["uninitialized-read"]), outcome.stderr
     assert not outcome.report["unchecked"]
 

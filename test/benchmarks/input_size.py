@@ -6,9 +6,8 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Callable
-from pathlib import Path
 
-KCHECK = Path(__file__).resolve().parents[2] / "build" / "bin" / "kcheck"
+from measure import KCHECK
 
 
 def kernel(body: str, before: str = "") -> str:

@@ -1,6 +1,3 @@
-from matrix import cells_and_cases, verify
+from matrix import make_test, pairs_on
 
-
-@cells_and_cases("application")
-def test_case(kcheck, cell, case, runtime_only):
-    verify(kcheck, cell, case, runtime_only)
+test_case = make_test(pairs_on("application"))

@@ -26,10 +26,8 @@ NEWER = [read_case(path) for path in sorted(HERE.glob("opencl2/*.cl"))]
 
 
 def run_on(kcheck, driver, source, checked=True):
-    command = [HOST, kcheck.write(source)]
-    if checked:
-        command = [kcheck.path, "run", "--no-proofs", "--json", "report.json", "--", *command]
-    outcome = kcheck.bare([HERE.parent / "on-driver", driver, *command])
+    command = [HOST, kcheck.on(driver).write(source)]
+    outcome = kcheck.run(command, "--no-proofs") if checked else kcheck.bare(command)
     if checked and "loop-cap" in outcome.kinds:
         return outcome, None
     assert outcome.status in (0, 1, 2) and outcome.stdout, outcome.stderr
@@ -81,9 +79,6 @@ def test_enqueueing_from_the_device_runs_unchecked_and_says_why(kcheck):
 
 def test_pipes_carry_their_packets_and_are_accounted_for(kcheck):
     script = '''
-        import numpy as np, pyopencl as cl
-        context = cl.create_some_context(interactive=False)
-        queue = cl.CommandQueue(context)
         program = cl.Program(context, """
             kernel void send(write_only pipe int packets) {
                 int value = get_global_id(0) + 1;
@@ -94,14 +89,12 @@ def test_pipes_carry_their_packets_and_are_accounted_for(kcheck):
             }""").build("-cl-std=CL2.0")
         pipe = cl.Pipe(context, cl.mem_flags.READ_WRITE, 4, 16, ())
         out = np.zeros(4, np.int32)
-        buffer = cl.Buffer(context, cl.mem_flags.READ_WRITE, out.nbytes)
+        buffer = empty_buffer(out.nbytes)
         program.send(queue, (4,), None, pipe)
         program.receive(queue, (4,), None, pipe, buffer)
         cl.enqueue_copy(queue, out, buffer)
         print(sorted(out.tolist()))
     '''
-    checked = [kcheck.path, "run", "--json", "report.json", "--", "/usr/bin/python3"]
-    script = kcheck.write(script, "pipes.py")
-    outcome = kcheck.bare([HERE.parent / "on-driver", "intel", *checked, script])
+    outcome = kcheck.on("intel").run(kcheck.application(script))
     assert (outcome.stdout, outcome.kinds) == ("[1, 2, 3, 4]\n", []), outcome.stderr
     assert any("pipe" in entry["reason"] for entry in outcome.report["unchecked"]), outcome.stderr

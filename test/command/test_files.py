@@ -1,7 +1,6 @@
 """`kcheck FILE`: what reaches the device, and what comes back."""
 
 import signal
-import subprocess
 
 import numpy as np
 
@@ -128,14 +127,7 @@ def test_the_cap_comes_before_the_timeout(kcheck):
 
 def test_an_interrupt_still_reports(kcheck):
     options = ["--loop-cap=0", "--timeout=0", "--json=saved.json", kcheck.write(ENDLESS)]
-    with subprocess.Popen(
-        [kcheck.path, *options],
-        cwd=kcheck.folder,
-        env=kcheck.environment,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-    ) as command:
+    with kcheck.start(*options) as command:
         assert "[out-of-bounds]" in command.stderr.readline()
         command.terminate()
         assert "interrupted while" in command.stderr.read()

@@ -1,7 +1,6 @@
 """Folders, the cache of results, fragments and .kcheck.yaml."""
 
 import signal
-import subprocess
 
 import pytest
 
@@ -101,13 +100,7 @@ def test_an_interrupt_ends_every_file_and_still_reports(kcheck):
     for name in "x.cl", "y.cl", "z.cl":
         kcheck.write("kernel void k(global volatile int *p) { while (*p >= 0); }", name)
     options = ["--loop-cap=0", "--timeout=0", "--jobs=2", "--json=saved.json", "."]
-    with subprocess.Popen(
-        [kcheck.path, *options],
-        cwd=kcheck.folder,
-        env=kcheck.environment,
-        stderr=subprocess.PIPE,
-        text=True,
-    ) as command:
+    with kcheck.start(*options) as command:
         assert "[out-of-bounds]" in command.stderr.readline()
         command.terminate()
         command.stderr.read()

@@ -3,53 +3,35 @@
 import os
 import pty
 import signal
-import subprocess
 import sys
 
 import pytest
 
 SPILL = """
-import os, sys, numpy, pyopencl as cl
-context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
-queue = cl.CommandQueue(context)
-program = cl.Program(context, "kernel void k(global int *p) { p[4] = 1; }").build()
-program.k(queue, (1,), None, cl.Buffer(context, cl.mem_flags.READ_WRITE, 16))
+program = build("kernel void k(global int *p) { p[4] = 1; }")
+program.k(queue, (1,), None, empty_buffer(16))
 queue.finish()
 """
-
-
-def start(kcheck, script, *options):
-    pipe = subprocess.PIPE
-    return subprocess.Popen(
-        [kcheck.path, "run", *options, "--", sys.executable, "-c", script],
-        cwd=kcheck.folder,
-        env=kcheck.environment,
-        stdin=pipe,
-        stdout=pipe,
-        stderr=pipe,
-        text=True,
-    )
 
 
 @pytest.mark.parametrize(
     ("ending", "status"), [("", 1), ("sys.exit(7)", 7), ("os.kill(os.getpid(), 9)", 137)]
 )
 def test_findings_survive_any_end(kcheck, ending, status):
-    outcome = kcheck.run([sys.executable, "-c", SPILL + ending])
+    outcome = kcheck.run(kcheck.application(SPILL, ending))
     assert (outcome.status, outcome.kinds) == (status, ["out-of-bounds"])
     assert ("SIGKILL" in outcome.stderr) == (status == 137)
 
 
 def test_a_cause_is_shown_once_over_all_processes(kcheck):
-    script = kcheck.write(SPILL, "spill.py")
-    command = f"{sys.executable} {script}; {sys.executable} {script}"
-    outcome = kcheck.run(["sh", "-c", command], "--log-file", "log")
+    twice = ["sh", "-c", '"$@"; "$@"', "sh", *kcheck.application(SPILL)]
+    outcome = kcheck.run(twice, "--log-file", "log")
     assert outcome.findings[0]["count"] == 2 and outcome.stderr == ""
     assert (kcheck.folder / "log").read_text().count("[out-of-bounds]") == 1
 
 
 def test_findings_appear_while_the_application_runs(kcheck):
-    with start(kcheck, SPILL + "print(input())") as command:
+    with kcheck.start("run", "--", *kcheck.application(SPILL, "print(input())")) as command:
         assert "[out-of-bounds]" in command.stderr.readline()
         assert command.communicate("still here\n")[0] == "still here\n"
 
@@ -59,7 +41,7 @@ def test_a_signal_sent_to_kcheck_goes_to_the_application(kcheck):
         "import signal, sys; signal.signal(signal.SIGTERM, lambda *_: sys.exit(5));"
         "print(flush=True); input()"
     )
-    with start(kcheck, script) as command:
+    with kcheck.start("run", "--", sys.executable, "-c", script) as command:
         command.stdout.readline()
         command.terminate()
         assert command.wait() == 5

@@ -1,7 +1,5 @@
 """However an editor saved a kernel, and wherever, its findings are the same."""
 
-import sys
-
 import pytest
 
 SOURCE = b"""\
@@ -38,11 +36,8 @@ SAVED = {
 
 # It passes the bytes on as they are, as a C program does.
 APPLICATION = """
-import sys, pyopencl as cl
-context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
-queue = cl.CommandQueue(context)
 program = cl.Program(context, open(sys.argv[1], "rb").read()).build("-I.", cache_dir=False)
-program.k(queue, (4,), (4,), cl.Buffer(context, cl.mem_flags.READ_WRITE, 12)).wait()
+program.k(queue, (4,), (4,), empty_buffer(12)).wait()
 """
 
 
@@ -68,7 +63,7 @@ def test_as_a_file(kcheck, folder):
 
 def test_through_an_application(kcheck, folder):
     (kcheck.folder / folder / "near.h").rename(kcheck.folder / "near.h")
-    command = [sys.executable, "-c", APPLICATION, f"{folder}/kernel.cl"]
+    command = [*kcheck.application(APPLICATION), f"{folder}/kernel.cl"]
     outcome = kcheck.run(command, "--checks=bounds,races", "--source-dir", folder)
     found = [(kind, file.split("/")[-1], *at) for kind, file, *at in places(outcome)]
     assert sorted(found) == FINDINGS, outcome.stderr

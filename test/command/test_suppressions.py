@@ -1,7 +1,5 @@
 """Comments and files that hide findings."""
 
-import sys
-
 SPILLS = """
     #define PUT(i) p[i] = 1 /* kcheck-ignore: out-of-bounds */
     // kcheck-launch: k global=2 p=[4] q=[1]
@@ -92,20 +90,16 @@ def test_rules_that_match_nothing_are_reported(kcheck):
 
 def test_a_hidden_error_does_not_stop_an_application(kcheck):
     script = """
-        import sys, pyopencl as cl
-        context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
-        queue = cl.CommandQueue(context)
-        program = cl.Program(context, '''
+        program = build('''
             kernel void known(global int *p) { p[4] = 1; }
-            kernel void fresh(global int *p) { p[5] = 1; }''').build()
+            kernel void fresh(global int *p) { p[5] = 1; }''')
         for kernel in program.known, program.fresh:
-            kernel(queue, (1,), None, cl.Buffer(context, cl.mem_flags.READ_WRITE, 16))
+            kernel(queue, (1,), None, empty_buffer(16))
             queue.finish()
             print("went on", flush=True)
     """
     kcheck.write('out-of-bounds kernel=known file="<program *>"', "rules")
-    command = [sys.executable, kcheck.write(script, "host.py")]
-    outcome = kcheck.run(command, "--stop-on-error", "--suppressions", "rules")
+    outcome = kcheck.run(kcheck.application(script), "--stop-on-error", "--suppressions", "rules")
     assert (outcome.status, outcome.stdout) == (1, "went on\n")
     assert [finding["kernel"] for finding in outcome.findings] == ["fresh"]
     assert outcome.summary["suppressed"] == 1

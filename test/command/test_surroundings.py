@@ -1,10 +1,9 @@
 """Drivers' variables, an unwritable home, colons in paths, and hosts that add to a file's text."""
 
-import sys
-
 import pytest
+from conftest import BUILD
 
-APPLICATION = "test/layer/example_application"
+APPLICATION = BUILD / "test/layer/example_application"
 SHIFTED = """
     // kcheck-launch: add global=4 out=[4]
     #ifndef SHIFT
@@ -16,8 +15,7 @@ SPILL = "\nkernel void add(global int *out) {\n    out[get_global_id(0) + 4] += 
 
 
 def run_source(kcheck, name, *options):
-    application = kcheck.path.parent.parent / APPLICATION
-    return kcheck.run([application, "build", name, "add=4", "show"], *options)
+    return kcheck.run([APPLICATION, "build", name, "add=4", "show"], *options)
 
 
 def test_the_drivers_own_build_options_count(kcheck):
@@ -29,17 +27,14 @@ def test_the_drivers_own_build_options_count(kcheck):
 
 
 def test_pyopencls_cache_follows_the_drivers_options(kcheck):
-    script = """if True:
-        import pyopencl as cl
-        context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
-        program = cl.Program(context, open("kernel.cl").read()).build()
-        buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=bytes(16))
-        program.add(cl.CommandQueue(context), (4,), None, buffer).wait()
+    script = """
+        program = build(open("kernel.cl").read())
+        program.add(queue, (4,), None, buffer_of(bytes(16))).wait()
     """
     kcheck.write(SHIFTED)
     for flags, status in ("", 0), ("-DSHIFT=1.5f", 1):
         kcheck.environment["POCL_EXTRA_BUILD_FLAGS"] = flags
-        assert kcheck.run([sys.executable, "-c", script]).status == status
+        assert kcheck.run(kcheck.application(script)).status == status
 
 
 def test_any_variable_of_a_driver_makes_the_cache_miss(kcheck):

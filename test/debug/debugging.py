@@ -2,9 +2,8 @@
 
 import subprocess
 from collections.abc import Sequence
-from pathlib import Path
 
-from conftest import ON_DRIVER, Kcheck
+from conftest import Kcheck
 
 HELPERS = """
     // kcheck-launch: k global=4 local=4 in=[16]:iota(0.5) out=[4]
@@ -25,23 +24,12 @@ HELPERS = """
 """
 
 
-def converse(
-    kcheck: Kcheck, arguments: Sequence[str], commands: Sequence[str], driver: str = ""
-) -> list[str]:
+def converse(kcheck: Kcheck, arguments: Sequence[str], commands: Sequence[str]) -> list[str]:
     """What `kcheck debug` says on opening, and then to each command, its errors included."""
-    wrapper: list[str | Path] = [ON_DRIVER, driver] if driver else []
-    done = subprocess.run(
-        [*wrapper, kcheck.path, "debug", *arguments],
-        cwd=kcheck.folder,
-        env=kcheck.environment,
-        input="".join(f"echo #####\n{command}\n" for command in commands),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        timeout=300,
-    )
-    answers = [answer.rstrip("\n") for answer in done.stdout.split("#####\n")]
-    assert len(answers) == len(commands) + 1, done.stdout
+    typed = "".join(f"echo #####\n{command}\n" for command in commands)
+    said, _ = kcheck.start("debug", *arguments, stderr=subprocess.STDOUT).communicate(typed, 300)
+    answers = [answer.rstrip("\n") for answer in said.split("#####\n")]
+    assert len(answers) == len(commands) + 1, said
     return answers
 
 
@@ -51,15 +39,12 @@ def value_in(answer: str) -> str:
 
 
 def expect(
-    kcheck: Kcheck,
-    arguments: Sequence[str],
-    script: Sequence[str | tuple[str, object]],
-    driver: str = "",
+    kcheck: Kcheck, arguments: Sequence[str], script: Sequence[str | tuple[str, object]]
 ) -> str:
     """A printed value must be the one beside its command, and any other answer must hold the text.
     A command by itself must not fail. Gives the opening."""
     pairs = [(line, None) if isinstance(line, str) else line for line in script]
-    opening, *answers = converse(kcheck, arguments, [command for command, _ in pairs], driver)
+    opening, *answers = converse(kcheck, arguments, [command for command, _ in pairs])
     for (command, wanted), answer in zip(pairs, answers, strict=True):
         if wanted is None:
             assert not answer.startswith("error:"), (command, answer)

@@ -142,14 +142,12 @@ def test_a_file_with_breakpoints_threads_hover_and_step_back(kcheck, editor):
 def test_an_application_with_a_finding_and_no_file(kcheck, editor):
     assert "give `program`" in editor.ask("launch", cwd=str(kcheck.folder)).message
     application = """
-        import sys, pyopencl as cl
-        context = cl.create_some_context(interactive=False)
         source = "kernel void k(global int *v) {\\n  v[get_global_id(0)] = 1;\\n}"
-        kernel = cl.Program(context, source).build().k
-        kernel(cl.CommandQueue(context), (4,), (2,), cl.Buffer(context, 0, 12)).wait()
+        kernel = build(source).k
+        kernel(queue, (4,), (2,), empty_buffer(12)).wait()
         sys.stdout.buffer.write(b"caf\\xe9 read %d" % len(sys.stdin.read()))
     """
-    command = ["/usr/bin/python3", kcheck.write(application, "app.py")]
+    command = kcheck.application(application)
     assert editor.ask("launch", application=command, options=["--checks=bounds"]).success
     editor.ask("configurationDone")
     stop = editor.take("stopped")

@@ -4,7 +4,6 @@ import os
 import pty
 import random
 import select
-import subprocess
 
 import pytest
 from conftest import Kcheck
@@ -180,12 +179,8 @@ def test_scripts_and_statuses(kcheck):
 
 def test_lines_can_be_edited_at_a_terminal(kcheck):
     ours, theirs = pty.openpty()
-    child = subprocess.Popen(
-        ["setsid", "--ctty", kcheck.path, "debug", "reduction"],
-        cwd=kcheck.folder,
-        env={**kcheck.environment, "TERM": "xterm"},
-        **dict.fromkeys(["stdin", "stdout", "stderr"], theirs),
-    )
+    kcheck.wrapper = ["env", "TERM=xterm", "setsid", "--ctty"]
+    child = kcheck.start("debug", "reduction", stdin=theirs, stdout=theirs, stderr=theirs)
 
     def answer_to(keys, wanted=b""):
         os.write(ours, keys)

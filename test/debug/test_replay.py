@@ -2,21 +2,17 @@
 
 import numpy as np
 import pytest
+from conftest import DRIVERS
 from debugging import HELPERS, converse, expect
 from sample_kernels import REDUCTION
 
-DRIVERS = ["pocl", "intel", "rusticl"]
-
 APPLICATION = '''
-    import numpy as np, pyopencl as cl
-    context = cl.create_some_context(interactive=False)
-    queue = cl.CommandQueue(context)
     values = np.arange(8, dtype=np.int32)
-    buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
-    cube = cl.Program(context, """kernel void cube(global int *v, int add) {
+    buffer = buffer_of(values)
+    cube = build("""kernel void cube(global int *v, int add) {
       int x = v[get_global_id(0)];
       v[get_global_id(0)] = x * x * x + add;
-    }""").build().cube
+    }""").cube
     for add in 1, 2:
         cube(queue, (8,), (4,), buffer, np.int32(add))
     cl.enqueue_copy(queue, values, buffer)
@@ -46,7 +42,7 @@ def test_a_reduction_with_barriers(kcheck, driver):
         ("p sums[1]", 3 * sum(range(16, 32))),
         ("p tile", braced(tile)),
     ]
-    expect(kcheck, ["--item=21", kcheck.write(REDUCTION)], script, driver)
+    expect(kcheck.on(driver), ["--item=21", kcheck.write(REDUCTION)], script)
 
 
 @pytest.mark.parametrize("driver", DRIVERS)
@@ -58,7 +54,7 @@ def test_helpers_and_macros(kcheck, driver):
         script += [("p sum", f"{sum(rows[2, :j] ** 2):g}"), "up", ("p i", 2)]
         script += [(f"p in[AT(i, {j})]", f"{x:g}")]
     script += ["delete", "continue", ("p *out@WIDTH", braced((rows**2).sum(axis=1)))]
-    expect(kcheck, ["--item=2", kcheck.write(HELPERS)], script, driver)
+    expect(kcheck.on(driver), ["--item=2", kcheck.write(HELPERS)], script)
 
 
 @pytest.mark.parametrize("driver", DRIVERS)
@@ -72,8 +68,8 @@ def test_the_second_launch_of_a_pyopencl_program(kcheck, driver):
         "continue",
         ("p v[4]@4", "{" + ", ".join(map(str, second[4:])) + "}"),
     ]
-    command = ["--when=3:x == 217", "--", "/usr/bin/python3", kcheck.write(APPLICATION, "app.py")]
-    opening = expect(kcheck, command, script, driver)
+    command = ["--when=3:x == 217", "--", *kcheck.application(APPLICATION)]
+    opening = expect(kcheck.on(driver), command, script)
     assert " ".join(map(str, second)) in opening
     assert "Kernel `cube`, launch 2," in opening
     assert "Work-item (6,0,0), cube" in opening

@@ -12,7 +12,7 @@ from typing import Any
 
 from generate import LOOP_CAP, Case
 
-HERE = Path(__file__).resolve().parent
+BATCH_HOST = Path(__file__).resolve().parents[1] / "batch_host.py"
 KERNELS_PER_PROGRAM = 25
 
 
@@ -59,7 +59,7 @@ class Runner:
         self, cases: Sequence[Case], folder: Path, per_program: int
     ) -> tuple[dict[str, Run], str]:
         saved = folder / "report.json"
-        command: list[str | Path] = [sys.executable, HERE / "batch_host.py"]
+        command: list[str | Path] = [sys.executable, BATCH_HOST]
         if self.kcheck:
             options = [f"--loop-cap={LOOP_CAP}", "--stats", f"--json={saved}"]
             command[:0] = [self.kcheck, "run", *options, "--"]
@@ -68,7 +68,6 @@ class Runner:
             env={
                 "OCL_ICD_VENDORS": "pocl.icd",
                 **os.environ,
-                "PYTHONPATH": str(HERE.parent),
                 "KCHECK_TEST_OVERDUE": "0.5",
                 "PYOPENCL_NO_CACHE": "1",
                 "XDG_CACHE_HOME": str(folder),

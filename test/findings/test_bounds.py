@@ -1,5 +1,3 @@
-import textwrap
-
 IMAGES = """
     // kcheck-launch: flat global=6,4 from=image(5,4) to=image(6,3)
     // kcheck-launch: others global=4 line=image(3) layers=image(4,2) volume=image(4,1,2) out=[4]
@@ -35,15 +33,12 @@ def test_image_coordinates_without_a_sampler_are_checked(kcheck):
 
 
 ACCESS_MODES = """
-    import numpy as np, pyopencl as cl
-    context = cl.create_some_context(interactive=False)
-    queue = cl.CommandQueue(context)
-    program = cl.Program(context, '''
+    program = build('''
         kernel void touch(global int *in, global int *out) {
             out[0] = in[0];
             in[1] = 7;
             out[1] += 2;
-        }''').build()
+        }''')
     values = np.array([3, 4], np.int32)
     source, target = (cl.Buffer(context, flags | cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
                       for flags in (cl.mem_flags.READ_ONLY, cl.mem_flags.WRITE_ONLY))
@@ -55,8 +50,7 @@ ACCESS_MODES = """
 
 
 def test_access_against_a_buffers_flags_is_reported_and_goes_ahead(kcheck):
-    script = kcheck.write(textwrap.dedent(ACCESS_MODES), "modes.py")
-    outcome = kcheck.run(["/usr/bin/python3", script])
+    outcome = kcheck.run(kcheck.application(ACCESS_MODES))
     assert outcome.kinds == ["access-mode", "access-mode"], outcome.stderr
     assert (
         "write to `in[1]`, although the host made the buffer with CL_MEM_READ_ONLY"

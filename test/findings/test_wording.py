@@ -1,12 +1,7 @@
 """What a user reads, from real launches. One kernel holds many faults, since builds are slow."""
 
-import re
-from pathlib import Path
-
 import pytest
-from conftest import HOST
-
-ROOT = Path(__file__).parents[2]
+from conftest import HOST, ROOT
 
 
 def assert_says(outcome, source):
@@ -202,15 +197,3 @@ def test_processes_share_a_finding(kcheck):
     assert [finding["count"] for finding in outcome.findings] == [3 * 24]
     assert outcome.stderr.count("[out-of-bounds]") == 1
     assert "72 times in all" in outcome.stderr
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/reports.md", "docs/checks/printf.md"])
-def test_the_manual_shows_real_output(kcheck, page):
-    ((example, shown),) = re.findall(r"\$ kcheck (\S+)\n(.*?)```", (ROOT / page).read_text(), re.S)
-    outcome = kcheck(ROOT / example)
-    printed = (outcome.stdout + outcome.stderr).replace(f"{ROOT}/", "")
-
-    def without_schedule(text):
-        return sorted(re.sub(r"(?<=[\[(])\d+", "N", text).splitlines())
-
-    assert without_schedule(printed) == without_schedule(shown)

@@ -1,10 +1,9 @@
 import json
 import re
-import sys
 
 import pytest
 from browser import Browser
-from conftest import ON_DRIVER
+from conftest import DRIVERS, PRELUDE
 from selenium.webdriver.common.keys import Keys
 
 MARKUP = "</script><!--<script><img src=x onerror=console.log(1)>&amp;"
@@ -53,10 +52,7 @@ KINDS = """
 """
 
 APPLICATION = '''
-    import numpy as np, pyopencl as cl
-    context = cl.create_some_context(interactive=False)
-    queue = cl.CommandQueue(context)
-    program = cl.Program(context, """#line 70 "made up.cl"
+    program = build("""#line 70 "made up.cl"
     kernel void grow(global int *v, int reach) {
       int i = get_global_id(0);
       v[i] += 10 + (i + reach > 3 ? v[i + reach] : 0);
@@ -64,9 +60,9 @@ APPLICATION = '''
     kernel void paint(write_only image2d_t image) {
       int2 at = (int2)(get_global_id(0), get_global_id(1));
       write_imageui(image, at, (uint4)(at.x, at.y + 7, 0, 255));
-    }""").build()
+    }""")
     values = np.arange(4, dtype=np.int32)
-    buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
+    buffer = buffer_of(values)
     grow = program.grow
     for reach in [0, 0, 0, 2, 0]:
         grow(queue, (4,), None, buffer, np.int32(reach))
@@ -116,10 +112,9 @@ def choose(browser, words):
     assert len(browser.all(".option")) == 1
 
 
-@pytest.mark.parametrize("driver", ["pocl", "intel", "rusticl"])
+@pytest.mark.parametrize("driver", DRIVERS)
 def test_the_map_and_the_picture_have_each_cell_right(kcheck, browser, driver):
-    command = [ON_DRIVER, driver, kcheck.path, "--html", "page.html", kcheck.write(GRID)]
-    assert kcheck.bare(command).status == 1
+    assert kcheck.on(driver)("--html", "page.html", kcheck.write(GRID)).status == 1
     page = kcheck.folder / "page.html"
     browser.open(page)
     assert browser.texts(".row.current .line-number, .row.current mark") == [
@@ -245,8 +240,9 @@ def test_text_stays_text_and_the_other_reports_stay_the_same(kcheck, browser):
 
 
 def test_an_application_is_pictured_at_its_first_launch_and_its_first_fault(kcheck, browser):
-    script = kcheck.write(APPLICATION, "app.py")
-    outcome = kcheck.run([sys.executable, script, "--token=s3cret"], "--html", "page.html")
+    outcome = kcheck.run(
+        [*kcheck.application(APPLICATION), "--token=s3cret"], "--html", "page.html"
+    )
     assert (outcome.kinds, outcome.stdout) == (["out-of-bounds"], "[50 51 52 53]\n")
     page = kcheck.folder / "page.html"
     assert "s3cret" not in page.read_text()
@@ -254,7 +250,7 @@ def test_an_application_is_pictured_at_its_first_launch_and_its_first_fault(kche
     assert browser.texts(".row.current :is(.line-number, mark)") == ["72", "v[i + reach]"]
     assert browser.texts('[data-line="71"] .code') == ["  int i = get_global_id(0);"]
     assert browser.texts(".source option") == ["<program 1>", "made up.cl"]
-    assert "app.py:17" in browser.one(".stack").text
+    assert f"app.py:{len(PRELUDE.splitlines()) + 13}" in browser.one(".stack").text
     assert cells_with(browser.canvas(browser.one(".fault-map"), 4, 1), "passed") == {(0, 0), (1, 0)}
     assert browser.readouts(browser.one(".picture"), ["End"]) == ["v[3] = 43"]
 
@@ -314,20 +310,16 @@ def test_waste_is_ranked_over_all_groups_and_needs_a_sample(kcheck, browser):
 
 
 NAMESAKES = """
-    import numpy as np, pyopencl as cl
-    context = cl.create_some_context(interactive=False)
-    queue = cl.CommandQueue(context)
-    buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.zeros(4, np.int32))
+    buffer = buffer_of(np.zeros(4, np.int32))
     for n in 1, 2:
         source = f"kernel void k(global int *v) {{ v[get_global_id(0) + {n}] = {n}; }}"
-        cl.Program(context, source).build().k(queue, (4,), None, buffer)
+        build(source).k(queue, (4,), None, buffer)
     queue.finish()
 """
 
 
 def test_kernels_of_one_name_in_two_programs_are_kept_apart(kcheck, browser):
-    script = kcheck.write(NAMESAKES, "app.py")
-    outcome = kcheck("profile", "--html", "page.html", "--", sys.executable, script)
+    outcome = kcheck("profile", "--html", "page.html", "--", *kcheck.application(NAMESAKES))
     for n in 1, 2:
         assert f"`k` of <program {n}> lacks the time" in outcome.stderr
         browser.open(kcheck.folder / "page.html", f"findings/{n}")

@@ -1,9 +1,9 @@
 """The layer inside whole processes: settings, caches, crashes and debuggers."""
 
 import os
-import subprocess
 
 import pytest
+from conftest import BUILD, PRELUDE
 
 SOURCE = """
     kernel void add(global int *out) { out[get_global_id(0)] += 1; }
@@ -13,24 +13,18 @@ SOURCE = """
 
 
 @pytest.fixture
-def build_folder(kcheck):
-    return kcheck.path.parent.parent
-
-
-@pytest.fixture
-def app(kcheck, build_folder):
+def app(kcheck):
     kcheck.write(SOURCE)
-    program = build_folder / "test/layer/example_application"
+    program = BUILD / "test/layer/example_application"
     return lambda words: [program, *words.split()]
 
 
 @pytest.fixture
 def bare(kcheck):
     def run(command, **variables):
-        environment = kcheck.environment | variables
-        return subprocess.run(
-            command, cwd=kcheck.folder, env=environment, capture_output=True, text=True, check=True
-        )
+        outcome = kcheck.bare(["env", *map("=".join, variables.items()), *command])
+        assert outcome.status == 0, outcome.stderr
+        return outcome
 
     return run
 
@@ -46,34 +40,26 @@ def test_a_finding_names_its_launch_and_the_hosts_calls(kcheck, app):
 
 def test_a_python_host_gives_python_frames_despite_its_own_warm_cache(kcheck):
     script = """
-        import pyopencl as cl
-        context = cl.create_some_context(interactive=False)
-        queue = cl.CommandQueue(context)
         source = "kernel void k(global int *out) { out[get_global_id(0)] = 1; }"
         def overflow():
-            cl.Program(context, source).build().k(queue, (5,), None, cl.Buffer(context, 0, 16))
+            build(source).k(queue, (5,), None, empty_buffer(16))
         overflow()
         queue.finish()
     """
-    command = ["/usr/bin/python3", kcheck.write(script, "host.py")]
+    command = kcheck.application(script)
     assert kcheck.bare(command).status == 0
     stack = kcheck.run(command).findings[0]["host_stack"]
-    assert stack[-2:] == [
-        f"overflow ({kcheck.folder}/host.py:6)",
-        f"<module> ({kcheck.folder}/host.py:7)",
-    ]
+    file, line = kcheck.folder / "app.py", PRELUDE.count("\n") + 4
+    assert stack[-2:] == [f"overflow ({file}:{line})", f"<module> ({file}:{line + 1})"]
 
 
 def test_a_kernel_may_be_named_like_a_built_in(kcheck):
     kcheck.write("kernel void step(global int *out) { out[4] = 1; }")
     script = """
-        import pyopencl as cl
-        context = cl.create_some_context(interactive=False)
-        queue = cl.CommandQueue(context)
-        (kernel,) = cl.Program(context, open("kernel.cl").read()).build().all_kernels()
-        kernel(queue, (1,), None, cl.Buffer(context, 0, 16)).wait()
+        (kernel,) = build(open("kernel.cl").read()).all_kernels()
+        kernel(queue, (1,), None, empty_buffer(16)).wait()
     """
-    outcome = kcheck.run(["/usr/bin/python3", kcheck.write(script, "host.py")], "--kernel", "step")
+    outcome = kcheck.run(kcheck.application(script), "--kernel", "step")
     assert outcome.kinds == ["out-of-bounds"]
 
 
@@ -155,9 +141,9 @@ def test_a_damaged_cache_changes_nothing(kcheck, app):
     assert kcheck.run(command, "--cache-dir", "cache").report == first.report
 
 
-def test_variables_alone_give_a_report(kcheck, app, bare, build_folder):
+def test_variables_alone_give_a_report(kcheck, app, bare):
     command = app("build kernel.cl add=5 show")
-    layer = str(build_folder / "lib/libkcheck.so")
+    layer = str(BUILD / "lib/libkcheck.so")
     assert "[out-of-bounds]" in bare(command, OPENCL_LAYERS=layer).stderr
     logged = bare(command, OPENCL_LAYERS=f"{layer}:{layer}", KCHECK_LOG_FILE="log.txt")
     assert (logged.stdout, logged.stderr) == ("1 1 1 1\n", "")
@@ -166,11 +152,11 @@ def test_variables_alone_give_a_report(kcheck, app, bare, build_folder):
     assert refused.stdout == "1 1 1 1\n" and "KCHECK_LOOP_CAP: 'lots'" in refused.stderr
 
 
-def test_a_crashing_rewriter_leaves_the_application_running(kcheck, app, bare, build_folder):
+def test_a_crashing_rewriter_leaves_the_application_running(kcheck, app, bare):
     layer = kcheck.folder / "lib/libkcheck.so"
     rewriter = kcheck.folder / "libexec/kcheck/kcheck-rewrite"
     for path, contents in [
-        (layer, (build_folder / "lib/libkcheck.so").read_bytes()),
+        (layer, (BUILD / "lib/libkcheck.so").read_bytes()),
         (rewriter, b"#!/bin/sh\nkill -KILL $$\n"),
     ]:
         path.parent.mkdir(parents=True)

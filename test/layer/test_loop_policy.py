@@ -1,40 +1,9 @@
 """Which loops of an application are cut, and what the application sees afterwards."""
 
-import textwrap
-
 import pytest
+from spinning import HOST
 
-# A kernel says in `words[1]` that it runs, and reads `words[0]`, which lie in the host's memory.
-HOST = """
-import threading, time
-import numpy as np
-import pyopencl as cl
-
-def connect():
-    global context, queue, program, shared, words
-    context = cl.create_some_context(interactive=False)
-    queue = cl.CommandQueue(context)
-    program = cl.Program(context, open("kernel.cl").read()).build()
-    shared = cl.Buffer(context, cl.mem_flags.ALLOC_HOST_PTR, 16)
-    words, _ = cl.enqueue_map_buffer(queue, shared, cl.map_flags.WRITE, 0, (4,), np.int32)
-    words[:] = 0
-
-def launch(name="k", items=1):
-    event = cl.Kernel(program, name)(queue, (items,), (items,), shared)
-    queue.flush()
-    return event
-
-def release_after(seconds):
-    def wait():
-        while not words[1]:
-            time.sleep(0.01)
-        time.sleep(seconds)
-        words[0] = 1
-    threading.Thread(target=wait, daemon=True).start()
-
-connect()
-"""
-WAIT = "launch(); release_after(1); queue.finish(); print('finished')"
+WAIT = "launch(); once_running(end_kernel, 1); queue.finish(); print('finished')"
 SPIN = "while (words[0] == 0) {}"
 
 
@@ -43,11 +12,10 @@ def run(kcheck):
     def run_kernel(body, script, *options, overdue="0.2"):
         kcheck.environment["KCHECK_TEST_OVERDUE"] = overdue
         kcheck.write(
-            f"kernel void k(volatile global int *words) {{\nwords[1] = 1;\n{body}\n}}\n"
+            f"kernel void spin(volatile global int *words) {{\nwords[1] = 1;\n{body}\n}}\n"
             "kernel void seven(global int *words) { words[2] = 7; }"
         )
-        kcheck.write(HOST + textwrap.dedent(script), "host.py")
-        return kcheck.run(["/usr/bin/python3", "-u", "host.py"], *options)
+        return kcheck.run(kcheck.application(HOST, script), *options)
 
     return run_kernel
 
@@ -58,7 +26,7 @@ def test_a_loop_past_the_cap_alone_runs_on(run):
 
 
 def test_a_loop_past_the_time_limit_alone_runs_on_and_is_announced(run):
-    outcome = run(SPIN, WAIT.replace("(1)", "(5)"), "--loop-cap=1000000000000000")
+    outcome = run(SPIN, WAIT.replace("1)", "5)"), "--loop-cap=1000000000000000")
     assert (outcome.status, outcome.stdout, outcome.kinds) == (0, "finished\n", [])
     assert outcome.stderr.count("is left to run on") == 1
 
@@ -145,7 +113,7 @@ def test_a_cut_cannot_be_suppressed(kcheck, run, kind, cap):
     outcome = run(body, script, *options, "--suppressions=all.supp")
     assert (outcome.status, outcome.kinds) == (1, [kind])
     assert "this suppression has no effect" in outcome.stderr
-    assert "kernel=k" not in (kcheck.folder / "new.supp").read_text()
+    assert "kernel=spin" not in (kcheck.folder / "new.supp").read_text()
 
 
 def test_a_time_limit_holds_for_a_proven_loop_with_a_slow_body(run):

@@ -3,16 +3,15 @@
 import json
 import os
 import signal
-import subprocess
-import textwrap
 import time
 
 import pytest
+from spinning import HOST
 
 SOURCE = """
     kernel void spin(volatile global int *flag) {
       if (get_global_id(0) == 0) printf("begun\\n");
-      flag[2] = 1;
+      flag[1] = 1;
       while (flag[0] == 0) {}
     }
     kernel void meet(volatile global int *flag) {
@@ -22,24 +21,13 @@ SOURCE = """
 """
 SPIN_LINE, MEET_LINE = 4, 7
 
-# The kernel's flag lies in the host's memory, which on a CPU shows when it runs, and can end it.
-HOST = """
-import ctypes, os, signal, threading, time
-import numpy as np
-import pyopencl as cl
+HELPERS = """
+import ctypes
 
 def handler_address():
     action = (ctypes.c_void_p * 32)()
     ctypes.CDLL(None).sigaction(signal.SIGINT, None, action)
     return action[0]
-
-def connect():
-    global context, queue, program, flag, words
-    context = cl.create_some_context(interactive=False)
-    queue = cl.CommandQueue(context)
-    program = cl.Program(context, open("kernel.cl").read()).build()
-    flag = cl.Buffer(context, cl.mem_flags.ALLOC_HOST_PTR, 12)
-    words, _ = cl.enqueue_map_buffer(queue, flag, cl.map_flags.WRITE, 0, (3,), np.int32)
 
 def finish_and_reconnect():
     try:
@@ -48,26 +36,8 @@ def finish_and_reconnect():
         print("failed")
     connect()
 
-def launch(name, items=1):
-    words[:] = 0
-    cl.Kernel(program, name)(queue, (items,), (items,), flag)
-    queue.flush()
-
-def once_running(action, delay):
-    def wait():
-        while not words[2]:
-            time.sleep(0.01)
-        time.sleep(delay)
-        action()
-    threading.Thread(target=wait, daemon=True).start()
-
 def interrupt():
     os.kill(os.getpid(), signal.SIGINT)
-
-def end_kernel():
-    words[0] = 1
-
-connect()
 """
 
 
@@ -75,8 +45,7 @@ connect()
 def run(kcheck):
     def run_script(script, *options):
         kcheck.write(SOURCE)
-        kcheck.write(HOST + textwrap.dedent(script), "host.py")
-        return kcheck.run(["/usr/bin/python3", "-u", "host.py"], "--loop-cap=0", *options)
+        return kcheck.run(kcheck.application(HOST, HELPERS, script), "--loop-cap=0", *options)
 
     return run_script
 
@@ -86,7 +55,7 @@ def lines_of(findings, kind="timeout"):
 
 
 def test_a_files_launches_go_on_after_a_timeout(kcheck):
-    lines = [f"--launch={name} global=4 local=2 flag=[2]" for name in ["spin", "meet", "done"]]
+    lines = [f"--launch={name} global=4 local=2 flag=[1]" for name in ["spin", "meet", "done"]]
     outcome = kcheck.check(SOURCE, "--loop-cap=0", "--timeout=0.5", *lines)
     assert (outcome.status, outcome.stdout) == (1, "begun\n" + 4 * "done\n")
     assert lines_of(outcome.findings) == [SPIN_LINE, MEET_LINE]
@@ -118,14 +87,7 @@ def test_ctrl_c_shows_where_a_files_launch_was(kcheck, send):
     options = ["--loop-cap=0", "--timeout=0", "--json=saved.json"]
     # The first launch leaves the driver nothing to compile for the second.
     lines = [f"--launch=spin global=1 flag={{{first},0,0}}" for first in [1, 0, 1]]
-    with subprocess.Popen(
-        [kcheck.path, *options, *lines, kcheck.write(SOURCE)],
-        cwd=kcheck.folder,
-        env=kcheck.environment,
-        stdout=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-    ) as process:
+    with kcheck.start(*options, *lines, kcheck.write(SOURCE), start_new_session=True) as process:
         assert process.stdout.readline() == "begun\n"
         time.sleep(1.5)
         send(process.pid, signal.SIGINT)

@@ -1,32 +1,18 @@
 """A run passes only if its launches were checked to their end."""
 
-import textwrap
-
 import pytest
 
 HOST = """
-import os, signal, sys
-import pyopencl as cl
-context = cl.create_some_context(interactive=False)
-queue = cl.CommandQueue(context)
 SOURCE = "kernel void fill(global int *out, global int *at) { out[at[0]] = 1; }"
 
 def launch(program, size=4, **keywords):
-    out = cl.Buffer(context, cl.mem_flags.READ_WRITE, size)
-    at = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=bytes(4))
-    return program.fill(queue, (1,), None, out, at, **keywords)
-
-def from_source():
-    return cl.Program(context, SOURCE).build()
+    return program.fill(queue, (1,), None, empty_buffer(size), buffer_of(bytes(4)), **keywords)
 """
 
 
 @pytest.fixture
 def host(kcheck):
-    def write(script):
-        return ["/usr/bin/python3", kcheck.write(HOST + textwrap.dedent(script), "host.py")]
-
-    return write
+    return lambda script: kcheck.application(HOST, script)
 
 
 def assert_fails(outcome, status, why):
@@ -40,8 +26,8 @@ def assert_fails(outcome, status, why):
 )
 def test_a_launch_that_never_finished(kcheck, host, end):
     script = f"""
-        launch(from_source()).wait()
-        launch(from_source(), wait_for=[gate := cl.UserEvent(context)])
+        launch(build(SOURCE)).wait()
+        launch(build(SOURCE), wait_for=[gate := cl.UserEvent(context)])
         {end}
     """
     outcome = kcheck.run(host(script))
@@ -51,7 +37,7 @@ def test_a_launch_that_never_finished(kcheck, host, end):
 
 def test_a_child_that_is_killed_under_a_script_that_succeeds(kcheck, host):
     script = """
-        launch(from_source(), wait_for=[gate := cl.UserEvent(context)])
+        launch(build(SOURCE), wait_for=[gate := cl.UserEvent(context)])
         os.kill(os.getpid(), signal.SIGKILL)
     """
     outcome = kcheck.run(["sh", "-c", '"$@"; true', "sh", *host(script)])
@@ -63,7 +49,7 @@ def test_a_child_that_is_killed_under_a_script_that_succeeds(kcheck, host):
     [("os.kill(os.getpid(), signal.SIGKILL)", 137, "SIGKILL"), ("sys.exit(3)", 3, "status 3")],
 )
 def test_an_application_that_fails_also_fails_a_merged_report(kcheck, host, end, status, why):
-    assert_fails(kcheck.run(host(f"launch(from_source()).wait(); {end}")), status, why)
+    assert_fails(kcheck.run(host(f"launch(build(SOURCE)).wait(); {end}")), status, why)
     (kcheck.folder / "report.json").rename(kcheck.folder / "shard.json")
     assert_fails(kcheck("report", "shard.json"), 2, why)
 
@@ -71,8 +57,8 @@ def test_an_application_that_fails_also_fails_a_merged_report(kcheck, host, end,
 def test_a_binary_from_the_applications_own_cache(kcheck, host):
     command = host("""
         if not os.path.exists("fill.bin"):
-            open("fill.bin", "wb").write(from_source().binaries[0])
-        launch(from_source()).wait()
+            open("fill.bin", "wb").write(build(SOURCE).binaries[0])
+        launch(build(SOURCE)).wait()
         launch(cl.Program(context, context.devices, [open("fill.bin", "rb").read()]).build()).wait()
         print("done")
     """)
@@ -87,7 +73,7 @@ def test_a_binary_from_the_applications_own_cache(kcheck, host):
 def test_a_run_in_which_no_launch_could_be_checked(kcheck, host):
     script = """
         SOURCE = "int f(int n) { return n > 0 ? f(n - 1) : 0; }" + SOURCE
-        launch(from_source()).wait()
+        launch(build(SOURCE)).wait()
     """
     assert_fails(kcheck.run(host(script)), 2, "none was checked")
 
@@ -95,7 +81,7 @@ def test_a_run_in_which_no_launch_could_be_checked(kcheck, host):
 def test_a_journal_that_fills_up(kcheck, host):
     script = """
         import resource
-        program = from_source()
+        program = build(SOURCE)
         launch(program).wait()
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
         launch(program, size=2).wait()
@@ -108,16 +94,16 @@ def test_a_journal_that_fills_up(kcheck, host):
 def test_a_journal_that_cannot_be_made(kcheck, host):
     # The folder keeps its name but is out of reach, as it is for another user.
     elsewhere = 'KCHECK_JOURNAL=/nowhere/${KCHECK_JOURNAL##*/} "$@"'
-    outcome = kcheck.run(["sh", "-c", elsewhere, "sh", *host("launch(from_source()).wait()")])
+    outcome = kcheck.run(["sh", "-c", elsewhere, "sh", *host("launch(build(SOURCE)).wait()")])
     assert_fails(outcome, 2, "could not write its journal")
 
 
 def test_a_process_whose_settings_are_wrong(kcheck, host):
-    outcome = kcheck.run(["env", "KCHECK_TIMEOUT=soon", *host("launch(from_source()).wait()")])
+    outcome = kcheck.run(["env", "KCHECK_TIMEOUT=soon", *host("launch(build(SOURCE)).wait()")])
     assert_fails(outcome, 2, "KCHECK_TIMEOUT")
 
 
 def test_filters_that_leave_out_every_launch(kcheck, host):
-    command = host("launch(from_source()).wait()")
+    command = host("launch(build(SOURCE)).wait()")
     assert_fails(kcheck.run(command, "--kernel=flil"), 0, "so nothing was checked")
     assert_fails(kcheck.run(command, "--kernel=flil", "--strict"), 2, "so nothing was checked")

@@ -1,11 +1,9 @@
 """Commits in a real repository, through the pre-commit framework and through the plain hook."""
 
 import shutil
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).parents[2]
+from conftest import ROOT
 
 REVERSE = """
     #include "sync.h"

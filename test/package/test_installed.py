@@ -2,11 +2,9 @@
 
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).parents[2]
+from conftest import BUILD, ROOT
 
 
 def output_of(*command):
@@ -14,8 +12,7 @@ def output_of(*command):
 
 
 def test_the_debian_package_works_and_names_what_it_needs(kcheck):
-    build = kcheck.path.parent.parent
-    assert kcheck.bare(["cpack", "--config", build / "CPackConfig.cmake"]).status == 0
+    assert kcheck.bare(["cpack", "--config", BUILD / "CPackConfig.cmake"]).status == 0
     (package,) = kcheck.folder.glob("kcheck_*.deb")
     needs = output_of("dpkg-deb", "--field", package, "Depends")
     for name in "libclang-cpp19", "libclang-common-19-dev", "libyaml-cpp", "libdw1", "libopencl":

@@ -3,7 +3,6 @@
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -131,14 +130,11 @@ def test_without_the_runtime_the_build_says_what_is_needed(kcheck):
     kcheck.write("kernel void k(global int *p) { p[4] = 1; }")
     kcheck("instrument", "kernel.cl", "-o", "out.cl")
     script = """
-        import pyopencl as cl
-        context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
-        queue = cl.CommandQueue(context)
-        program = cl.Program(context, open("out.cl").read()).build()
-        program.k(queue, (1,), None, cl.Buffer(context, cl.mem_flags.READ_WRITE, 16))
+        program = build(open("out.cl").read())
+        program.k(queue, (1,), None, empty_buffer(16))
         queue.finish()
     """
-    command = [sys.executable, kcheck.write(script, "host.py")]
+    command = kcheck.application(script)
     assert "link libkcheck ahead of libOpenCL" in kcheck.bare(command).stderr
     assert kcheck.run(command).kinds == ["out-of-bounds"]
 

@@ -21,13 +21,14 @@ def complaint(*command: str | Path) -> str | None:
 def try_file(kcheck: Path, test: Path, rewritten: Path) -> tuple[str, str | None]:
     """The file's fate, and what went wrong if anything did."""
     source, options = source_and_options(test)
-    if complaint(*CLANG, *options, source):
-        return "refused by Clang", None
     if why := complaint(kcheck, "instrument", source, "-o", rewritten, *options):
-        return "not rewritten", why
-    if why := complaint(*CLANG, *(each for each in options if each.startswith("-cl-")), rewritten):
-        return "rewritten wrongly", why
-    return "rewritten", None
+        fate = "not rewritten"
+    else:
+        why = complaint(*CLANG, *(each for each in options if each.startswith("-cl-")), rewritten)
+        fate = "rewritten wrongly" if why else "rewritten"
+    return (
+        ("refused by Clang", None) if why and complaint(*CLANG, *options, source) else (fate, why)
+    )
 
 
 def main() -> int:

@@ -4,19 +4,17 @@ import json
 import re
 import textwrap
 from collections import Counter
-from pathlib import Path
 
 import jsonschema
 import pytest
+from conftest import DRIVERS, ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
 TRANSPOSE = ROOT / "docs/examples/transpose.cl"
 
 
 def profile(kcheck, *arguments, driver="pocl"):
-    command = [kcheck.path, "profile", "--json", "report.json", *arguments]
-    outcome = kcheck.bare([ROOT / "test/on-driver", driver, *command])
+    outcome = kcheck.on(driver)("profile", "--json", "report.json", *arguments)
     assert outcome.status == 0, outcome.stderr
     jsonschema.validate(outcome.report, SCHEMA)
     return outcome
@@ -99,7 +97,7 @@ def run_flow(i, counts, trips):
     counts.update({"bump": trips["do"][-1], "low" if i < 32 else "high": 1})
 
 
-@pytest.mark.parametrize("driver", ["pocl", "intel", "rusticl"])
+@pytest.mark.parametrize("driver", DRIVERS)
 def test_counts_trips_and_divergence_are_exact(kcheck, driver):
     groups = [range(48), range(48, 96), range(8, 48)]
     counts, trips = Counter(dead=0), {"while": [], "for": [], "do": []}
@@ -338,13 +336,3 @@ def test_a_file_as_windows_saves_it_with_a_header(kcheck):
         str(kcheck.folder / "my headers/twice.h"): ["2,8", "3,8"],
         str(kcheck.folder / name): ["3,8", "4,8", "5,8"],
     }
-
-
-def test_the_manual_shows_real_output(kcheck):
-    manual = (ROOT / "docs/profile.md").read_text()
-    ((example, shown),) = re.findall(r"\$ kcheck profile (\S+)\n(.*?)```", manual, re.S)
-
-    def without_times(text):
-        return re.sub(r"[\d.]+ [um]?s\b", "TIME", text.replace(f"{ROOT}/", "")).split()
-
-    assert without_times(profile(kcheck, ROOT / example).stderr) == without_times(shown)

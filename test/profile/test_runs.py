@@ -2,30 +2,24 @@
 
 import json
 import re
-import sys
-from pathlib import Path
 
 import pytest
+from conftest import ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 STORED = ROOT / "test/formats/report-1-profile.json"
 
 APPLICATION = '''
-    import os, sys
-    import numpy as np, pyopencl as cl
-    context = cl.create_some_context(interactive=False)
-    plain = cl.CommandQueue(context)
     timed = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
-    program = cl.Program(context, """kernel void grow(global int *v, int by) {
+    program = build("""kernel void grow(global int *v, int by) {
       int i = get_global_id(0);
       if (i < 48)
         v[i] = v[i] * 2 + by;
     }
     kernel void unused(global int *v) {
       v[0] = 1;
-    }""").build()
+    }""")
     values = np.arange(64, dtype=np.int32)
-    buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
+    buffer = buffer_of(values)
     grow, events = program.grow, []
     for by in range(5):
         events.append(grow(timed, (64,), (32,), buffer, np.int32(by)))
@@ -34,12 +28,12 @@ APPLICATION = '''
     events.append(grow(timed, (64,), (32,), buffer, np.int32(7), wait_for=[gate]))
     gate.set_status(cl.command_execution_status.COMPLETE)
     timed.finish()
-    last = grow(plain, (64,), (32,), buffer, np.int32(9))
-    cl.enqueue_copy(plain, values, buffer)
+    last = grow(queue, (64,), (32,), buffer, np.int32(9))
+    cl.enqueue_copy(queue, values, buffer)
     try:
         last.profile.end
     except cl.Error:
-        print("no times", plain.properties)
+        print("no times", queue.properties)
     print(values.tolist(), flush=True)
     open("times", "w").write(str([e.profile.end - e.profile.start for e in events]))
     os._exit(0)
@@ -60,7 +54,7 @@ def counts_of(outcome):
 
 
 def test_an_application_computes_the_same_and_sees_the_same_times(kcheck):
-    command = [sys.executable, kcheck.write(APPLICATION, "application.py")]
+    command = kcheck.application(APPLICATION)
     bare = kcheck.bare(command)
     outcome = profile(kcheck, "--lcov", "c.info", "--timeline", "t.json", "--", *command)
     assert (outcome.status, outcome.stdout) == (0, bare.stdout), outcome.stderr

@@ -1,10 +1,7 @@
 """A buffer that an application passes as both `constant` and `global`."""
 
 SCRIPT = '''
-    import numpy as np, pyopencl as cl
-    context = cl.create_some_context(interactive=False)
-    queue = cl.CommandQueue(context)
-    program = cl.Program(context, """
+    program = build("""
         kernel void apart(constant int *in, global int *out) {
             out[get_global_id(0)] = in[get_global_id(0) ^ 1];
         }
@@ -14,7 +11,7 @@ SCRIPT = '''
         kernel void written(constant int *in, global int *out) {
             out[get_global_id(0)] = 1;
             if (in[get_global_id(0)] == 2) out[get_global_id(0)] = 3;
-        }""").build()
+        }""")
     flags = cl.mem_flags.READ_WRITE
     whole = cl.Buffer(context, flags | cl.mem_flags.COPY_HOST_PTR, hostbuf=np.ones(2048, np.int32))
     low, middle, high = (whole.get_sub_region(start, 4096) for start in (0, 1024, 4096))
@@ -29,7 +26,7 @@ SCRIPT = '''
 
 
 def test_only_bytes_that_overlap_race(kcheck):
-    outcome = kcheck.run(["/usr/bin/python3", kcheck.write(SCRIPT, "aliases.py")])
+    outcome = kcheck.run(kcheck.application(SCRIPT))
     found = [(each["kind"], each["kernel"], each["space"]) for each in outcome.findings]
     assert found == [("data-race", "shifted", "global")], outcome.stderr
     assert "their arguments overlap" in outcome.stderr

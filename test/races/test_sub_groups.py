@@ -1,7 +1,6 @@
 """Drivers divide a group into sub-groups in their own ways."""
 
 import pytest
-from conftest import ON_DRIVER
 
 
 @pytest.mark.parametrize("driver", ["intel", "pocl7"])
@@ -23,7 +22,7 @@ def test_work_items_are_named_in_a_group_of_odd_rows(kcheck, driver):
             out[1] = near;
         }
     """)
-    outcome = kcheck.bare([ON_DRIVER, driver, kcheck.path, "--json", "report.json", source])
+    outcome = kcheck.on(driver)("--json", "report.json", source)
     (race,) = outcome.findings
     assert race["object"] == "far"
     assert (race["work_item"], race["other_work_item"]) == ([17, 1, 0], [18, 2, 0])

@@ -1,10 +1,7 @@
 import numpy as np
 import pytest
-from conftest import ON_DRIVER
+from conftest import DRIVERS
 from sample_kernels import REDUCTION
-
-DRIVERS = ["pocl", "intel", "rusticl"]
-
 
 HELPERS = """
     // kcheck-launch: k global=3 in=[12]:iota(0.5) out=[3]
@@ -27,13 +24,8 @@ HELPERS = """
 """
 
 APPLICATION = '''
-    import numpy as np, pyopencl as cl
-    context = cl.create_some_context(interactive=False)
-    queue = cl.CommandQueue(context)
-    def build(source):
-        return cl.Program(context, source).build()
     values = np.array([5, 6, 7], np.int32)
-    buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
+    buffer = buffer_of(values)
     build("""kernel void other(global int *v) {
       v[0] += 1;
       v[1] += 1;
@@ -52,7 +44,9 @@ def watching(*watches):
 
 
 def on(driver, kcheck, *arguments):
-    outcome = kcheck.bare([ON_DRIVER, driver, kcheck.path, *arguments])
+    if driver == "rusticl":
+        kcheck.environment["KCHECK_CHECKS"] = "-races"  # It takes ten seconds to compile them.
+    outcome = kcheck.on(driver)(*arguments)
     assert outcome.status == 0, outcome.stderr
     return outcome.stdout.splitlines()
 
@@ -85,8 +79,7 @@ def test_helpers_and_macros(kcheck, driver):
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_a_kernel_in_an_application(kcheck, driver):
-    program = kcheck.write(APPLICATION, "app.py")
-    lines = on(driver, kcheck, "run", "--watch", "3:x * x", "--", "/usr/bin/python3", program)
+    lines = on(driver, kcheck, "run", "--watch", "3:x * x", "--", *kcheck.application(APPLICATION))
     assert lines == [
         *(f"<program 2>:3: ({i},0,0): x * x = {x * x}" for i, x in enumerate([6, 7, 7])),
         "[216 343 343]",
@@ -94,7 +87,7 @@ def test_a_kernel_in_an_application(kcheck, driver):
 
 
 def test_a_watch_that_fits_no_program(kcheck):
-    command = ["/usr/bin/python3", kcheck.write(APPLICATION, "app.py")]
+    command = kcheck.application(APPLICATION)
     outcome = kcheck.run(command, *watching("<program 1>:3:x", "<program 2>:3:x if x == 6"))
     assert outcome.stdout == "<program 2>:3: (0,0,0): x = 6\n[216 343 343]\n"
     assert outcome.status == 2
