@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Measures what kcheck costs, as ratios within this run. docs/testing.md describes the parts."""
+"""Measures what kcheck costs, as ratios within this run. docs/performance.md has the parts."""
 
 import argparse
 import io

@@ -1,5 +1,11 @@
 #!/usr/bin/python3
-"""Generates kernels with and without one planted fault, and holds kcheck to what is known."""
+"""Generates kernels with and without one planted fault, and holds kcheck to what is known.
+
+A correct kernel must get no finding and leave the same buffers as it does bare. A fault must be
+found at its line, with no error elsewhere. Oclgrind gives a second opinion on every failure, and a
+kernel that fails is saved as a case. To add a construct, write a function with @step in steps/, or
+one with @shape in provable/. On Intel's runtime, CL_CONFIG_USE_VECTORIZER=False saves much time.
+"""
 
 import argparse
 import hashlib

@@ -4,12 +4,15 @@ import os
 import re
 import shlex
 import shutil
-from pathlib import Path
 
 import numpy as np
+import pytest
+from conftest import ROOT
 
-ROOT = Path(__file__).parents[2]
 DOCS = ROOT / "docs"
+PAGES = sorted([*ROOT.glob("*.md"), *DOCS.rglob("*.md")])
+WALK_THROUGH = DOCS / "walk-through.md"
+EXAMPLES = [page for page in PAGES if "\n```console" in page.read_text() and page != WALK_THROUGH]
 PROMPT = "(kcheck) "
 
 
@@ -31,21 +34,17 @@ def run_commands(kcheck, page):
 
 def test_the_walk_through(kcheck):
     shutil.copy(DOCS / "examples" / "ball.cl", kcheck.folder)
-    run_commands(kcheck, DOCS / "walk-through.md")
+    run_commands(kcheck, WALK_THROUGH)
     y, x = np.mgrid[-24:24, -32:32]
     heights = np.pad(np.sqrt(np.maximum(20**2 - x**2 - y**2, 0)), ((0, 0), (1, 1)), "edge")
     ball = (heights[:, :-2] + heights[:, 1:-1] + heights[:, 2:]) / 3
     np.testing.assert_allclose(np.load(kcheck.folder / "ball.npy"), ball.ravel(), rtol=1e-5)
 
 
-def test_the_example_of_a_watch(kcheck):
+@pytest.mark.parametrize("page", EXAMPLES, ids=lambda page: page.name)
+def test_the_examples(kcheck, page):
     shutil.copytree(DOCS / "examples", kcheck.folder / "docs" / "examples")
-    run_commands(kcheck, DOCS / "watch.md")
-
-
-def test_the_example_of_the_debugger(kcheck):
-    shutil.copytree(DOCS / "examples", kcheck.folder / "docs" / "examples")
-    run_commands(kcheck, DOCS / "debug.md")
+    run_commands(kcheck, page)
 
 
 def anchors(page):
@@ -55,7 +54,7 @@ def anchors(page):
 
 def test_links():
     broken = []
-    for page in ROOT / "README.md", *DOCS.rglob("*.md"):
+    for page in PAGES:
         prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
         for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / name if name else page
