@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -15,6 +16,11 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("TEST_BUILD_DIR", ROOT / "build")).resolve()
 HOST = ROOT / "test/host.py"
 DRIVERS = ["pocl", "intel", "rusticl"]
+CHECKS_DEF = (ROOT / "runtime/common/checks.def").read_text()
+SEVERITIES = {
+    kind: severity.lower()
+    for kind, severity in re.findall(r'^KIND\(\w+, "(.+?)", \S+ (\w+)', CHECKS_DEF, re.MULTILINE)
+}
 
 # How every application that a test writes begins.
 PRELUDE = """\

@@ -8,20 +8,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from conftest import Outcome
+from conftest import SEVERITIES, Outcome
 
-ERRORS = {
-    "access-mode",
-    "assertion",
-    "barrier-divergence",
-    "data-race",
-    "loop-cap",
-    "misaligned",
-    "null-pointer",
-    "out-of-bounds",
-    "printf-format",
-}
-WARNINGS = {"division-by-zero", "possible-race", "same-value-write", "uninitialized-read"}
+ERRORS = {kind for kind, severity in SEVERITIES.items() if severity == "error"}
+WARNINGS = SEVERITIES.keys() - ERRORS
 # One endless loop ends the launch, and one race may hide another.
 NEVER_HIDDEN = {"barrier-divergence", "division-by-zero", "out-of-bounds", "uninitialized-read"}
 MARK = re.compile(r" *// (expect|allow): ([a-z-]+).*")

@@ -7,7 +7,7 @@ import shutil
 
 import numpy as np
 import pytest
-from conftest import ROOT
+from conftest import CHECKS_DEF, ROOT, SEVERITIES
 
 DOCS = ROOT / "docs"
 PAGES = sorted([*ROOT.glob("*.md"), *DOCS.rglob("*.md")])
@@ -45,6 +45,14 @@ def test_the_walk_through(kcheck):
 def test_the_examples(kcheck, page):
     shutil.copytree(DOCS / "examples", kcheck.folder / "docs" / "examples")
     run_commands(kcheck, page)
+
+
+def test_every_kind_is_listed_and_every_check_has_a_page():
+    rows = re.findall(r"^\| (.*) \| (error|warning) \|", (DOCS / "reports.md").read_text(), re.M)
+    listed = {kind: severity for cell, severity in rows for kind in re.findall("`(.+?)`", cell)}
+    assert listed == SEVERITIES
+    checks = re.findall(r"^CHECK\((\w+)", CHECKS_DEF, re.M)
+    assert {*checks, "printf"} == {page.stem for page in DOCS.glob("checks/*.md")}
 
 
 def anchors(page):
