@@ -19,11 +19,6 @@ struct Stray {
   std::uint64_t size;
 };
 
-const Object *object_of(const LaunchContext &launch, const kc_record &record) {
-  const std::vector<Object> &objects = launch.manifest.objects;
-  return record.detail < objects.size() ? &objects[record.detail] : nullptr;
-}
-
 void add_declaration(Finding &finding, const Manifest &manifest, const Object &object) {
   finding.cause += ' ' + object.name;
   finding.facts["object"] = object.name;
@@ -199,7 +194,8 @@ std::string describe(Finding &finding, const LaunchContext &launch, const kc_rec
                               static_cast<std::int64_t>(record.values[0]));
   if (record.kind == KC_OUTSIDE_IMAGE)
     return describe_pixel(finding, site, record);
-  const Object *object = object_of(launch, record);
+  const std::vector<Object> &objects = launch.manifest.objects;
+  const Object *object = record.detail < objects.size() ? &objects[record.detail] : nullptr;
   if (object != nullptr)
     add_declaration(finding, launch.manifest, *object);
   if (record.kind == KC_NULL_POINTER)

@@ -86,9 +86,10 @@ std::string quoted_code(std::string_view code) {
 
 LaunchContext::LaunchContext(const Manifest &manifest, const Kernel &kernel,
                              const LaunchRange &range, const LaunchPlan &plan,
-                             const kc_status &status, std::vector<kc_record> slots)
+                             const kc_status &status, std::vector<kc_record> slots,
+                             std::span<const std::byte> state)
     : manifest(manifest), kernel(kernel), range(range), plan(plan), order(manifest, kernel),
-      records(std::move(slots)) {
+      maps(kernel, range, plan.header, slots, state), records(std::move(slots)) {
   std::erase_if(records, [](const kc_record &record) { return record.key == 0; });
   std::ranges::sort(records, {}, [](const kc_record &record) {
     return std::tuple(record.site, record.kind, record.detail);
@@ -125,11 +126,7 @@ WorkItem LaunchContext::group_of(const WorkItem &item) const {
 }
 
 WorkItem LaunchContext::group_mate(const WorkItem &item, std::uint64_t local) const {
-  const WorkItem group = group_of(item);
-  WorkItem mate = unravel(local, local_size_);
-  for (std::size_t d = 0; d < mate.size(); ++d)
-    mate[d] += group[d] * local_size_[d] + range.offset[d];
-  return mate;
+  return work_item(ravel(group_of(item), group_counts(range.global, local_size_)), local);
 }
 
 std::uint64_t LaunchContext::group_size() const {
@@ -142,6 +139,7 @@ Draft draft_at(const LaunchContext &launch, const kc_record &record) {
               launch.order.loops_around(record.site).empty()};
   draft.finding.count = count_of(record);
   draft.finding.facts["work_item"] = launch.work_item(record.item);
+  launch.maps.add_to(draft.finding, record);
   return draft;
 }
 

@@ -1,9 +1,8 @@
 // What every check's decoder needs: the kernel's sites as places, and the launch's work-items.
 #pragma once
 
-#include "runtime/common/report/finding.h"
+#include "runtime/decode/fault_map.h"
 #include "runtime/decode/site_order.h"
-#include "runtime/plan/plan.h"
 
 namespace kcheck {
 
@@ -33,13 +32,15 @@ std::string quoted_code(std::string_view code);
 class LaunchContext {
 public:
   LaunchContext(const Manifest &manifest, const Kernel &kernel, const LaunchRange &range,
-                const LaunchPlan &plan, const kc_status &status, std::vector<kc_record> slots);
+                const LaunchPlan &plan, const kc_status &status, std::vector<kc_record> slots,
+                std::span<const std::byte> state);
 
   const Manifest &manifest;
   const Kernel &kernel;
   const LaunchRange &range;
   const LaunchPlan &plan;
   const SiteOrder order;
+  const FaultMaps maps;
   std::vector<kc_record> records; // The slots in use, sorted by site.
 
   // Whether the device's `number` is a site of this kind.

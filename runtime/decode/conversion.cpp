@@ -34,18 +34,8 @@ bool same_class(const Specifier &specifier, const ArgumentShape &shape) {
 }
 
 char usual_conversion(Kind kind) {
-  switch (kind) {
-  case Kind::Signed:
-    return 'd';
-  case Kind::Unsigned:
-    return 'u';
-  case Kind::Float:
-    return 'f';
-  case Kind::String:
-    return 's';
-  default:
-    return 'p';
-  }
+  constexpr std::array by_kind{'d', 'u', 'f', 'p', 's', 'p'};
+  return by_kind.at(static_cast<std::size_t>(kind));
 }
 
 std::string usual_length(const ArgumentShape &shape) {

@@ -43,7 +43,7 @@ Draft draft_unawaited(const LaunchContext &launch, const kc_record &record) {
 
 } // namespace
 
-std::vector<Draft> take_pending_copies(LaunchContext &launch, const FaultMaps &maps) {
+std::vector<Draft> take_pending_copies(LaunchContext &launch) {
   std::vector<kc_record> &records = launch.records;
   // A work-item that misses a wait is reported as a missed barrier.
   const bool has_diverged = std::ranges::count(records, KC_MISSED_BARRIER, &kc_record::kind) > 0;
@@ -65,7 +65,6 @@ std::vector<Draft> take_pending_copies(LaunchContext &launch, const FaultMaps &m
     const unsigned copy = copy_at(launch, record.site);
     if (std::optional<Draft> draft = draft_race_with_copy(
             launch, record, advise_waiting(launch, record, unawaited.contains(copy)))) {
-      maps.add_to(draft->finding, record);
       drafts.push_back(std::move(*draft));
       told.insert(std::minmax(record.site, record.detail));
       with_race.insert(copy);
@@ -73,7 +72,7 @@ std::vector<Draft> take_pending_copies(LaunchContext &launch, const FaultMaps &m
   }
   for (const auto &[copy, record] : unawaited)
     if (!with_race.contains(copy))
-      maps.add_to(drafts.emplace_back(draft_unawaited(launch, record)).finding, record);
+      drafts.push_back(draft_unawaited(launch, record));
   std::erase_if(records, [&](const kc_record &record) {
     return record.kind == KC_COPY_UNAWAITED ||
            (record.kind == KC_RACE && told.contains(std::minmax(record.site, record.detail)));

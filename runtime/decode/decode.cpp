@@ -1,7 +1,6 @@
 #include "runtime/decode/decode.h"
 
 #include "runtime/decode/decoders.h"
-#include "runtime/decode/merge.h"
 
 #include <algorithm>
 #include <set>
@@ -33,8 +32,8 @@ Unchecked unchecked_site(const Manifest &manifest, const Kernel &kernel, const S
   return {Unchecked::Scope::Site, kernel.name, std::move(reason), locate(manifest, site.place.at)};
 }
 
-void decode_records(LaunchContext &launch, const FaultMaps &maps, LaunchResults &results) {
-  std::vector<Draft> drafts = take_pending_copies(launch, maps);
+void decode_records(LaunchContext &launch, LaunchResults &results) {
+  std::vector<Draft> drafts = take_pending_copies(launch);
   for (const kc_record &record : launch.records) {
     if (record.kind == KC_UNKNOWN_MEMORY && launch.is_site(record.site, Site::Kind::Access)) {
       results.unchecked.push_back(
@@ -42,7 +41,6 @@ void decode_records(LaunchContext &launch, const FaultMaps &maps, LaunchResults 
                          "the pointer leads to memory whose extent kcheck does not know"));
       results.unchecked.back().count = count_of(record);
     } else if (std::optional<Draft> draft = decode_record(launch, record)) {
-      maps.add_to(draft->finding, record);
       drafts.push_back(std::move(*draft));
     }
   }
@@ -128,16 +126,11 @@ LaunchResults decode_launch(const Manifest &manifest, const Kernel &kernel,
   if (statuses.empty() || is_quiet(statuses.front()))
     return results;
   const kc_status &status = statuses.front();
-  const std::vector<kc_record> slots = take<kc_record>(state, plan.header.record_slots);
-  LaunchContext launch(manifest, kernel, range, plan, status, slots);
-  const FaultMaps maps(launch, slots, whole);
-  decode_records(launch, maps, results);
-  if (status.stopped == KC_STOPPED_BY_HOST) {
+  LaunchContext launch(manifest, kernel, range, plan, status,
+                       take<kc_record>(state, plan.header.record_slots), whole);
+  decode_records(launch, results);
+  if (status.stopped == KC_STOPPED_BY_HOST)
     results.findings.push_back(decode_timeout(launch, interruption.by_user, interruption.seconds));
-    for (const kc_record &record : launch.records)
-      if (record.kind == KC_STOPPED_IN_LOOP)
-        maps.add_to(results.findings.back(), record);
-  }
   results.printed = decode_prints(
       launch, take<kc_u32>(state, std::min(status.print_words, plan.header.print_words)),
       results.findings);

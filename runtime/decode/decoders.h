@@ -1,7 +1,7 @@
-// What each check's file in this folder offers to decode.cpp.
+// What the files of this folder offer to decode.cpp.
 #pragma once
 
-#include "runtime/decode/fault_map.h"
+#include "runtime/decode/context.h"
 
 namespace kcheck {
 
@@ -15,7 +15,7 @@ Finding constant_stray(const Manifest &manifest, const Kernel &kernel, const Cal
 
 // Returns the drafts for async copies that are used before their wait or never waited for, and
 // removes their records from the launch, with those of the races that say the same.
-std::vector<Draft> take_pending_copies(LaunchContext &launch, const FaultMaps &maps);
+std::vector<Draft> take_pending_copies(LaunchContext &launch);
 
 // For a launch that the host stopped after `seconds`, at the user's request or at the time limit.
 Finding decode_timeout(const LaunchContext &launch, bool by_user, double seconds);
@@ -37,5 +37,8 @@ std::optional<Draft> draft_race_with_copy(const LaunchContext &launch, const kc_
 std::vector<unsigned> exhausted_objects(const LaunchContext &launch);
 // A read that races with its write may run first. It is then reported only as the race.
 void drop_explained_reads(std::vector<Finding> &findings);
+
+// One finding for each cause among a launch's drafts, in their order, with its count in words.
+std::vector<Finding> merge_drafts(std::vector<Draft> drafts);
 
 } // namespace kcheck

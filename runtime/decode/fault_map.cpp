@@ -2,7 +2,7 @@
 
 #include "runtime/device/fault_map.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -16,26 +16,19 @@ void join(Finding &finding, const std::string &map) {
     std::ranges::transform(kept, map, kept.begin(), std::bit_or<char>());
 }
 
-std::string as_list(const auto &x, const auto &y, const auto &z) {
-  return fmt::format("[{},{},{}]", x, y, z);
-}
-
-std::string as_list(const Triple &triple) { return as_list(triple[0], triple[1], triple[2]); }
-
 } // namespace
 
-FaultMaps::FaultMaps(const LaunchContext &launch, std::span<const kc_record> slots,
-                     std::span<const std::byte> state) {
-  if (!launch.kernel.maps_faults)
+FaultMaps::FaultMaps(const Kernel &kernel, const LaunchRange &range, const kc_launch &header,
+                     std::span<const kc_record> slots, std::span<const std::byte> state) {
+  if (!kernel.maps_faults)
     return;
-  const kc_launch &header = launch.plan.header;
-  const Triple &global = launch.range.global;
+  const Triple &global = range.global;
   kc_grid grid{};
   kc_lay_grid(&grid, global[0], global[1], global[2], header.record_slots);
   head_ =
-      fmt::format(R"({{"global":{},"offset":{},"bits":{},"shift":{},"cells":")", as_list(global),
-                  as_list(launch.range.offset), as_list(grid.x.bits, grid.y.bits, grid.z.bits),
-                  as_list(grid.x.shift, grid.y.shift, grid.z.shift));
+      fmt::format(R"({{"global":[{}],"offset":[{}],"bits":[{},{},{}],"shift":[{},{},{}],"cells":")",
+                  fmt::join(global, ","), fmt::join(range.offset, ","), grid.x.bits, grid.y.bits,
+                  grid.z.bits, grid.x.shift, grid.y.shift, grid.z.shift);
   const std::size_t bytes = grid.words * sizeof(kc_u32);
   std::size_t at = sizeof(kc_status) + slots.size_bytes() + header.print_words * sizeof(kc_u32);
   for (const kc_record &record : slots) {

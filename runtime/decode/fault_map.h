@@ -5,7 +5,8 @@
 // so that maps of one launch are joined by a bitwise or of their texts.
 #pragma once
 
-#include "runtime/decode/context.h"
+#include "runtime/common/report/finding.h"
+#include "runtime/plan/plan.h"
 
 namespace kcheck {
 
@@ -14,8 +15,8 @@ inline constexpr const char *fault_map_fact = "fault map";
 class FaultMaps {
 public:
   // `slots` is the whole table of records, and `state` the whole state.
-  FaultMaps(const LaunchContext &launch, std::span<const kc_record> slots,
-            std::span<const std::byte> state);
+  FaultMaps(const Kernel &kernel, const LaunchRange &range, const kc_launch &header,
+            std::span<const kc_record> slots, std::span<const std::byte> state);
 
   // Does nothing unless the kernel maps its faults.
   void add_to(Finding &finding, const kc_record &record) const;

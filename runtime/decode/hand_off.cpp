@@ -35,12 +35,9 @@ public:
         graph_(launch.manifest, launch.kernel), pair_(pair) {}
 
   [[nodiscard]] bool finds_hand_off() const {
-    std::set<unsigned> released;
-    for (const unsigned update : releases_after(pair_.earlier))
-      released.merge(objects_of(order_.at(update)));
+    const std::set<unsigned> released = objects_released();
     if (released.empty())
       return false;
-    pass_on(released);
     const auto acquires = [](const Site &site, bool is_fenced) {
       return tells_value(site) && (is_fenced || !has_memory_order(site));
     };
@@ -58,13 +55,8 @@ private:
   // access releases it. Taking the next ticket is no release, unless there are several counters,
   // as at the nodes of a tree.
   [[nodiscard]] bool only_takes_next_ticket(unsigned load) const {
-    if (pair_.earlier != pair_.later || !counts(order_.at(load)) || !has_one_counter(load))
-      return false;
-    std::set<unsigned> released;
-    for (const unsigned update : releases_after(pair_.earlier, load))
-      released.merge(objects_of(order_.at(update)));
-    pass_on(released);
-    return !touches(load, released);
+    return pair_.earlier == pair_.later && counts(order_.at(load)) && has_one_counter(load) &&
+           !touches(load, objects_released(load));
   }
 
   [[nodiscard]] bool has_one_counter(unsigned atomic) const {
@@ -86,8 +78,12 @@ private:
         end);
   }
 
-  // Adds what a third work-item can release once it has acquired one of them.
-  void pass_on(std::set<unsigned> &released) const {
+  // The objects that are released after the earlier access and before any site `end`, and those
+  // that a third work-item can release once it has acquired one of them.
+  [[nodiscard]] std::set<unsigned> objects_released(unsigned end = 0) const {
+    std::set<unsigned> released;
+    for (const unsigned update : releases_after(pair_.earlier, end))
+      released.merge(objects_of(order_.at(update)));
     std::set<unsigned> relays;
     for (std::size_t known = 0; std::exchange(known, released.size()) != released.size();)
       for (unsigned load = 1; load <= order_.size(); ++load)
@@ -95,6 +91,7 @@ private:
           for (const unsigned update : releases_after(load))
             if (may_wait(update, load))
               released.merge(objects_of(order_.at(update)));
+    return released;
   }
 
   [[nodiscard]] bool may_wait(unsigned number, unsigned load) const {

@@ -178,6 +178,9 @@ Finding decode_timeout(const LaunchContext &launch, bool by_user, double seconds
                      stop.count_low == 1 ? "namely" : "among them",
                      coordinates(launch.work_item(stop.item))),
          locate(launch.manifest, launch.order.at(stop.site).place.at)});
+  for (const kc_record &record : launch.records)
+    if (record.kind == KC_STOPPED_IN_LOOP)
+      launch.maps.add_to(finding, record);
   finding.notes.push_back({wound_down});
   if (!by_user)
     finding.notes.push_back(

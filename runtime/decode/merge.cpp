@@ -1,7 +1,6 @@
-#include "runtime/decode/merge.h"
+#include "runtime/decode/decoders.h"
 
 #include "runtime/common/report/words.h"
-#include "runtime/decode/fault_map.h"
 
 #include <fmt/core.h>
 

@@ -41,7 +41,6 @@ struct Conflict {
   AccessPair pair;
   unsigned object = 0;
   std::int64_t offset = 0;
-  std::uint64_t count = 0;
 
   [[nodiscard]] bool is_aliased() const {
     return !may_touch(*first.site, object) || !may_touch(*second.site, object);
@@ -68,8 +67,7 @@ Conflict read_conflict(const LaunchContext &launch, const kc_record &record) {
       .first = racer(earlier, launch.work_item(record.values[2] >> 32, is_named ? local_id : 0)),
       .second = racer(record.site, launch.work_item(record.item)),
       .object = static_cast<unsigned>(record.values[1]),
-      .offset = static_cast<std::int64_t>(record.values[0]),
-      .count = count_of(record)};
+      .offset = static_cast<std::int64_t>(record.values[0])};
   conflict.first.is_named = is_named;
   // A race in constant memory is one in a buffer that is global too.
   const bool is_local = launch.manifest.objects[conflict.object].space == Space::Local;
@@ -191,12 +189,13 @@ void add_second_access(Finding &finding, const LaunchContext &launch, const Conf
                      quoted_code(conflict.first.site->text), quoted_code(second.site->text))});
 }
 
-Draft draft_of(const LaunchContext &launch, const Conflict &conflict, const Verdict &verdict) {
+Draft draft_of(const LaunchContext &launch, const kc_record &record, const Conflict &conflict,
+               const Verdict &verdict) {
   const Site &first = *conflict.first.site;
   const Site &second = *conflict.second.site;
   Finding finding =
       finding_at(verdict.kind, launch.manifest, launch.kernel, launch.chain(conflict.first.number));
-  finding.count = conflict.count;
+  finding.count = count_of(record);
   finding.message = fmt::format("{}: {}", verdict.headline, describe_both(conflict));
   finding.cause = cause_of(launch.manifest, conflict);
   // A kernel that asks for no id may be meant for a single work-item.
@@ -212,6 +211,7 @@ Draft draft_of(const LaunchContext &launch, const Conflict &conflict, const Verd
                    {"other_access", access_noun(second)},
                    {"other_work_item", conflict.second.item},
                    {"other_work_group", conflict.second.group}};
+  launch.maps.add_to(finding, record);
   return Draft{.finding = finding, .gap = verdict.gap};
 }
 
@@ -225,7 +225,7 @@ std::optional<Draft> decode_race(const LaunchContext &launch, const kc_record &r
   if (conflict.first.only_reads() ||
       (is_atomic(*conflict.first.site) && is_atomic(*conflict.second.site)))
     return std::nullopt;
-  return draft_of(launch, conflict, judge(launch, record, conflict));
+  return draft_of(launch, record, conflict, judge(launch, record, conflict));
 }
 
 std::optional<Draft> draft_race_with_copy(const LaunchContext &launch, const kc_record &record,
@@ -242,7 +242,7 @@ std::optional<Draft> draft_race_with_copy(const LaunchContext &launch, const kc_
   }
   conflict.pair.same_group = true;
   return draft_of(
-      launch, conflict,
+      launch, record, conflict,
       {kinds::data_race, "race on " + name_target(launch, conflict, false), std::move(advice)});
 }
 

@@ -307,12 +307,6 @@ KC_INLINE kc_object kc_argument(kc_context kc, uint binding, uint id, uint space
   return object;
 }
 
-// No buffer is empty, so an argument of no size is null.
-KC_INLINE uint kc_id_or_null(kc_object object) {
-  uint id = kc_id(object.tag);
-  return object.size == 0 && id < KC_OBJECT_UNKNOWN ? KC_OBJECT_NULL : id;
-}
-
 KC_INLINE bool kc_holds(kc_object object, ulong address, ulong bytes) {
   ulong offsets = object.size < bytes ? 0 : object.size - bytes + 1;
   return address - object.base < offsets;

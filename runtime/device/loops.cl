@@ -11,8 +11,7 @@ enum { KC_FUEL = 1024, KC_CHECKPOINT = 1024 };
 // A count starts here, so that one mask picks out the iterations that lead up to a checkpoint.
 enum { KC_FIRST_COUNT = KC_LOOP_SAMPLES - 1 };
 
-// A loop's outlook tells whether it ends. It is one of these, or the KC_CUT_ reason why it cannot
-// end.
+// A loop's outlook tells whether it ends: one of these, or the KC_CUT_ reason why it cannot.
 enum { KC_MAY_END = 8, KC_ENDS };
 
 // In place of the number of sampled variables that alone decide whether a loop goes on.

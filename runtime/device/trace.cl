@@ -156,8 +156,11 @@ KC_INLINE void kc_trace_birth(kc_context kc, kc_object object) {
   kc_trace(kc, KC_EVENT_BIRTH, kc_id(object.tag), 0, object.base);
 }
 
+// No buffer is empty, so an argument of no size is null.
 KC_INLINE void kc_trace_pointer(kc_context kc, uint variable, kc_object object, ulong address) {
-  kc_trace(kc, KC_EVENT_POINTER, variable, address - object.base, kc_id_or_null(object));
+  uint id = kc_id(object.tag);
+  kc_trace(kc, KC_EVENT_POINTER, variable, address - object.base,
+           object.size == 0 && id < KC_OBJECT_UNKNOWN ? KC_OBJECT_NULL : id);
 }
 
 // `head` is without a size.

@@ -30,8 +30,11 @@ KC_NOINLINE void kc_show_pointer(kc_context kc, uint site, uint object, ulong of
     kc_put_number(kc_put_number(at, object), offset);
 }
 
+// No buffer is empty, so an argument of no size is null.
 KC_INLINE void kc_show_provenance(kc_context kc, uint site, kc_object object, ulong address) {
-  kc_show_pointer(kc, site, kc_id_or_null(object), address - object.base);
+  uint id = kc_id(object.tag);
+  kc_show_pointer(kc, site, object.size == 0 && id < KC_OBJECT_UNKNOWN ? KC_OBJECT_NULL : id,
+                  address - object.base);
 }
 
 #define KC_SHOW(name, space)                                                                       \

@@ -99,21 +99,20 @@ bool has_local_memory(const Manifest &manifest, const Kernel &kernel) {
   });
 }
 
-// Calls `visit` with each site and whether it is proven.
-void for_sites(const Manifest &manifest, const Proven &proven, const auto &visit) {
+bool has_unproven_site(const Manifest &manifest, const Proven &proven, const auto &matters) {
   std::size_t number = 0;
   for (const Function &function : manifest.functions)
     for (const Site &site : function.sites)
-      visit(site, proven.sites.at(number++));
+      if (!proven.sites.at(number++) && matters(site))
+        return true;
+  return false;
 }
 
 // A loop's guard does not count: all that a stopped launch could have written is taken for written.
 bool may_stop_a_write(const Proven &proven, const Manifest &manifest) {
-  bool may = false;
-  for_sites(manifest, proven, [&](const Site &site, bool is_proven) {
-    may |= !is_proven && !is_plain_read(site) && site.kind != Site::Kind::Loop;
+  return has_unproven_site(manifest, proven, [](const Site &site) {
+    return !is_plain_read(site) && site.kind != Site::Kind::Loop;
   });
-  return may;
 }
 
 } // namespace
@@ -194,16 +193,12 @@ bool leaves_nothing_to_check(const Proven &proven, const Manifest &manifest, con
   Checks others = checks;
   others.bounds = others.loops = others.races = others.barriers = others.uninit =
       others.arithmetic = false;
-  if (others != Checks::all(false))
-    return false;
-  bool leaves_a_site = false;
-  for_sites(manifest, proven, [&](const Site &site, bool is_proven) {
-    const bool is_checked = site.kind == Site::Kind::Loop
-                                ? checks.loops
-                                : site.kind != Site::Kind::Access || checks.bounds;
-    leaves_a_site |= is_checked && !is_proven;
-  });
-  return !leaves_a_site && std::ranges::count(proven.unshared, false) == 0 &&
+  const auto is_checked = [&](const Site &site) {
+    return site.kind == Site::Kind::Loop ? checks.loops
+                                         : site.kind != Site::Kind::Access || checks.bounds;
+  };
+  return others == Checks::all(false) && !has_unproven_site(manifest, proven, is_checked) &&
+         std::ranges::count(proven.unshared, false) == 0 &&
          (proven.keeps_together || !checks.barriers) &&
          (std::ranges::count(proven.written, false) == 0 || !checks.uninit);
 }

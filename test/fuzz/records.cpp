@@ -48,7 +48,7 @@ State any_state(FuzzedDataProvider &input, kc_u32 sites) {
               .count_low = word(input),
               .count_high = word(input),
               .site = input.ConsumeIntegralInRange<kc_u32>(0, sites + 1),
-              .kind = input.ConsumeIntegralInRange<kc_u32>(0, KC_NEIGHBOURING_LANE + 1),
+              .kind = input.ConsumeIntegralInRange<kc_u32>(0, 32),
               .detail = word(input),
               .item = number(input),
               .values = {number(input), number(input), number(input), number(input)}};

@@ -70,7 +70,7 @@ private:
     Verdict found = Verdict::Clean;
     for (const kc_record &record : device_.records()) {
       found = std::max(found, record.kind == KC_RACE ? Verdict::Race : Verdict::SameValue);
-      require(names_a_rival(record), "the report names an access that is no rival");
+      require(names_a_conflict(record), "the report names an access that does not conflict");
     }
     if (device_.has_gap())
       require(found != Verdict::Clean || between_groups == Verdict::Clean, "groups were missed");
@@ -86,16 +86,16 @@ private:
     return expected == Verdict::Race;
   }
 
-  [[nodiscard]] bool names_a_rival(const kc_record &record) const {
+  [[nodiscard]] bool names_a_conflict(const kc_record &record) const {
     const std::size_t earlier = shape_.last_site - (record.detail & ~KC_BETWEEN_GROUPS);
     if (earlier >= trace_.size() || judge(trace_, earlier, shape_.sub_group_size) == Verdict::Clean)
       return false;
-    const Member &rival = trace_[earlier].by;
+    const Member &other = trace_[earlier].by;
     const auto id = static_cast<std::uint32_t>(record.values[2]);
-    const bool is_between_groups = record.kind == KC_RACE && rival.group != trace_.back().by.group;
-    return record.values[2] >> 32 == rival.group &&
+    const bool is_between_groups = record.kind == KC_RACE && other.group != trace_.back().by.group;
+    return record.values[2] >> 32 == other.group &&
            ((record.detail & KC_BETWEEN_GROUPS) != 0) == is_between_groups &&
-           (id == rival.id || (id == any_item && device_.has_gap()));
+           (id == other.id || (id == any_item && device_.has_gap()));
   }
 
   void require(bool holds, const char *otherwise) {

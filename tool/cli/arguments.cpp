@@ -20,13 +20,13 @@ using GivenValues = std::map<std::size_t, std::vector<std::string>>;
 
 [[noreturn]] void fail_usage(const std::string &message, Command command) {
   throw Failure(fmt::format("{}; see '{} --help'", message,
-                            command == Command::Check ? "kcheck" : command_name(command)));
+                            command == Command::Check ? "kcheck" : text_of(command).name));
 }
 
 Command take_command(std::vector<std::string> &words) {
   const std::string first = words.empty() ? "" : words.front();
-  for (const Command command : all_commands)
-    if (command != Command::Check && "kcheck " + first == command_name(command)) {
+  for (const auto &[command, name, usage] : all_commands())
+    if (command != Command::Check && "kcheck " + first == name) {
       words.erase(words.begin());
       return command;
     }
@@ -55,7 +55,7 @@ std::vector<option> long_options() {
 
 std::string form_name(const Invocation &invocation) {
   const char *operand = invocation.has_application ? " -- APP" : " FILE";
-  return fmt::format("{}{}", command_name(invocation.command),
+  return fmt::format("{}{}", text_of(invocation.command).name,
                      invocation.form() != invocation.command ? operand : "");
 }
 
@@ -169,7 +169,7 @@ void check_operands(const Invocation &invocation) {
   // An editor names the file in its request.
   if (invocation.form() == Command::Check && command != Command::Check &&
       (count == 0 ? !invocation.dap : invocation.is_batch()))
-    fail_usage(fmt::format("'{}' takes one file, or -- and an application", command_name(command)),
+    fail_usage(fmt::format("'{}' takes one file, or -- and an application", text_of(command).name),
                command);
   if (command == Command::Report && count == 0)
     fail_usage("no report to read", command);

@@ -9,11 +9,16 @@ namespace kcheck {
 // settings for child processes. Throws Failure or SettingError.
 Invocation parse_arguments(std::vector<std::string> words);
 
-inline constexpr std::array all_commands{Command::Check,  Command::Run,     Command::Instrument,
-                                         Command::Debug,  Command::Profile, Command::Report,
-                                         Command::Devices};
+struct CommandText {
+  Command command;
+  const char *name; // `kcheck FILE`, `kcheck run`
+  std::string_view usage;
+};
 
-std::string_view usage_of(Command command);
+// In the order of the manual page.
+std::span<const CommandText> all_commands();
+const CommandText &text_of(Command command);
+
 std::string help_text(Command command);
 std::string manual_page();
 

@@ -3,12 +3,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace kcheck {
 namespace {
 
-constexpr std::string_view check_usage = R"(usage: kcheck [OPTIONS] FILE...
+constexpr auto commands = std::to_array<CommandText>({
+    {Command::Check, "kcheck FILE", R"(usage: kcheck [OPTIONS] FILE...
        kcheck run [OPTIONS] -- APP [ARGS...]
        kcheck instrument [OPTIONS] FILE -o OUT
        kcheck debug [OPTIONS] FILE, or -- APP [ARGS...]
@@ -24,49 +26,44 @@ loops. A comment in the file says how to launch a kernel; without one, kcheck pi
 A FILE may also be a folder, or a simulation file (.sim) of Oclgrind.
 Each of the other commands has a --help of its own.
 Exit status: 0 nothing found, 1 an error found, 2 could not check.
-)";
-
-constexpr std::string_view run_usage = R"(usage: kcheck run [OPTIONS] -- APP [ARGS...]
+)"},
+    {Command::Run, "kcheck run", R"(usage: kcheck run [OPTIONS] -- APP [ARGS...]
 
 Checks every kernel launch of an unmodified application and of its child processes.
 Exit status: the application's if that is not 0; otherwise 0 nothing found, 1 an error found,
 2 could not check.
-)";
-
-constexpr std::string_view instrument_usage = R"(usage: kcheck instrument [OPTIONS] FILE -o OUT
+)"},
+    {Command::Instrument, "kcheck instrument", R"(usage: kcheck instrument [OPTIONS] FILE -o OUT
        kcheck instrument [OPTIONS] FILE... --output-dir DIR
 
 Writes the checked form of FILE, for an application that links libkcheck, and runs nothing. It
 needs no device; with --device, each #if goes as it does on that device.
-)";
-
-constexpr std::string_view debug_usage = R"(usage: kcheck debug [OPTIONS] FILE
+)"},
+    {Command::Debug, "kcheck debug", R"(usage: kcheck debug [OPTIONS] FILE
        kcheck debug [OPTIONS] -- APP [ARGS...]
        kcheck debug [OPTIONS] RECORDING
 
 Records one work-group of one launch on the device, then steps through it, forwards and backwards.
 It is the group of --item or of --when, else that of the first finding, else the first. Type `help`
 at the prompt. A recording from --save opens without a device.
-)";
-
-constexpr std::string_view profile_usage = R"(usage: kcheck profile [OPTIONS] FILE
+)"},
+    {Command::Profile, "kcheck profile", R"(usage: kcheck profile [OPTIONS] FILE
        kcheck profile [OPTIONS] -- APP [ARGS...]
 
 Shows each kernel's time on the device, and for each line how often it ran. Divergence, bank
 conflicts and coalescing are worked out for a model of a GPU, whatever the device. Here --checks is
 bounds,loops,barriers by default.
-)";
-
-constexpr std::string_view report_usage = R"(usage: kcheck report [OPTIONS] JSON...
+)"},
+    {Command::Report, "kcheck report", R"(usage: kcheck report [OPTIONS] JSON...
 
 Merges reports that --json saved, shows the result, and converts it. The exit status is that of one
 run with all their findings.
-)";
-
-constexpr std::string_view devices_usage = R"(usage: kcheck devices
+)"},
+    {Command::Devices, "kcheck devices", R"(usage: kcheck devices
 
 Lists the OpenCL devices, and what kcheck can and cannot do on each.
-)";
+)"},
+});
 
 std::string row(std::string_view option, std::string_view help) {
   constexpr std::size_t indent = 26;
@@ -89,18 +86,14 @@ bool is_for_several_files(std::string_view option) {
 
 } // namespace
 
-std::string_view usage_of(Command command) {
-  return command == Command::Run          ? run_usage
-         : command == Command::Instrument ? instrument_usage
-         : command == Command::Debug      ? debug_usage
-         : command == Command::Profile    ? profile_usage
-         : command == Command::Report     ? report_usage
-         : command == Command::Devices    ? devices_usage
-                                          : check_usage;
+std::span<const CommandText> all_commands() { return commands; }
+
+const CommandText &text_of(Command command) {
+  return *std::ranges::find(commands, command, &CommandText::command);
 }
 
 std::string help_text(Command command) {
-  std::string text(usage_of(command));
+  std::string text(text_of(command).usage);
   text += "\noptions:\n";
   const Invocation of_file{.command = command};
   const Invocation of_application{.command = command, .has_application = true};

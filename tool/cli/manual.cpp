@@ -36,10 +36,10 @@ std::string roff(std::string_view line) {
 }
 
 // A usage is lines to keep as they are, a blank line, and prose with indented examples.
-std::string section_for(Command command) {
-  std::string text = fmt::format(".SS {}\n", command_name(command));
+std::string section_for(const CommandText &command) {
+  std::string text = fmt::format(".SS {}\n", command.name);
   bool is_synopsis = true;
-  for (const std::string_view line : lines_of(usage_of(command))) {
+  for (const std::string_view line : lines_of(command.usage)) {
     is_synopsis &= !line.empty();
     text += line.empty()                            ? ".PP\n"
             : is_synopsis || line.starts_with("  ") ? ".nf\n" + roff(line) + ".fi\n"
@@ -50,9 +50,9 @@ std::string section_for(Command command) {
 
 std::string entry_for(const CommandOption &option) {
   std::vector<const char *> takers;
-  for (const Command command : all_commands)
-    if (option.applies_to(command))
-      takers.push_back(command_name(command));
+  for (const CommandText &taker : all_commands())
+    if (option.applies_to(taker.command))
+      takers.push_back(taker.name);
   return ".TP\n.B " + roff(fmt::format("--{} {}", option.name, option.value_name)) +
          roff(fmt::format("{}.", option.help)) + ".br\n" +
          roff(fmt::format("For {}. Variable: {}.", fmt::join(takers, ", "), option.variable));
@@ -63,7 +63,7 @@ std::string entry_for(const CommandOption &option) {
 std::string manual_page() {
   std::string text =
       fmt::format(".TH KCHECK 1 \"\" \"kcheck {}\"\n{}.SH DESCRIPTION\n", version(), start);
-  for (const Command command : all_commands)
+  for (const CommandText &command : all_commands())
     text += section_for(command);
   text += ".SH OPTIONS\n.TP\n.B " + roff("-D, -U, -I, -cl-*") + roff("As for clBuildProgram.");
   for (const CommandOption &option : command_options())

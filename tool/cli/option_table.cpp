@@ -123,36 +123,17 @@ constexpr auto own_options = std::to_array<CommandOption>({
      "auto (default: on a terminal, unless NO_COLOR is set), always or never", parse_colour},
 });
 
-unsigned commands_in(Option::Scope scope) {
-  using enum Option::Scope;
-  switch (scope) {
-  case Rewriting:
-    return run | check | instrument;
-  case Reporting:
-    return run | check | instrument | report;
-  case Launching:
-    return run | check;
-  case Debugging:
-    return debug;
-  case Profiling:
-    return profile;
-  case Tracing:
-    return debug | profile;
-  default:
-    return run;
-  }
-}
-
-CommandOption from_setting(const Option &setting) {
-  return {setting.name,
-          setting.variable,
-          setting.value_name,
-          "",
-          commands_in(setting.scope),
-          setting.help,
-          nullptr,
-          &setting};
-}
+// The commands that take a setting, for each Option::Scope but Internal.
+constexpr std::array commands_in_scope{
+    run | check | instrument,          // Rewriting
+    run | check | instrument | report, // Reporting
+    run | check,                       // Launching
+    run,                               // Applications
+    debug,                             // Debugging
+    profile,                           // Profiling
+    debug | profile,                   // Tracing
+};
+static_assert(commands_in_scope.size() == static_cast<std::size_t>(Option::Scope::Internal));
 
 } // namespace
 
@@ -172,30 +153,12 @@ const std::vector<CommandOption> &command_options() {
     std::vector<CommandOption> table(own_options.begin(), own_options.end());
     for (const Option &setting : options())
       if (setting.scope != Option::Scope::Internal)
-        table.push_back(from_setting(setting));
+        table.push_back({setting.name, setting.variable, setting.value_name, "",
+                         commands_in_scope.at(static_cast<std::size_t>(setting.scope)),
+                         setting.help, nullptr, &setting});
     return table;
   }();
   return all;
-}
-
-const char *command_name(Command command) {
-  switch (command) {
-  case Command::Run:
-    return "kcheck run";
-  case Command::Instrument:
-    return "kcheck instrument";
-  case Command::Devices:
-    return "kcheck devices";
-  case Command::Report:
-    return "kcheck report";
-  case Command::Debug:
-    return "kcheck debug";
-  case Command::Profile:
-    return "kcheck profile";
-  case Command::Check:
-    break;
-  }
-  return "kcheck FILE";
 }
 
 std::string name_for_process(std::string_view pattern) {

@@ -76,9 +76,6 @@ struct CommandOption {
 
 const std::vector<CommandOption> &command_options();
 
-// `kcheck FILE`, `kcheck run`
-const char *command_name(Command command);
-
 // With the process's id for %p, the machine's name for %h and % for %%.
 std::string name_for_process(std::string_view pattern);
 

@@ -46,6 +46,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Suppressed, finding, by, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchStats::Accesses, proven, checked, unchecked)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchStats::Bytes, cells, marks, written)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchStats, kernel, at, form, accesses, bytes, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Summary, programs, launches, skipped_launches,
+                                   unchecked_launches, unchecked_sites, dropped_prints, errors,
+                                   warnings, suppressed)
 
 std::string encode_event(const Event &event) {
   std::string bytes;
@@ -127,18 +130,6 @@ json describe(const Suppressed &suppressed) {
   return {{"finding", describe(suppressed.finding)}, {"by", describe_all(suppressed.by)}};
 }
 
-json describe(const Summary &summary) {
-  return {{"programs", summary.programs},
-          {"launches", summary.launches},
-          {"skipped_launches", summary.skipped_launches},
-          {"unchecked_launches", summary.unchecked_launches},
-          {"unchecked_sites", summary.unchecked_sites},
-          {"dropped_prints", summary.dropped_prints},
-          {"errors", summary.errors},
-          {"warnings", summary.warnings},
-          {"suppressed", summary.suppressed}};
-}
-
 Location place_of(const auto &entry) { return entry.at; }
 Location place_of(const Finding &finding) { return finding.place(); }
 Location place_of(const Suppressed &suppressed) { return suppressed.finding.place(); }
@@ -172,7 +163,7 @@ std::string render_json(const Report &report, std::string_view profile) {
                    {"suppressed", describe_all(sorted_by_place(report.suppressed()))},
                    {"suppressions", describe_suppressions(report)},
                    {"checks_left_out", report.checks_left_out()},
-                   {"summary", describe(report.summary())}};
+                   {"summary", report.summary()}};
   if (!report.stats().empty())
     document["stats"] = describe_all(sorted_by_place(report.stats()));
   if (!profile.empty())

@@ -173,22 +173,20 @@ std::string closing_words(const Report &report, std::vector<std::string> checks,
                           const TextStyle &style) {
   const Summary summary = report.summary();
   if (summary.launches + summary.errors + summary.warnings + summary.suppressed == 0)
-    return "no launch was seen, so nothing was checked" + why_incomplete(report.failures());
+    return "no launch was seen, so nothing was checked";
   if (summary.launches == summary.skipped_launches &&
       summary.errors + summary.warnings + summary.suppressed == 0)
-    return fmt::format("the filters left out {}, so nothing was checked{}",
+    return fmt::format("the filters left out {}, so nothing was checked",
                        summary.launches == 1
                            ? "the only launch"
-                           : "all " + counted(summary.launches, "launch", "launches"),
-                       why_incomplete(report.failures()));
+                           : "all " + counted(summary.launches, "launch", "launches"));
   std::erase_if(checks, [&](const auto &name) { return report.checks_left_out().contains(name); });
   checks.insert(checks.end(), {"printf", "assert"});
   const std::uint64_t launches =
       summary.launches - std::min(summary.skipped_launches, summary.launches);
   const bool names_checks = style.names_checks && verdict(summary) != no_verdict;
-  return fmt::format("{} in {}{}{}{}", verdict(summary), counted(launches, "launch", "launches"),
-                     names_checks ? "; checked " + listed(checks) : "", omissions(summary),
-                     why_incomplete(report.failures()));
+  return fmt::format("{} in {}{}{}", verdict(summary), counted(launches, "launch", "launches"),
+                     names_checks ? "; checked " + listed(checks) : "", omissions(summary));
 }
 
 } // namespace
@@ -206,7 +204,8 @@ std::string render_event(const Event &event, const TextStyle &style) {
 
 std::string render_closing(const Report &report, const std::vector<std::string> &checks,
                            const TextStyle &style) {
-  const std::string line = "kcheck: " + closing_words(report, checks, style);
+  const std::string line =
+      "kcheck: " + closing_words(report, checks, style) + why_incomplete(report.failures());
   return render_totals(report, style) + render_unused(report, style) +
          render_stats(report.stats()) +
          paint(line, report.summary().errors + report.summary().failures > 0 ? red : bold, style) +

@@ -12,8 +12,9 @@
 namespace kcheck {
 namespace {
 
-std::optional<std::uint64_t> whole_number(std::string_view text) {
-  std::uint64_t number = 0;
+template <typename Number = std::uint64_t>
+std::optional<Number> number_in(std::string_view text) {
+  Number number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
@@ -35,7 +36,7 @@ void set_check(Checks &checks, std::string_view name, bool on) {
 Watch parse_place(std::string_view text, std::string_view form) {
   for (std::size_t start = 0, colon = text.find(':'); colon != std::string_view::npos;
        start = colon + 1, colon = text.find(':', start)) {
-    const auto line = whole_number(trim(text.substr(start, colon - start)));
+    const auto line = number_in(trim(text.substr(start, colon - start)));
     const std::string_view rest = trim(text.substr(colon + 1));
     if (line && *line > 0 && *line <= UINT32_MAX && !rest.empty())
       return {.file = std::string(trim(text.substr(0, start == 0 ? 0 : start - 1))),
@@ -91,7 +92,7 @@ Checks parse_checks(std::string_view text) {
 }
 
 std::uint64_t parse_count(std::string_view text) {
-  if (const auto number = whole_number(trim(text)))
+  if (const auto number = number_in(trim(text)))
     return *number;
   throw SettingError(fmt::format("'{}' is not a whole number from 0 to {}", text, UINT64_MAX));
 }
@@ -102,7 +103,7 @@ std::uint64_t parse_size(std::string_view text, std::uint64_t most) {
   const auto unit = std::string_view("KMG").find(static_cast<char>(std::toupper(last)));
   const std::size_t shift = unit == std::string_view::npos ? 0 : 10 * (unit + 1);
   digits.remove_suffix(shift == 0 ? 0 : 1);
-  const auto number = whole_number(digits);
+  const auto number = number_in(digits);
   if (!number)
     throw SettingError(fmt::format("'{}' is not a size such as 4096, 64K, 16M or 1G", text));
   if (*number > most >> shift)
@@ -120,9 +121,8 @@ std::array<std::uint64_t, 3> parse_item(std::string_view text) {
 }
 
 double parse_seconds(std::string_view text) {
-  double seconds = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), seconds);
-  if (error != std::errc() || end != text.end() || !std::isfinite(seconds) || seconds < 0)
+  const double seconds = number_in<double>(text).value_or(-1);
+  if (!std::isfinite(seconds) || seconds < 0)
     throw SettingError(fmt::format("'{}' is not a number of seconds, such as 10 or 0.5", text));
   return seconds;
 }

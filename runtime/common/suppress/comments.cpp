@@ -90,19 +90,11 @@ struct Anchor {
 // By the source's index and the offset of the line's start.
 using Anchors = std::map<std::pair<unsigned, std::size_t>, Anchor>;
 
-std::vector<bool> functions_reached(const Manifest &manifest, const Kernel &kernel) {
-  std::vector<bool> reached(manifest.functions.size());
-  for (std::vector<unsigned> pending{kernel.function}; !pending.empty();) {
-    const unsigned function = pending.back();
-    pending.pop_back();
-    if (reached.at(function))
-      continue;
-    reached[function] = true;
-    for (const Site &site : manifest.functions[function].sites)
-      if (site.kind == Site::Kind::Call)
-        pending.push_back(site.callee);
-  }
-  return reached;
+void note_reached(const Manifest &manifest, unsigned function, std::vector<bool> &reached) {
+  reached.at(function) = true;
+  for (const Site &site : manifest.functions[function].sites)
+    if (site.kind == Site::Kind::Call && !reached.at(site.callee))
+      note_reached(manifest, site.callee, reached);
 }
 
 Anchors find_anchors(const Manifest &manifest, const Kernel &kernel) {
@@ -111,7 +103,8 @@ Anchors find_anchors(const Manifest &manifest, const Kernel &kernel) {
     Anchor &anchor = anchors[{at.source, at.offset + 1 - at.column}];
     anchor = {&at, anchor.is_reached || is_reached};
   };
-  const std::vector<bool> reached = functions_reached(manifest, kernel);
+  std::vector<bool> reached(manifest.functions.size());
+  note_reached(manifest, kernel.function, reached);
   for (std::size_t index = 0; index < reached.size(); ++index)
     for (const Site &site : manifest.functions[index].sites) {
       add(site.place.at, reached[index]);
