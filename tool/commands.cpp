@@ -13,7 +13,6 @@
 #include "tool/instrument/instrument.h"
 #include "tool/report/formats.h"
 #include "tool/supervise/host_process.h"
-#include "tool/watches.h"
 #include "tool/without_device.h"
 
 #include <fmt/format.h>
@@ -66,7 +65,7 @@ int launch_file(const Invocation &invocation, Monitor &monitor) {
   return monitor.close();
 }
 
-// A watch with no file is tried in every program, and need fit only one.
+// A watch with no file is tried in every program, and needs to fit only one.
 void report_watches(const Invocation &invocation, Monitor &monitor) {
   const std::vector<Watch> &watches = invocation.settings.insight.watches;
   for (std::size_t index = 0; index < watches.size(); ++index)
@@ -91,7 +90,7 @@ std::filesystem::path folder_for_binaries(const Settings &settings) {
 int start_application(const Invocation &invocation, Monitor &monitor) {
   divert_binary_caches(folder_for_binaries(invocation.settings));
   const os::Termination end = await_application(invocation, monitor);
-  // An application that an error has made fail, or that kcheck ended at one, needs no other reason.
+  // A failing status needs no message of its own where a reported error explains it.
   const bool has_error = monitor.summary().errors > 0;
   if (end.signal != 0 || (end.failed() && !has_error))
     monitor.fail(Failure(fmt::format("'{}' {}", invocation.operands[0], end.describe())));

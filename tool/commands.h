@@ -17,6 +17,8 @@ int instrument_file(const Invocation &invocation, const std::string &path);
 int instrument_files(const Invocation &invocation);
 int merge_reports(const Invocation &invocation);
 int list_devices(const Invocation &invocation);
+int debug_at_prompt(const Invocation &invocation);
+int debug_for_editor(const Invocation &invocation);
 
 // As a shell gives it.
 inline int status_after(int signal) { return 128 + signal; }

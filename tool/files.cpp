@@ -5,8 +5,6 @@
 #include "runtime/common/support/files.h"
 #include "runtime/opencl/rewriting/build_options.h"
 #include "runtime/opencl/stored/instrumented_source.h"
-#include "tool/failure.h"
-#include "tool/launch/file_names.h"
 
 #include <fmt/format.h>
 
@@ -48,8 +46,8 @@ void require_readable(const Directives &directives) {
                   directives.wrapped[0]);
 }
 
-// The rewriter passes over options that it does not know, so a slip would go unnoticed.
-void refuse_slip(const std::string &option, const Location &at) {
+// The rewriter ignores options that it does not know, so a typing mistake would go unnoticed.
+void refuse_mistyped(const std::string &option, const Location &at) {
   const bool is_lower_case = option.size() > 2 &&
                              (option.starts_with("-d") || option.starts_with("-u")) &&
                              std::isupper(static_cast<unsigned char>(option[2])) != 0;
@@ -79,7 +77,7 @@ std::vector<std::string> options_in(const Directives &directives, const fs::path
         throw Failure(
             fmt::format("this line takes build options only; give {} on the command line", option),
             line);
-      refuse_slip(option, line);
+      refuse_mistyped(option, line);
       if (option.starts_with("-I") && !folder.empty())
         options.push_back("-I" + (folder / option.substr(2)).string());
       options.push_back(option);
@@ -104,7 +102,7 @@ KernelFile read_kernel_file(const std::string &path, const Invocation &invocatio
   file.unit.options = parts.empty() ? options_in(file.directives, fs::path(path).parent_path())
                                     : parts[0].contents.options;
   for (const std::string &option : invocation.build_options) {
-    refuse_slip(option, {});
+    refuse_mistyped(option, {});
     file.unit.options.push_back(option);
   }
   return file;
@@ -129,6 +127,22 @@ void write_output(const std::string &path, std::string_view bytes) {
     os::File(path, os::File::Mode::Append).write(bytes);
   else
     replace_file(fs::is_symlink(path) ? fs::weakly_canonical(path) : fs::path(path), bytes);
+}
+
+Failure watch_failure(const Watch &watch, const WatchOutcome &outcome) {
+  const bool chooses = watch.expression.empty();
+  const std::string start =
+      fmt::format("{} `{}` at line {}{}", chooses ? "cannot test" : "cannot watch",
+                  chooses ? watch.condition : watch.expression, watch.line,
+                  watch.file.empty() ? "" : fmt::format(" of '{}'", watch.file));
+  if (outcome.problem.empty())
+    return Failure(start + ": no function has that line");
+  if (!outcome.problem.ends_with('\n'))
+    return Failure(fmt::format("{}: {}", start, outcome.problem));
+  const bool lacks_name = outcome.problem.find("undeclared identifier") != std::string::npos;
+  return Failure(
+      start + (lacks_name ? "; it runs ahead of that line, and sees only earlier names" : ""), {},
+      outcome.problem);
 }
 
 } // namespace kcheck

@@ -3,6 +3,7 @@
 
 #include "runtime/common/model/rewrite.h"
 #include "tool/cli/option_table.h"
+#include "tool/failure.h"
 #include "tool/launch/directives.h"
 
 namespace kcheck {
@@ -14,13 +15,17 @@ struct KernelFile {
 
 bool is_named_like_a_kernel_file(const std::string &path);
 
-// An instrumented source gives its original. Throws for what is unreadable, too large or no text.
+// For an instrumented source it reads the original. Throws if it is unreadable, too large or
+// binary.
 KernelFile read_kernel_file(const std::string &path, const Invocation &invocation);
 
 // Throws Failure unless the source was rewritten.
 void require_rewritten(const RewriteResult &result, const std::string &path);
 
-// Such as `-`, a pipe or a terminal, to which writing loses nothing.
+// Why a watch expression could not be placed.
+Failure watch_failure(const Watch &watch, const WatchOutcome &outcome);
+
+// Whether the path is `-`, a pipe, a terminal or the like, so that writing overwrites nothing.
 bool is_stream(const std::string &path);
 
 // A regular file is written whole or not at all. `-` is the standard output.

@@ -4,7 +4,6 @@
 #include "tool/batch/walk.h"
 #include "tool/cli/configuration.h"
 #include "tool/host/schedule.h"
-#include "tool/instrument/flatten.h"
 
 #include <algorithm>
 
@@ -28,7 +27,7 @@ void add_configuration(const Configured &configured, Inputs &inputs) {
 
 void add_kernel_file(const std::string &path, const Invocation &invocation, Inputs &inputs) try {
   inputs.files.push_back(path);
-  std::ranges::move(sources_used_by(path, invocation), std::back_inserter(inputs.files));
+  std::ranges::copy(sources_used_by({path}, invocation), std::back_inserter(inputs.files));
   const Configured configured(invocation, path);
   add_configuration(configured, inputs);
   if (!fs::is_regular_file(path) || is_simulation(path))
@@ -43,21 +42,33 @@ void add_kernel_file(const std::string &path, const Invocation &invocation, Inpu
 
 } // namespace
 
-std::vector<std::string> sources_used_by(const std::string &path, const Invocation &invocation) {
-  try {
-    if (!fs::is_regular_file(path)) // A pipe can be read only once.
-      return {};
-    const Configured configured(invocation, path);
-    const std::string source = is_simulation(path) ? Simulation(path).source_path() : path;
-    SourceUnit unit = read_kernel_file(source, configured.invocation()).unit;
-    unit.options = with_driver_options(std::move(unit.options), "");
-    std::vector<std::string> files = flatten(unit).files;
-    if (source != path)
-      files.push_back(source);
-    return files;
-  } catch (const std::exception &) {
-    return {};
-  }
+fs::path real_path(const std::string &path) {
+  std::error_code unreadable;
+  return fs::weakly_canonical(path, unreadable);
+}
+
+ExpandedFile expand_file(const std::string &path, const Invocation &configured) {
+  KernelFile file = read_kernel_file(kernel_source_of(path), configured);
+  file.unit.options = with_driver_options(std::move(file.unit.options), "");
+  Flattened whole = flatten(file.unit);
+  return {std::move(file), std::move(whole)};
+}
+
+std::set<fs::path> sources_used_by(const std::vector<std::string> &paths,
+                                   const Invocation &invocation) {
+  std::set<fs::path> used;
+  for (const std::string &path : paths)
+    try {
+      if (!fs::is_regular_file(path)) // A pipe can be read only once.
+        continue;
+      const ExpandedFile file = expand_file(path, Configured(invocation, path).invocation());
+      std::ranges::transform(file.whole.files, std::inserter(used, used.end()), real_path);
+      if (file.unit.source.name != path)
+        used.insert(real_path(file.unit.source.name));
+    } catch (const std::exception &) {
+      continue;
+    }
+  return used;
 }
 
 std::vector<std::string> data_files_of(const KernelFile &file, const Invocation &invocation) {
@@ -84,12 +95,8 @@ Inputs inputs_of(const Invocation &invocation, std::span<const std::string> inst
     }
     return inputs;
   }
-  for (const std::string &operand : invocation.operands)
-    if (std::error_code unreadable; !fs::is_directory(operand, unreadable))
-      add_kernel_file(operand, invocation, inputs);
-    else
-      for (const std::string &path : walk_folder(operand).kernel_files)
-        add_kernel_file(path, invocation, inputs);
+  for (const std::string &path : find_files(invocation.operands).kernel_files)
+    add_kernel_file(path, invocation, inputs);
   return inputs;
 }
 

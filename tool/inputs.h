@@ -2,6 +2,9 @@
 #pragma once
 
 #include "tool/files.h"
+#include "tool/instrument/flatten.h"
+
+#include <set>
 
 namespace kcheck {
 
@@ -14,9 +17,18 @@ struct Inputs {
 // `instrumented` stands for the operands of `kcheck instrument`, which may name its copies too.
 Inputs inputs_of(const Invocation &invocation, std::span<const std::string> instrumented);
 
-// What a kernel file includes, and a simulation file's source. Empty for a file that cannot be
-// read, which is for its own check to say.
-std::vector<std::string> sources_used_by(const std::string &path, const Invocation &invocation);
+// A kernel file, or a simulation file's source, as a driver will read it.
+struct ExpandedFile : KernelFile {
+  Flattened whole;
+};
+// Throws a std::exception.
+ExpandedFile expand_file(const std::string &path, const Invocation &configured);
+
+// What these files include, and the sources of the simulation files among them, as real paths. A
+// file that cannot be read adds nothing, since its own check reports that.
+std::set<std::filesystem::path> sources_used_by(const std::vector<std::string> &paths,
+                                                const Invocation &invocation);
+std::filesystem::path real_path(const std::string &path);
 
 // Each `@FILE` of the launch lines in force. Throws Failure.
 std::vector<std::string> data_files_of(const KernelFile &file, const Invocation &invocation);

@@ -2,7 +2,6 @@
 #include "tool/cli/arguments.h"
 #include "tool/cli/configuration.h"
 #include "tool/commands.h"
-#include "tool/debug/debugger.h"
 #include "tool/failure.h"
 #include "tool/files.h"
 #include "tool/host/channel.h"

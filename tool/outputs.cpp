@@ -11,7 +11,6 @@
 #include "tool/files.h"
 #include "tool/inputs.h"
 #include "tool/instrument/instrument.h"
-#include "tool/launch/file_names.h"
 #include "tool/launch/npy.h"
 
 #include <fmt/format.h>
@@ -143,7 +142,7 @@ std::string without(int (*is_unwanted)(int), std::string name) {
   return name;
 }
 
-// Shells sort by bytes, or by a locale's rules, which pass over case and often punctuation.
+// Shells sort by bytes, or by a locale's rules, which ignore case and often punctuation.
 bool may_sort_before(const std::string &one, const std::string &other) {
   return one < other || lower_case(one) <= lower_case(other) ||
          lower_case(without(ispunct, one)) <= lower_case(without(ispunct, other));
@@ -234,7 +233,7 @@ void require_writable(const Output &output) {
     throw Failure(fmt::format("cannot write '{}': {}", output.path, error.message()));
 }
 
-void require_dispensable(const Output &output, const Inputs &inputs,
+void require_replaceable(const Output &output, const Inputs &inputs,
                          const std::set<std::string> &read, const Invocation &invocation) {
   const std::string identity = identity_of(output.path);
   const bool has_rules_in_use = std::ranges::any_of(
@@ -278,7 +277,7 @@ void check_outputs(const Invocation &invocation, std::span<const std::string> in
   for (const std::string &path : inputs.files)
     read.insert(identity_of(path));
   for (const Output &output : existing)
-    require_dispensable(output, inputs, read, invocation);
+    require_replaceable(output, inputs, read, invocation);
 }
 
 std::string marked_as_merged(std::string json, std::size_t reports) {

@@ -1,4 +1,4 @@
-// Keeps a slip on the command line from costing the user a file.
+// Keeps a mistake on the command line from overwriting a file that the user needs.
 #pragma once
 
 #include "tool/cli/option_table.h"

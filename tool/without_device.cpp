@@ -10,7 +10,7 @@
 namespace kcheck {
 
 RewriteResult rewrite_without_device(const std::string &path, const Invocation &invocation) {
-  const std::string source = is_simulation(path) ? Simulation(path).source_path() : path;
+  const std::string source = kernel_source_of(path);
   RewriteResult result =
       run_rewriter({{read_kernel_file(source, invocation).unit}, invocation.settings.checks});
   require_rewritten(result, source);

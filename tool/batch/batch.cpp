@@ -20,7 +20,7 @@
 namespace kcheck {
 namespace {
 
-// Each holds a driver and its compiler in memory.
+// Each job holds a driver and its compiler in memory.
 constexpr int most_jobs_by_default = 8;
 
 unsigned jobs_for(const Invocation &invocation) {
@@ -41,7 +41,7 @@ bool is_timeout(const Event &event) {
   return finding != nullptr && finding->kind == "timeout";
 }
 
-// Such as one for want of time or memory.
+// Whether another run might not give the event, as with a lack of time or memory.
 bool may_not_recur(const Event &event) {
   const auto *unchecked = std::get_if<Unchecked>(&event);
   return is_timeout(event) || std::holds_alternative<Failed>(event) ||
@@ -67,9 +67,9 @@ public:
   explicit Batch(const Invocation &invocation)
       : invocation_(invocation), collector_(invocation), limit_(jobs_for(invocation)),
         cache_(cache_folder(invocation.settings.cache_dir), invocation.settings.cache_bytes) {
-    const Gathered gathered = gather_files(invocation);
-    const std::set<std::string> fragments = fragments_among(gathered.files, invocation);
-    for (const std::string &path : gathered.files)
+    const FoundFiles gathered = gather_files(invocation);
+    const std::set<std::string> fragments = fragments_among(gathered.kernel_files, invocation);
+    for (const std::string &path : gathered.kernel_files)
       files_.push_back({path, fragments.contains(path)});
     report_left_out(gathered);
   }
@@ -99,7 +99,7 @@ private:
     os::Termination termination;
   };
 
-  void report_left_out(const Gathered &gathered) {
+  void report_left_out(const FoundFiles &gathered) {
     for (const std::string &folder : gathered.unreadable)
       collector_.fail(Failure(fmt::format("cannot read the folder '{}', so any kernel files in it "
                                           "were left out",
@@ -117,7 +117,7 @@ private:
       collector_.console().say(Level::Note, message);
   }
 
-  // So that another driver, or another version of it, gets answers of its own.
+  // The devices are a part of the cache key, so that each driver and version has its own entries.
   void learn_devices() {
     workers_.start(0, host_task({.command = Command::Devices, .words = {"devices"}}, ""));
     const Fields answer = decode_fields(workers_.wait().value);
@@ -163,7 +163,7 @@ private:
       else
         return false;
     }
-    // The other files may have taken its time, so it gets the device to itself.
+    // The other files may have caused the timeout, so it runs again with the device to itself.
     if (limit_ > 1 && files_.size() > 1 && has_event(*file.transcript, is_timeout)) {
       while (workers_.running() != 0)
         finish_one();

@@ -7,7 +7,6 @@
 #include "runtime/opencl/rewriting/driver_environment.h"
 #include "tool/cli/arguments.h"
 #include "tool/inputs.h"
-#include "tool/instrument/flatten.h"
 #include "tool/sim/simulation.h"
 
 #include <fmt/format.h>
@@ -55,15 +54,13 @@ std::string fingerprint_of(const std::string &path, const Invocation &invocation
   try {
     if (!fs::is_regular_file(path) || !invocation.dumps.empty())
       return {};
-    const bool is_sim = is_simulation(path);
-    KernelFile file = read_kernel_file(is_sim ? Simulation(path).source_path() : path, invocation);
-    file.unit.options = with_driver_options(std::move(file.unit.options), "");
-    const Flattened all = flatten(file.unit);
-    if (all.undecided)
+    const ExpandedFile file = expand_file(path, invocation);
+    if (file.whole.undecided)
       return {};
-    return digest({"check", path, all.text, fmt::to_string(fmt::join(file.unit.options, "\n")),
-                   options_of(invocation), driver_environment(), identity_of_kcheck(),
-                   is_sim ? read_file(path) : "", digest_of_data(file, invocation)});
+    return digest({"check", path, file.whole.text,
+                   fmt::to_string(fmt::join(file.unit.options, "\n")), options_of(invocation),
+                   driver_environment(), identity_of_kcheck(),
+                   is_simulation(path) ? read_file(path) : "", digest_of_data(file, invocation)});
   } catch (const std::exception &) {
     return {};
   }

@@ -2,10 +2,8 @@
 
 #include "runtime/common/support/source_text.h"
 #include "runtime/common/support/strings.h"
-#include "runtime/opencl/rewriting/driver_environment.h"
 #include "tool/cli/configuration.h"
 #include "tool/inputs.h"
-#include "tool/instrument/flatten.h"
 #include "tool/sim/simulation.h"
 
 #include <algorithm>
@@ -60,9 +58,8 @@ bool ends_in_an_open_comment(Text source) {
 // `source` has its includes in place, as far as they were found.
 bool may_hide_a_kernel(Text source) {
   const std::string code = without_comments(source);
-  if (std::ranges::any_of(lines_of(code), [](Text line) {
-        return trim(line).starts_with('#') && trim(trim(line).substr(1)).starts_with("include");
-      }))
+  if (std::ranges::any_of(lines_of(code),
+                          [](Text line) { return directive_in(line).starts_with("include"); }))
     return true;
   const std::string declarations = without_preprocessor_lines(code);
   for (Text rest = declarations; !rest.empty();) {
@@ -83,11 +80,10 @@ bool is_fragment(const std::string &path, bool is_included, const Invocation &gi
   if (!fs::is_regular_file(path) || is_simulation(path))
     return false;
   const Configured configured(given, path);
-  KernelFile file = read_kernel_file(path, configured.invocation());
-  file.unit.options = with_driver_options(std::move(file.unit.options), "");
-  const Flattened all = flatten(file.unit);
-  if (all.undecided || !file.directives.launches.empty() || mentions_a_kernel(all.text) ||
-      ends_in_an_open_comment(file.unit.source.text) || ends_in_an_open_comment(all.text) ||
+  const ExpandedFile file = expand_file(path, configured.invocation());
+  if (file.whole.undecided || !file.directives.launches.empty() ||
+      mentions_a_kernel(file.whole.text) || ends_in_an_open_comment(file.unit.source.text) ||
+      ends_in_an_open_comment(file.whole.text) ||
       std::ranges::any_of(file.unit.options, [](const std::string &option) {
         return option.starts_with("-D") && option.find("kernel") != std::string::npos;
       }))
@@ -99,7 +95,7 @@ bool is_fragment(const std::string &path, bool is_included, const Invocation &gi
                         std::ranges::count(given.operands, path) != 0;
   if (is_named_like_a_kernel_file(path) && (is_named || configured.invocation().strict))
     return false;
-  return !may_hide_a_kernel(all.text);
+  return !may_hide_a_kernel(file.whole.text);
 } catch (const std::exception &) {
   return false; // The file's own check says what is wrong with it.
 }
@@ -113,14 +109,10 @@ bool spells_out_a_kernel(std::string_view source) {
 
 std::set<std::string> fragments_among(const std::vector<std::string> &files,
                                       const Invocation &invocation) {
-  std::set<fs::path> included;
-  for (const std::string &path : files)
-    for (const std::string &used : sources_used_by(path, invocation))
-      included.insert(fs::weakly_canonical(used));
+  const std::set<fs::path> included = sources_used_by(files, invocation);
   std::set<std::string> fragments;
   for (const std::string &path : files)
-    if (std::error_code unreadable;
-        is_fragment(path, included.contains(fs::weakly_canonical(path, unreadable)), invocation))
+    if (is_fragment(path, included.contains(real_path(path)), invocation))
       fragments.insert(path);
   return fragments;
 }

@@ -5,12 +5,10 @@
 #include "runtime/common/support/strings.h"
 #include "runtime/opencl/stored/instrumented_source.h"
 #include "tool/files.h"
-#include "tool/launch/file_names.h"
 
 #include <algorithm>
 #include <cstring>
 #include <deque>
-#include <fstream>
 #include <set>
 
 namespace kcheck {
@@ -58,11 +56,9 @@ public:
     // Links come last, so that a folder which has both goes by its real name.
     for (links_.emplace_back(top, false); !links_.empty(); links_.pop_front())
       enter(links_.front().first, links_.front().second);
-    for (auto *list : {&found.kernel_files, &found.headers, &found.build_files, &found.unreadable})
-      std::ranges::sort(*list);
   }
 
-  Walk found;
+  FoundFiles found;
 
 private:
   void enter(const fs::path &folder, bool is_in_build) {
@@ -103,7 +99,20 @@ private:
 
 } // namespace
 
-Walk walk_folder(const fs::path &folder) { return Walker(folder).found; }
+FoundFiles find_files(const std::vector<std::string> &operands) {
+  FoundFiles all;
+  for (const std::string &operand : operands) {
+    std::error_code unreadable;
+    FoundFiles found =
+        fs::is_directory(operand, unreadable) ? Walker(operand).found : FoundFiles{{operand}};
+    for (const auto list : {&FoundFiles::kernel_files, &FoundFiles::headers,
+                            &FoundFiles::build_files, &FoundFiles::unreadable}) {
+      std::ranges::sort(found.*list);
+      std::ranges::move(found.*list, std::back_inserter(all.*list));
+    }
+  }
+  return all;
+}
 
 bool is_header_with_kernels(const std::string &path) {
   if (!has_extension(path, {".clh", ".h", ".inc", ".c"}) || is_instrumented_copy(path))
@@ -114,11 +123,7 @@ bool is_header_with_kernels(const std::string &path) {
 }
 
 bool is_instrumented_copy(const std::string &path) {
-  std::error_code unreadable;
-  std::string start(256, '\0');
-  if (fs::is_regular_file(path, unreadable))
-    std::ifstream(path).read(start.data(), std::ssize(start));
-  return has_instrumented_source(start);
+  return has_instrumented_source(read_file_start(path, 256));
 }
 
 } // namespace kcheck

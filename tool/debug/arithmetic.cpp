@@ -1,12 +1,11 @@
 #include "tool/debug/arithmetic.h"
 
+#include "runtime/common/model/scalars.h"
 #include "tool/launch/numbers.h"
 
-#include <CL/cl_half.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 namespace kcheck::debug {
@@ -34,8 +33,8 @@ std::string name_of(const Number &number) {
          (number.is_vector() ? std::to_string(number.lanes.size()) : "");
 }
 
-// In a vector, a lane that holds has all its bits set.
-Number verdicts(Number number) {
+// In a vector, a true lane has all its bits set.
+Number comparison_result(Number number) {
   number.scalar = number.is_vector() ? Scalar{Signed, number.scalar.size} : int_scalar;
   for (long double &lane : number.lanes)
     lane = lane == 0 ? 0 : number.is_vector() ? -1 : 1;
@@ -105,22 +104,13 @@ Number parse_float(const std::string &text) {
 
 } // namespace
 
-long double from_bits(Scalar scalar, std::uint64_t bits) {
-  if (scalar.kind == Float)
-    return scalar.size == 2   ? cl_half_to_float(static_cast<cl_half>(bits))
-           : scalar.size == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits))
-                              : std::bit_cast<double>(bits);
-  const unsigned spare = 64 - 8 * std::clamp(scalar.size, 1U, 8U);
-  if (scalar.kind == Signed)
-    return static_cast<long double>(static_cast<std::int64_t>(bits << spare) >> spare);
-  return static_cast<long double>(bits << spare >> spare);
-}
+long double from_bits(Scalar scalar, std::uint64_t bits) { return load_scalar(scalar, &bits); }
 
 std::uint64_t to_bits(Scalar scalar, long double number) {
   if (scalar.kind == Float)
-    return scalar.size == 2   ? cl_half_from_double(static_cast<double>(number), CL_HALF_RTE)
-           : scalar.size == 4 ? std::bit_cast<std::uint32_t>(static_cast<float>(number))
-                              : std::bit_cast<std::uint64_t>(static_cast<double>(number));
+    // A 64-bit integer would be rounded twice on its way through a double.
+    return float_bits(scalar,
+                      scalar.size == 4 ? static_cast<float>(number) : static_cast<double>(number));
   if (!(std::fabs(number) < 0x1p64L))
     throw CommandError(fmt::format("{} fits no integer", static_cast<double>(number)));
   const auto magnitude = static_cast<std::uint64_t>(std::fabs(number));
@@ -177,7 +167,7 @@ Number apply_binary(std::string_view sign, Number left, Number right) {
     else
       lane = from_bits(left.scalar, whole_result(sign[0], left.scalar, lane, right.lanes[at]));
   }
-  return is_comparison ? verdicts(left) : converted(left, left.scalar);
+  return is_comparison ? comparison_result(left) : converted(left, left.scalar);
 }
 
 Number parse_literal(const std::string &text) {

@@ -9,7 +9,7 @@ namespace kcheck::debug {
 Breakpoints::Entry Breakpoints::compiled(Breakpoint breakpoint) {
   const bool watches = !breakpoint.watched.empty();
   const auto parsed = [&](const std::string &text, std::uint32_t point) {
-    Evaluator evaluator(recall_, {{}, point, watches});
+    Evaluator evaluator(debuggee_, {{}, point, watches});
     Expression expression = evaluator.parse(text);
     evaluator.check(expression);
     return expression;
@@ -65,7 +65,7 @@ std::optional<Hit> Breakpoints::test(const Entry &entry, const Scope &scope) {
   if (condition == entry.conditions.end())
     return std::nullopt;
   try {
-    if (condition->second && !Evaluator(recall_, scope).holds(*condition->second))
+    if (condition->second && !Evaluator(debuggee_, scope).holds(*condition->second))
       return std::nullopt;
   } catch (const CommandError &error) {
     return Hit{.problem = error.what()};
@@ -74,7 +74,7 @@ std::optional<Hit> Breakpoints::test(const Entry &entry, const Scope &scope) {
 }
 
 std::optional<Hit> Breakpoints::reached(Cursor at) {
-  const Replay &replay = recall_.replay;
+  const Replay &replay = debuggee_.replay;
   for (const auto &[number, entry] : entries_) {
     const auto hit_at = [&, &entry = entry](Cursor cursor) {
       const Step &step = replay.step(cursor);
@@ -99,7 +99,8 @@ std::optional<Hit> Breakpoints::reached(Cursor at) {
 }
 
 Breakpoints::Sample Breakpoints::sample(const Entry &entry, Cursor at) {
-  Evaluator evaluator(recall_, {recall_.replay.moment(at), entry.breakpoint.spot.points[0], true});
+  Evaluator evaluator(debuggee_,
+                      {debuggee_.replay.moment(at), entry.breakpoint.spot.points[0], true});
   Sample sample{at};
   try {
     sample.value = evaluator.load(evaluator.evaluate(*entry.watched));
@@ -112,7 +113,7 @@ Breakpoints::Sample Breakpoints::sample(const Entry &entry, Cursor at) {
 
 // Spares most steps the reading of a whole array.
 bool Breakpoints::may_differ(const Sample &known, Cursor to) const {
-  const Replay &replay = recall_.replay;
+  const Replay &replay = debuggee_.replay;
   const Step &one = replay.step({to.item, std::min(known.at.step, to.step)});
   const Step &other = replay.step({to.item, std::max(known.at.step, to.step)});
   if (one.epoch != other.epoch)
@@ -121,7 +122,7 @@ bool Breakpoints::may_differ(const Sample &known, Cursor to) const {
     const TraceEvent &event = replay.event(to.item, index);
     if (event.kind >= TraceEvent::Kind::Birth && event.kind <= TraceEvent::Kind::Pointer &&
         std::ranges::any_of(known.loads, [&](const Value &load) {
-          return recall_.memory.share_memory(load.place->object, event.object);
+          return debuggee_.memory.share_memory(load.place->object, event.object);
         }))
       return true;
   }
@@ -150,15 +151,15 @@ std::optional<Hit> Breakpoints::changed(Cursor from, Cursor to) {
       continue;
     const Sample &later = from.step < to.step ? entry.last : before;
     std::optional<Hit> hit =
-        test(entry, {recall_.replay.moment(later.at), entry.breakpoint.spot.points[0], true});
+        test(entry, {debuggee_.replay.moment(later.at), entry.breakpoint.spot.points[0], true});
     if (!hit)
       continue;
     const auto text = [&](const Sample &sample) {
-      return sample.value ? View(recall_, recall_.replay.moment(sample.at)).text(*sample.value)
+      return sample.value ? View(debuggee_, debuggee_.replay.moment(sample.at)).text(*sample.value)
                           : '<' + sample.problem + '>';
     };
     return Hit{number,           hit->problem, text(before),
-               text(entry.last), later.value,  recall_.replay.moment(later.at)};
+               text(entry.last), later.value,  debuggee_.replay.moment(later.at)};
   }
   return std::nullopt;
 }

@@ -27,7 +27,7 @@ struct Hit {
 
 class Breakpoints {
 public:
-  explicit Breakpoints(Recall &recall) : recall_(recall) {}
+  explicit Breakpoints(Debuggee &debuggee) : debuggee_(debuggee) {}
 
   // These throw CommandError.
   unsigned add(Breakpoint breakpoint);
@@ -63,7 +63,7 @@ private:
   Sample sample(const Entry &entry, Cursor at);
   [[nodiscard]] bool may_differ(const Sample &known, Cursor to) const;
 
-  Recall &recall_;
+  Debuggee &debuggee_;
   std::map<unsigned, Entry> entries_;
   unsigned last_number_ = 0;
 };

@@ -23,10 +23,10 @@ std::size_t history_number(const std::string &name, std::size_t last) {
 
 Expression Evaluator::parse(std::string_view text) {
   const IsVariable is_variable = [&](const std::string &name) {
-    return recall.find(name, scope_.point, scope_.looks_ahead) != nullptr;
+    return debuggee.find(name, scope_.point, scope_.looks_ahead) != nullptr;
   };
-  return parse_expression(tokenize(text, recall.recording.manifest.outline, is_variable),
-                          recall.types, is_variable);
+  return parse_expression(tokenize(text, debuggee.recording.manifest.outline, is_variable),
+                          debuggee.types, is_variable);
 }
 
 Value Evaluator::evaluate(const Expression &expression) {
@@ -56,13 +56,13 @@ Value Evaluator::evaluate(const Expression &expression) {
   const unsigned type =
       expression.operands.empty() ? expression.type : check(expression.operands[0]);
   return of_number(
-      {recall.types.size_scalar(), {static_cast<long double>(recall.types[type].size)}});
+      {debuggee.types.size_scalar(), {static_cast<long double>(debuggee.types[type].size)}});
 }
 
 unsigned Evaluator::check(const Expression &expression) {
-  Evaluator typist(recall, scope_);
-  typist.wants_types_only_ = true;
-  return typist.evaluate(expression).type;
+  Evaluator type_checker(debuggee, scope_);
+  type_checker.wants_types_only_ = true;
+  return type_checker.evaluate(expression).type;
 }
 
 bool Evaluator::holds(const Expression &condition) {
@@ -76,7 +76,7 @@ bool Evaluator::holds(const Expression &condition) {
 }
 
 Value Evaluator::sample(unsigned type) {
-  const Type &described = recall.types[type];
+  const Type &described = debuggee.types[type];
   if (is_pointer(described))
     return of_pointer(type, {KC_OBJECT_NULL, 0});
   Value value = is_numeric(described)
@@ -90,7 +90,7 @@ Value Evaluator::operand(const Expression &expression) {
   Value value = evaluate(expression);
   const Type &type = type_of(value);
   if (type.kind == Type::Kind::Array && value.place)
-    return of_pointer(recall.types.pointer_to(type.fields.at(0).type, Space::Generic),
+    return of_pointer(debuggee.types.pointer_to(type.fields.at(0).type, Space::Generic),
                       *value.place);
   if (wants_types_only_)
     return sample(value.type);
@@ -117,7 +117,7 @@ std::int64_t Evaluator::integer(const Value &value, const Expression &from) {
 
 Value Evaluator::advanced(const Value &pointer, std::int64_t elements) {
   const std::optional<unsigned> pointee = type_of(pointer).pointee;
-  const auto size = static_cast<std::int64_t>(pointee ? recall.types[*pointee].size : 0);
+  const auto size = static_cast<std::int64_t>(pointee ? debuggee.types[*pointee].size : 0);
   Address target = *pointer.target;
   if (__builtin_mul_overflow(elements, std::max<std::int64_t>(size, 1), &elements) ||
       __builtin_add_overflow(target.offset, elements, &target.offset))
@@ -127,24 +127,24 @@ Value Evaluator::advanced(const Value &pointer, std::int64_t elements) {
 
 Value Evaluator::element(const Value &pointer, std::int64_t index) {
   const Type &type = type_of(pointer);
-  if (!is_pointer(type) || !type.pointee || recall.types[*type.pointee].size == 0)
+  if (!is_pointer(type) || !type.pointee || debuggee.types[*type.pointee].size == 0)
     throw CommandError(fmt::format("a value of type {} has no elements", type.name));
   return {*type.pointee, advanced(pointer, index).target};
 }
 
 Value Evaluator::named(const std::string &name) {
-  if (const Variable *variable = recall.find(name, scope_.point, scope_.looks_ahead))
+  if (const Variable *variable = debuggee.find(name, scope_.point, scope_.looks_ahead))
     return {variable->type, Address{variable->object, 0}};
   if (name[0] == '$') {
-    const std::size_t number = history_number(name, recall.history.size());
-    if (number == 0 || number > recall.history.size())
+    const std::size_t number = history_number(name, debuggee.history.size());
+    if (number == 0 || number > debuggee.history.size())
       throw CommandError(fmt::format("no value has been printed as {}", name));
-    return recall.history[number - 1];
+    return debuggee.history[number - 1];
   }
-  if (const Variable *variable = recall.find(name, scope_.point, true))
+  if (const Variable *variable = debuggee.find(name, scope_.point, true))
     throw CommandError(fmt::format("`{}`, of line {}, is not in scope here", name,
-                                   recall.object_of(*variable).declared.line));
-  const std::vector<Parameter> &parameters = recall.replay.kernel.parameters;
+                                   debuggee.object_of(*variable).declared.line));
+  const std::vector<Parameter> &parameters = debuggee.replay.kernel.parameters;
   if (const auto opaque = std::ranges::find(parameters, name, &Parameter::name);
       opaque != parameters.end() && opaque->kind != Parameter::Kind::Value &&
       opaque->kind != Parameter::Kind::Pointer)
@@ -158,7 +158,7 @@ Value Evaluator::unary(const Expression &expression) {
     const Value value = evaluate(inner);
     if (!value.place)
       throw CommandError(fmt::format("`{}` has no address", inner.text));
-    return of_pointer(recall.types.pointer_to(value.type, Space::Generic), *value.place);
+    return of_pointer(debuggee.types.pointer_to(value.type, Space::Generic), *value.place);
   }
   const Value value = operand(inner);
   if (expression.word == "*")
@@ -204,13 +204,13 @@ Value Evaluator::with_pointer(const Expression &expression, const Value &left, c
   Address other = target(right, expression.operands[1]);
   if (one.object != other.object) {
     // Arguments can share a buffer, which only their addresses tell.
-    const auto start = recall.memory.address_of(now, one);
-    const auto end = recall.memory.address_of(now, other);
+    const auto start = debuggee.memory.address_of(now, one);
+    const auto end = debuggee.memory.address_of(now, other);
     const bool has_null = one.object == KC_OBJECT_NULL || other.object == KC_OBJECT_NULL;
     if (sign == "==" || sign == "!=")
       return of_number(truth((!has_null && start && start == end) == (sign == "==")));
-    if (std::max(one.object, other.object) >= recall.recording.manifest.objects.size() || !start ||
-        !end || !recall.memory.share_memory(one.object, other.object))
+    if (std::max(one.object, other.object) >= debuggee.recording.manifest.objects.size() ||
+        !start || !end || !debuggee.memory.share_memory(one.object, other.object))
       throw CommandError(fmt::format("the pointers of `{}` lie in two objects", expression.text));
     one.offset = other.offset + static_cast<std::int64_t>(*start - *end);
   }
@@ -229,7 +229,7 @@ Value Evaluator::repeated(const Expression &expression) {
     throw CommandError("`@` must follow something in memory, as in a[0]@4");
   if (count < 1 || count > UINT32_MAX)
     throw CommandError(fmt::format("`@` cannot give {} elements", count));
-  return {recall.types.array_of(first.type, count), first.place};
+  return {debuggee.types.array_of(first.type, count), first.place};
 }
 
 Value Evaluator::choice(const Expression &expression) {
@@ -275,8 +275,8 @@ Value Evaluator::subscript(const Expression &expression) {
   if (!wants_types_only_ && static_cast<std::uint64_t>(index) >= type.count)
     throw CommandError(fmt::format("index {} is out of the bounds of `{}`, of type {}", index,
                                    expression.operands[0].text, type.name));
-  const unsigned inner = is_vector ? recall.types.number(type.scalar) : type.fields.at(0).type;
-  const auto size = static_cast<std::int64_t>(recall.types[inner].size);
+  const unsigned inner = is_vector ? debuggee.types.number(type.scalar) : type.fields.at(0).type;
+  const auto size = static_cast<std::int64_t>(debuggee.types[inner].size);
   return part(base, inner, wants_types_only_ ? 0 : index * size);
 }
 

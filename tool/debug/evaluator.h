@@ -9,13 +9,13 @@ namespace kcheck::debug {
 struct Scope {
   Moment now;
   std::uint32_t point = 0;
-  bool looks_ahead = false; // See Recall::find.
+  bool looks_ahead = false; // See Debuggee::find.
 };
 
 // Evaluates expressions in one scope. Throws CommandError.
 class Evaluator : public View {
 public:
-  Evaluator(Recall &recall, const Scope &scope) : View(recall, scope.now), scope_(scope) {}
+  Evaluator(Debuggee &debuggee, const Scope &scope) : View(debuggee, scope.now), scope_(scope) {}
 
   Expression parse(std::string_view text);
   // What lies in memory is not yet loaded.

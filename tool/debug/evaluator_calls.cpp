@@ -39,7 +39,7 @@ std::vector<std::uint64_t> lanes_named(std::string_view letters, std::uint64_t c
 
 std::optional<Value> Evaluator::field_of(const Value &record, const std::string &name) {
   for (const Field &field : type_of(record).fields) {
-    if (field.name != name && (!field.name.empty() || !is_record(recall.types[field.type])))
+    if (field.name != name && (!field.name.empty() || !is_record(debuggee.types[field.type])))
       continue;
     Value inner = part(record, field.type, static_cast<std::int64_t>(field.offset));
     if (field.name == name)
@@ -70,12 +70,12 @@ Value Evaluator::swizzle(const Value &vector, const std::string &letters) {
   const Type &type = type_of(vector);
   const std::vector<std::uint64_t> lanes = lanes_named(letters, type.count);
   const auto lane_of = [&](std::uint64_t lane) {
-    return part(vector, recall.types.number(type.scalar),
+    return part(vector, debuggee.types.number(type.scalar),
                 static_cast<std::int64_t>(lane * type.scalar.size));
   };
   if (lanes.size() == 1)
     return lane_of(lanes[0]);
-  Value picked{.type = recall.types.number(type.scalar, lanes.size()), .is_loaded = true};
+  Value picked{.type = debuggee.types.number(type.scalar, lanes.size()), .is_loaded = true};
   if (wants_types_only_)
     return sample(picked.type);
   for (const std::uint64_t lane : lanes)
@@ -85,7 +85,7 @@ Value Evaluator::swizzle(const Value &vector, const std::string &letters) {
 }
 
 Value Evaluator::cast(const Expression &expression) {
-  const Type &to = recall.types[expression.type];
+  const Type &to = debuggee.types[expression.type];
   Number result{to.scalar};
   for (const Expression &inner : expression.operands) {
     Value value = to.name == "bool" ? of_number(truth(holds(inner))) : operand(inner);
@@ -93,11 +93,11 @@ Value Evaluator::cast(const Expression &expression) {
       return of_pointer(expression.type, *value.target);
     if (is_pointer(to))
       return of_pointer(expression.type,
-                        recall.memory.locate(now, to.pointee_space, integer(value, inner)));
+                        debuggee.memory.locate(now, to.pointee_space, integer(value, inner)));
     if (!is_numeric(to))
       throw CommandError(fmt::format("nothing can be cast to {}", to.name));
     if (value.target)
-      value.type = recall.types.number({Scalar::Kind::Unsigned, type_of(value).scalar.size});
+      value.type = debuggee.types.number({Scalar::Kind::Unsigned, type_of(value).scalar.size});
     if (value.target && !number_in(value))
       throw CommandError(fmt::format("the address of `{}` was not recorded", inner.text));
     const std::size_t lanes = expression.operands.size() == 1 ? to.count : 1;
@@ -113,12 +113,12 @@ Value Evaluator::cast(const Expression &expression) {
 
 std::optional<Value> Evaluator::work_item_function(const Expression &expression) {
   const std::string &name = expression.word;
-  const LaunchRange &range = recall.recording.range;
-  const GroupTrace &group = recall.recording.group;
+  const LaunchRange &range = debuggee.recording.range;
+  const GroupTrace &group = debuggee.recording.group;
   const Triple whole = range.local.value_or(group.size);
-  const Triple id = recall.replay.global_id(now.item);
+  const Triple id = debuggee.replay.global_id(now.item);
   const auto give = [&](std::uint64_t number) {
-    return of_number({recall.types.size_scalar(), {static_cast<long double>(number)}});
+    return of_number({debuggee.types.size_scalar(), {static_cast<long double>(number)}});
   };
   Triple groups{};
   std::uint64_t linear = 0;
@@ -132,7 +132,7 @@ std::optional<Value> Evaluator::work_item_function(const Expression &expression)
     return give(name == "get_local_linear_id" ? now.item : linear);
   const std::pair<std::string_view, Triple> table[] = {
       {"get_global_id", id},
-      {"get_local_id", recall.replay.local_id(now.item)},
+      {"get_local_id", debuggee.replay.local_id(now.item)},
       {"get_group_id", group.id},
       {"get_global_offset", range.offset},
       {"get_global_size", range.global},
@@ -157,10 +157,10 @@ std::optional<Value> Evaluator::conversion(const Expression &expression) {
   if ((!name.starts_with("as_") && !name.starts_with("convert_")) ||
       expression.operands.size() != 1)
     return std::nullopt;
-  const std::optional<unsigned> type = recall.types.named(name.substr(name.find('_') + 1));
-  if (!type || !is_numeric(recall.types[*type]))
+  const std::optional<unsigned> type = debuggee.types.named(name.substr(name.find('_') + 1));
+  if (!type || !is_numeric(debuggee.types[*type]))
     return std::nullopt;
-  const Type &to = recall.types[*type];
+  const Type &to = debuggee.types[*type];
   Value value = operand(expression.operands[0]);
   const Number given = number(value, expression.operands[0]);
   if (name[0] == 'a' ? type_of(value).size != to.size : given.lanes.size() != to.count)

@@ -18,12 +18,9 @@ constexpr std::size_t most_shown_numbers = 200;
 
 std::string scalar_text(View &view, const Value &value, char letter) {
   const Scalar scalar = view.type_of(value).scalar;
-  const auto as = [&](Scalar::Kind kind) {
-    Value same = value;
-    same.type = view.recall.types.number({kind, scalar.size});
-    return view.number_in(same);
-  };
-  const std::optional<Number> number = as(Unsigned);
+  Value as_bits = value;
+  as_bits.type = view.debuggee.types.number({Unsigned, scalar.size});
+  const std::optional<Number> number = view.number_in(as_bits);
   if (!number)
     return "<unknown>";
   const auto bits = static_cast<std::uint64_t>(number->lanes[0]);
@@ -43,7 +40,7 @@ std::string scalar_text(View &view, const Value &value, char letter) {
 }
 
 std::string parts_text(View &view, const Value &value, char letter, std::size_t &room) {
-  Types &types = view.recall.types;
+  Types &types = view.debuggee.types;
   const Type &type = view.type_of(value);
   if (type.kind == Type::Kind::Scalar) {
     room -= room > 0 ? 1 : 0;

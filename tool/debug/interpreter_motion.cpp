@@ -2,6 +2,7 @@
 #include "runtime/common/report/text.h"
 #include "runtime/common/report/words.h"
 #include "runtime/common/support/strings.h"
+#include "runtime/observers/recording/stops.h"
 #include "tool/debug/interpreter.h"
 #include "tool/debug/narration.h"
 
@@ -118,7 +119,7 @@ void Interpreter::item(Text rest) {
   if (rest.empty())
     return show_place();
   const Triple id = parse_id(rest);
-  const std::optional<std::uint32_t> item = replay_.item_with(id);
+  const std::optional<std::uint32_t> item = local_id_of(replay_.recording, id);
   if (!item)
     throw CommandError(fmt::format(
         "the recording has work-items {} to {}; for this one, record again with --item {},{},{}",
@@ -132,12 +133,12 @@ void Interpreter::item(Text rest) {
 }
 
 void Interpreter::finding(Text rest) {
-  const std::vector<Finding> &findings = session_.recall.recording.findings;
+  const std::vector<Finding> &findings = session_.debuggee.recording.findings;
   const unsigned index = number(rest, 1) - 1;
   if (index >= findings.size())
     throw CommandError(fmt::format("the launch has {}", counted(findings.size(), "finding")));
   output_ += render_event(findings[index], {});
-  const std::vector<Cursor> &stops = session_.chief_stops(index);
+  const std::vector<Cursor> &stops = session_.primary_stops(index);
   if (stops.empty())
     throw CommandError("the recorded steps of this work-group do not have that finding");
   // Asked again, it goes to a race's other side.
@@ -147,8 +148,8 @@ void Interpreter::finding(Text rest) {
 
 void Interpreter::goto_write(Text rest) {
   const Value value = in_memory(rest);
-  const std::vector<Moment> writes = session_.recall.memory.last_writes(
-      session_.scope().now, *value.place, session_.recall.types[value.type].size);
+  const std::vector<Moment> writes = session_.debuggee.memory.last_writes(
+      session_.scope().now, *value.place, session_.debuggee.types[value.type].size);
   if (writes.empty())
     throw CommandError("the recording has no write to it before this step");
   if (writes.size() > 1)

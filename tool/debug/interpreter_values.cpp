@@ -1,6 +1,7 @@
 // The commands that show values, and the subjects of `info`.
 #include "runtime/common/report/excerpt.h"
 #include "runtime/common/report/words.h"
+#include "runtime/decode/memory_words.h"
 #include "tool/debug/formats.h"
 #include "tool/debug/interpreter.h"
 #include "tool/debug/narration.h"
@@ -41,52 +42,48 @@ std::string by_item(const Session &session,
 
 void Interpreter::print(Text rest) {
   const char format = take_format(rest);
-  Evaluator evaluator(session_.recall, session_.scope());
+  Evaluator evaluator(session_.debuggee, session_.scope());
   const Value value = evaluator.load(evaluator.evaluate(rest.empty() ? "$" : rest));
   const std::string text = formatted_text(evaluator, value, format);
-  session_.recall.history.push_back(value);
-  say(fmt::format("${} = {}", session_.recall.history.size(), text));
+  session_.debuggee.history.push_back(value);
+  say(fmt::format("${} = {}", session_.debuggee.history.size(), text));
   output_ += caveat_lines(session_, evaluator);
 }
 
 unsigned Interpreter::type_named_by(Text text) {
   const Scope scope = session_.scope();
-  if (session_.recall.find(std::string(text), scope.point, false) == nullptr)
-    if (const std::optional<unsigned> type = session_.recall.types.named(text))
+  if (session_.debuggee.find(std::string(text), scope.point, false) == nullptr)
+    if (const std::optional<unsigned> type = session_.debuggee.types.named(text))
       return *type;
-  Evaluator evaluator(session_.recall, scope);
+  Evaluator evaluator(session_.debuggee, scope);
   return evaluator.check(evaluator.parse(required(text, "an expression or a type")));
 }
 
 void Interpreter::whatis(Text rest) {
-  say("type = " + session_.recall.types[type_named_by(rest)].name);
+  say("type = " + session_.debuggee.types[type_named_by(rest)].name);
 }
 
 void Interpreter::ptype(Text rest) {
-  const Types &types = session_.recall.types;
-  const Type *type = &types[type_named_by(rest)];
-  say("type = " + type->name);
-  if (type->pointee)
-    type = &types[*type->pointee];
-  while (type->kind == Type::Kind::Array)
-    type = &types[type->fields.at(0).type];
-  if (!is_record(*type))
+  const Types &types = session_.debuggee.types;
+  const unsigned named = type_named_by(rest);
+  say("type = " + types[named].name);
+  const Type &type = types[types.innermost(types[named].pointee.value_or(named))];
+  if (!is_record(type))
     return;
-  say(fmt::format("{} has {}:", type->name, counted(type->size, "byte")));
-  for (const Field &field : type->fields)
+  say(fmt::format("{} has {}:", type.name, counted(type.size, "byte")));
+  for (const Field &field : type.fields)
     say(fmt::format("  at {:<4} {} {}", field.offset, types[field.type].name, field.name));
 }
 
 void Interpreter::examine(Text rest) {
   const Format format = take_memory_format(rest);
-  Evaluator evaluator(session_.recall, session_.scope());
+  Evaluator evaluator(session_.debuggee, session_.scope());
   Value pointer = evaluator.operand(evaluator.parse(required(rest, "a pointer or an array")));
   Value first = evaluator.element(pointer, 0);
-  while (evaluator.type_of(first).kind == Type::Kind::Array)
-    first.type = evaluator.type_of(first).fields.at(0).type;
-  first.type = examined_type(session_.recall.types, first.type, format);
+  Types &types = session_.debuggee.types;
+  first.type = examined_type(types, types.innermost(first.type), format);
   evaluator.require_inside(first);
-  pointer.type = session_.recall.types.pointer_to(first.type, Space::Generic);
+  pointer.type = types.pointer_to(first.type, Space::Generic);
   const std::uint64_t available = evaluator.elements_at(pointer);
   const auto count = static_cast<std::int64_t>(
       std::min<std::uint64_t>(format.count.value_or(usual_elements), available));
@@ -107,7 +104,7 @@ void Interpreter::examine(Text rest) {
 
 void Interpreter::across(Text rest) {
   const char format = take_format(rest);
-  Evaluator own(session_.recall, session_.scope());
+  Evaluator own(session_.debuggee, session_.scope());
   const Expression expression = own.parse(required(rest, "an expression"));
   own.check(expression);
   const unsigned function = replay_.point(session_.selected()).function;
@@ -115,7 +112,7 @@ void Interpreter::across(Text rest) {
   output_ += by_item(session_, [&](std::uint32_t item) {
     const Matcher::Match match = matcher.in(item);
     const std::string elsewhere =
-        match.is_same ? "" : fmt::format("  [not here: {}]", whereabouts(session_, match.at));
+        match.is_same ? "" : fmt::format("  [not here: {}]", location_text(session_, match.at));
     const std::vector<Cursor> frames = replay_.frames(match.at);
     const auto frame = std::ranges::find(frames, function,
                                          [&](Cursor open) { return replay_.point(open).function; });
@@ -124,7 +121,7 @@ void Interpreter::across(Text rest) {
     if (frame == frames.end() || is_lost)
       return '-' + elsewhere;
     try {
-      Evaluator evaluator(session_.recall, session_.scope_at(match.at, frame - frames.begin()));
+      Evaluator evaluator(session_.debuggee, session_.scope_at(match.at, frame - frames.begin()));
       return formatted_text(evaluator, evaluator.evaluate(expression), format) + elsewhere;
     } catch (const CommandError &error) {
       return match.is_same ? fmt::format("<{}>", error.what()) : '-' + elsewhere;
@@ -133,7 +130,7 @@ void Interpreter::across(Text rest) {
 }
 
 Value Interpreter::in_memory(Text expression) {
-  Evaluator evaluator(session_.recall, session_.scope());
+  Evaluator evaluator(session_.debuggee, session_.scope());
   Value value = evaluator.evaluate(required(expression, "a variable or an element"));
   if (!value.place)
     throw CommandError(fmt::format("`{}` is no variable and no part of memory", expression));
@@ -148,7 +145,7 @@ void Interpreter::who(Text rest) {
 void Interpreter::show_display(unsigned number, const std::string &text) {
   Text rest = text;
   const char format = take_format(rest);
-  Evaluator evaluator(session_.recall, session_.scope());
+  Evaluator evaluator(session_.debuggee, session_.scope());
   bool is_in_scope = false;
   try {
     const Expression expression = evaluator.parse(rest);
@@ -172,7 +169,7 @@ void Interpreter::display(Text rest) {
   take_format(rest);
   Scope scope = session_.scope();
   scope.looks_ahead = true;
-  Evaluator evaluator(session_.recall, scope);
+  Evaluator evaluator(session_.debuggee, scope);
   evaluator.check(evaluator.parse(rest));
   displays_[++last_display_] = text;
   show_display(last_display_, text);
@@ -186,11 +183,11 @@ void Interpreter::undisplay(Text rest) {
 }
 
 void Interpreter::show_variables(const Scope &scope, bool parameters) {
-  View view(session_.recall, scope.now);
+  View view(session_.debuggee, scope.now);
   const std::size_t before = output_.size();
-  for (const Variable *variable : session_.recall.variables_at(scope.point))
+  for (const Variable *variable : session_.debuggee.variables_at(scope.point))
     if (variable->function && variable->is_parameter == parameters)
-      say(session_.recall.object_of(*variable).name + " = " + variable_text(view, *variable));
+      say(session_.debuggee.object_of(*variable).name + " = " + variable_text(view, *variable));
   if (output_.size() == before)
     say(parameters ? "No arguments." : "No locals.");
 }
@@ -203,14 +200,11 @@ void Interpreter::info_display(Text /*rest*/) {
 }
 
 void Interpreter::info_memory(Text /*rest*/) {
-  const Recording &recording = session_.recall.recording;
+  const Recording &recording = session_.debuggee.recording;
   for (const RecordedObject &recorded : recording.objects) {
     const Object &object = recording.manifest.objects[recorded.object];
-    const Type &element = session_.recall.types[object.element];
-    const char *space = object.space == Space::Local      ? "local"
-                        : object.space == Space::Constant ? "constant"
-                                                          : "global";
-    say(fmt::format("{} {} {}[{}], {}", space, element.name, object.name,
+    const Type &element = session_.debuggee.types[object.element];
+    say(fmt::format("{} {} {}[{}], {}", space_name(object.space), element.name, object.name,
                     recorded.size / std::max<std::uint64_t>(element.size, 1),
                     counted(recorded.size, "byte")));
   }
@@ -221,13 +215,13 @@ void Interpreter::info_memory(Text /*rest*/) {
 void Interpreter::info_items(Text /*rest*/) {
   Matcher matcher(replay_, session_.cursor());
   output_ += by_item(session_, [&](std::uint32_t item) {
-    return whereabouts(session_, matcher.in(item).at) +
+    return location_text(session_, matcher.in(item).at) +
            (item == session_.cursor().item ? "  [current]" : "");
   });
 }
 
 void Interpreter::info_findings(Text /*rest*/) {
-  const std::vector<Finding> &findings = session_.recall.recording.findings;
+  const std::vector<Finding> &findings = session_.debuggee.recording.findings;
   if (findings.empty())
     say("No findings.");
   for (std::uint32_t index = 0; index < findings.size(); ++index) {

@@ -131,8 +131,7 @@ bool Listing::is_in_macro(const Spot &spot) const {
   unsigned first = spot.line;
   while (first > 1 && trim(line(spot.file, first - 1).value_or("")).ends_with('\\'))
     --first;
-  const std::string_view text = trim(line(spot.file, first).value_or(""));
-  return text.starts_with('#') && trim(text.substr(1)).starts_with("define");
+  return directive_in(line(spot.file, first).value_or("")).starts_with("define");
 }
 
 Spot Listing::find_code(Spot spot) const {

@@ -8,11 +8,11 @@ namespace {
 
 using Kind = TraceEvent::Kind;
 
-// The work-item's last event among `marks` that has happened.
+// The work-item's last event among `events` that has happened.
 std::optional<std::uint32_t>
-latest(const std::vector<std::pair<std::uint32_t, std::uint32_t>> &marks, Moment now) {
-  const auto after = std::ranges::lower_bound(marks, std::pair(now.item, now.event));
-  if (after == marks.begin() || std::prev(after)->first != now.item)
+latest(const std::vector<std::pair<std::uint32_t, std::uint32_t>> &events, Moment now) {
+  const auto after = std::ranges::lower_bound(events, std::pair(now.item, now.event));
+  if (after == events.begin() || std::prev(after)->first != now.item)
     return std::nullopt;
   return std::prev(after)->second;
 }
@@ -262,7 +262,7 @@ std::vector<Moment> Memory::last_writes(Moment now, Address from, std::uint64_t 
   return list;
 }
 
-std::optional<Moment> Memory::rival_write(Moment now, Address from, std::uint64_t count) {
+std::optional<Moment> Memory::concurrent_write(Moment now, Address from, std::uint64_t count) {
   const Store &store = indexed(from.object);
   const std::uint64_t start = objects_[from.object].start + from.offset;
   for (std::uint64_t position = start; position < start + count && store.space != Space::Private;

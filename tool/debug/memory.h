@@ -27,7 +27,7 @@ public:
   // all of the latest epoch that has any.
   std::vector<Moment> last_writes(Moment now, Address from, std::uint64_t count);
   // Just after a write there by another work-item in this epoch, which `read` does not show.
-  std::optional<Moment> rival_write(Moment now, Address from, std::uint64_t count);
+  std::optional<Moment> concurrent_write(Moment now, Address from, std::uint64_t count);
   // Whether a part of it lies where only other groups can have written.
   bool is_left_to_other_groups(Address from, std::uint64_t count);
   // Whether a work-item's recording was cut before it could write to the object.
@@ -52,7 +52,7 @@ private:
     friend auto operator<=>(const Access &, const Access &) = default;
   };
   using Accesses = std::span<const Access>;
-  using Mark = std::pair<std::uint32_t, std::uint32_t>; // A work-item and its event.
+  using EventId = std::pair<std::uint32_t, std::uint32_t>; // A work-item and its event.
 
   // The memory of one object, or of several that share an allocation.
   struct Store {
@@ -72,8 +72,8 @@ private:
     std::uint64_t size = 0;
     const RecordedObject *recorded = nullptr;
     std::string_view constant;
-    std::vector<Mark> births;
-    std::vector<Mark> pointers;
+    std::vector<EventId> births;
+    std::vector<EventId> pointers;
   };
 
   void lay_out_objects();

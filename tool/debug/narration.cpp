@@ -3,7 +3,7 @@
 #include "runtime/common/report/excerpt.h"
 #include "runtime/common/report/words.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace kcheck::debug {
 namespace {
@@ -13,10 +13,7 @@ constexpr std::uint64_t largest_quoted_write = 128; // Bytes.
 constexpr const char *more_room = "--trace-buffer gives more room";
 
 std::string sizes_text(const Triple &sizes, unsigned dimensions) {
-  std::string text;
-  for (unsigned d = 0; d < dimensions; ++d)
-    text += (d == 0 ? "" : "x") + std::to_string(sizes.at(d));
-  return text;
+  return fmt::to_string(fmt::join(std::span(sizes).first(dimensions), "x"));
 }
 
 const char *choice_text(Recording::Choice choice) {
@@ -38,9 +35,9 @@ std::string write_lines(Session &session, Moment after, const Value &value) {
   const Position &at =
       site != nullptr ? site->place.at : replay.point(replay.step_of_write(after)).place.at;
   const std::string item = item_text(session, after.item);
-  const std::string written = session.recall.types[value.type].size > largest_quoted_write
+  const std::string written = session.debuggee.types[value.type].size > largest_quoted_write
                                   ? "data"
-                                  : View(session.recall, after).text({value.type, value.place});
+                                  : View(session.debuggee, after).text({value.type, value.place});
   if (replay.is_passed(after) && after.event <= replay.steps(after.item)[0].event)
     return fmt::format("The launch passed {}.\n", written);
   return fmt::format("Work-item {} {} {} at {}:{}\n{}\n", item,
@@ -49,12 +46,12 @@ std::string write_lines(Session &session, Moment after, const Value &value) {
 }
 
 // The stop of a work-item at a barrier that only others reach.
-bool is_absent(const Replay &replay, Cursor at) {
+bool misses_barrier(const Replay &replay, Cursor at) {
   return replay.step(at).kind == Step::Kind::Finding &&
          replay.event(at.item, replay.step(at).event).bits == KC_MISSED_BARRIER;
 }
 
-std::string absence_text(const Session &session, Cursor at) {
+std::string missed_barrier_text(const Session &session, Cursor at) {
   const Position &last = session.replay.point({at.item, std::max(at.step, 1U) - 1}).place.at;
   return fmt::format("misses {}, and was last at {}:{}", position_text(session, at),
                      printable(last.file), last.line);
@@ -75,9 +72,9 @@ std::string position_text(const Session &session, Cursor at) {
   return fmt::format("{}:{}", printable(position.file), position.line);
 }
 
-std::string whereabouts(const Session &session, Cursor at) {
-  if (is_absent(session.replay, at))
-    return absence_text(session, at);
+std::string location_text(const Session &session, Cursor at) {
+  if (misses_barrier(session.replay, at))
+    return missed_barrier_text(session, at);
   if (session.replay.step(at).kind != Step::Kind::End)
     return fmt::format("in {} at {}", function_name(session, at), position_text(session, at));
   return session.replay.is_cut(at.item) ? "cut short" : "ended";
@@ -93,14 +90,14 @@ std::string variable_text(View &view, const Variable &variable) {
 
 std::string frame_text(Session &session, Cursor at, std::size_t depth) {
   const Scope scope = session.scope_at(at, depth);
-  View view(session.recall, scope.now);
+  View view(session.debuggee, scope.now);
   std::string arguments;
-  for (const Variable *variable : session.recall.variables_at(scope.point)) {
+  for (const Variable *variable : session.debuggee.variables_at(scope.point)) {
     if (!variable->is_parameter)
       continue;
-    const bool is_long = is_record(session.recall.types[variable->type]);
+    const bool is_long = is_record(session.debuggee.types[variable->type]);
     arguments += fmt::format("{}{}={}", arguments.empty() ? "" : ", ",
-                             session.recall.object_of(*variable).name,
+                             session.debuggee.object_of(*variable).name,
                              is_long ? "..." : variable_text(view, *variable));
   }
   const Cursor frame = session.replay.frames(at).at(depth);
@@ -114,13 +111,13 @@ std::string source_text(const Session &session, const std::string &file, unsigne
 }
 
 std::string finding_text(const Session &session, std::uint32_t finding) {
-  const Finding &found = session.recall.recording.findings.at(finding);
+  const Finding &found = session.debuggee.recording.findings.at(finding);
   return fmt::format("{}: {} [{}]", found.severity == Severity::Error ? "error" : "warning",
                      printable(found.message), found.kind);
 }
 
 std::string opening_lines(const Session &session) {
-  const Recording &recording = session.recall.recording;
+  const Recording &recording = session.debuggee.recording;
   const unsigned dimensions = recording.range.dimensions;
   const std::uint32_t items = session.replay.items();
   std::string text = fmt::format(
@@ -158,8 +155,8 @@ std::string event_lines(const Session &session) {
                            : ", as reported for another work-item";
   std::string text =
       fmt::format("Finding {}{}: {}\n", finding + 1, remark, finding_text(session, finding));
-  if (is_absent(session.replay, at))
-    text += fmt::format("Work-item {} {}.\n", item, absence_text(session, at));
+  if (misses_barrier(session.replay, at))
+    text += fmt::format("Work-item {} {}.\n", item, missed_barrier_text(session, at));
   return text;
 }
 
@@ -172,8 +169,8 @@ std::string hit_lines(Session &session, const Stop &stop) {
                        breakpoint.watched, hit.old_value, hit.new_value);
   if (hit.changed && hit.changed->place) {
     const Moment now = hit.after;
-    const std::vector<Moment> writes = session.recall.memory.last_writes(
-        now, *hit.changed->place, session.recall.types[hit.changed->type].size);
+    const std::vector<Moment> writes = session.debuggee.memory.last_writes(
+        now, *hit.changed->place, session.debuggee.types[hit.changed->type].size);
     if (writes.size() == 1 && writes[0].item != now.item)
       text += write_lines(session, writes[0], *hit.changed);
   }
@@ -184,9 +181,9 @@ std::string hit_lines(Session &session, const Stop &stop) {
 }
 
 std::string writer_lines(Session &session, Moment now, const Value &value) {
-  View view(session.recall, now);
+  View view(session.debuggee, now);
   view.require_inside(value);
-  Memory &memory = session.recall.memory;
+  Memory &memory = session.debuggee.memory;
   const std::uint64_t size = view.type_of(value).size;
   const std::vector<Moment> writes = memory.last_writes(now, *value.place, size);
   std::string text;
@@ -207,21 +204,21 @@ std::string writer_lines(Session &session, Moment now, const Value &value) {
 
 std::string caveat_lines(const Session &session, const View &view) {
   const std::uint32_t last_epoch = session.replay.steps(view.now.item).back().epoch;
-  std::string rival;
+  std::string concurrent;
   std::string outside;
   for (const Value &load : view.loads) {
     const std::uint64_t size = view.type_of(load).size;
-    if (const auto write = view.recall.memory.rival_write(view.now, *load.place, size))
-      rival =
+    if (const auto write = view.debuggee.memory.concurrent_write(view.now, *load.place, size))
+      concurrent =
           fmt::format("note: work-item {} writes there at {}; others' writes show {}\n",
                       item_text(session, write->item),
                       position_text(session, session.replay.step_of_write(*write)),
                       last_epoch > view.now.epoch + 1 ? "after the next barrier" : "at the end");
-    if (view.recall.memory.is_left_to_other_groups(*load.place, size))
+    if (view.debuggee.memory.is_left_to_other_groups(*load.place, size))
       outside = "note: where this group touches nothing, that is from before the launch; other "
                 "groups' writes are not recorded\n";
   }
-  return rival + outside;
+  return concurrent + outside;
 }
 
 } // namespace kcheck::debug

@@ -12,7 +12,7 @@ const std::string &function_name(const Session &session, Cursor at);
 // `kernel.cl:9`
 std::string position_text(const Session &session, Cursor at);
 // `in blur at blur.cl:7`, or `ended`.
-std::string whereabouts(const Session &session, Cursor at);
+std::string location_text(const Session &session, Cursor at);
 // `norm (row=in+4) at kernel.cl:9`
 std::string frame_text(Session &session, Cursor at, std::size_t depth);
 // The line's number and its text.

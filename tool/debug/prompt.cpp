@@ -2,7 +2,7 @@
 #include "runtime/common/os/process.h"
 #include "runtime/common/report/excerpt.h"
 #include "runtime/common/support/strings.h"
-#include "tool/debug/debugger.h"
+#include "tool/commands.h"
 #include "tool/debug/interpreter.h"
 #include "tool/debug/narration.h"
 #include "tool/debug/record.h"

@@ -1,6 +1,7 @@
 #include "tool/debug/record.h"
 
 #include "runtime/common/support/files.h"
+#include "runtime/observers/recording/stops.h"
 #include "tool/cli/configuration.h"
 #include "tool/commands.h"
 #include "tool/debug/replay.h"
@@ -11,20 +12,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 
 namespace kcheck {
 namespace {
-
-bool names_recording(const Invocation &invocation) {
-  std::error_code unreadable;
-  if (invocation.has_application ||
-      !std::filesystem::is_regular_file(invocation.operands.at(0), unreadable))
-    return false;
-  std::string start(64, '\0');
-  std::ifstream(invocation.operands[0]).read(start.data(), std::ssize(start));
-  return is_recording(start);
-}
 
 Recording open_recording(const std::string &bytes, const std::string &path) {
   try {
@@ -45,7 +35,7 @@ std::string why_nothing_was_recorded(const Settings &settings, const Summary &su
   return "no launch came to its end";
 }
 
-// Each process leaves its best. One that a finding chose goes before one that nothing did.
+// Each process leaves its best recording, named so that one chosen for a finding sorts first.
 std::optional<std::string> best_recording_in(const std::filesystem::path &folder) {
   const std::vector<std::filesystem::path> paths = files_in(folder, recording_extension);
   return paths.empty() ? std::nullopt : std::optional(read_file(paths[0]));
@@ -53,7 +43,7 @@ std::optional<std::string> best_recording_in(const std::filesystem::path &folder
 
 void start_at(const Triple &id, Recording &recording) {
   const debug::Replay replay(recording);
-  const std::optional<std::uint32_t> item = replay.item_with(id);
+  const std::optional<std::uint32_t> item = local_id_of(recording, id);
   if (!item)
     throw Failure(fmt::format("--item: the recording has only work-items ({}) to ({})",
                               fmt::join(replay.global_id(0), ","),
@@ -79,7 +69,7 @@ Recording open_saved(const Invocation &invocation, const std::string &path) {
 Recorded obtain_recording(const Invocation &given) {
   const std::string &operand = given.operands.at(0);
   check_outputs(given);
-  if (names_recording(given))
+  if (!given.has_application && is_recording(read_file_start(operand, 64)))
     return {open_saved(given, operand)};
 
   const Configured configured(given, given.has_application ? "" : operand);

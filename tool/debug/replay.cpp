@@ -263,13 +263,6 @@ Triple Replay::global_id(std::uint32_t item) const {
   return id;
 }
 
-std::optional<std::uint32_t> Replay::item_with(const Triple &global_id) const {
-  for (std::uint32_t item = 0; item < items(); ++item)
-    if (this->global_id(item) == global_id)
-      return item;
-  return std::nullopt;
-}
-
 std::pair<std::uint32_t, std::uint32_t> steps_in_epoch(const std::vector<Step> &steps,
                                                        std::uint32_t epoch) {
   return {std::ranges::lower_bound(steps, epoch, {}, &Step::epoch) - steps.begin(),

@@ -80,7 +80,6 @@ public:
 
   [[nodiscard]] Triple local_id(std::uint32_t item) const;
   [[nodiscard]] Triple global_id(std::uint32_t item) const;
-  [[nodiscard]] std::optional<std::uint32_t> item_with(const Triple &global_id) const;
 
 private:
   [[nodiscard]] const Variable *variable_of(unsigned object) const;

@@ -5,13 +5,13 @@
 namespace kcheck::debug {
 
 Session::Session(Recording recording)
-    : recall(std::move(recording)), replay(recall.replay), listing(recall.recording.manifest),
-      breakpoints(recall), cursor_(replay.start()) {}
+    : debuggee(std::move(recording)), replay(debuggee.replay), listing(debuggee.recording.manifest),
+      breakpoints(debuggee), cursor_(replay.start()) {}
 
 void Session::jump_to(Cursor at) {
   cursor_ = at;
   frame = 0;
-  lap_ = 0;
+  items_passed_ = 0;
 }
 
 void Session::restart() {
@@ -20,19 +20,19 @@ void Session::restart() {
 }
 
 unsigned Session::add(Breakpoint breakpoint) {
-  lap_ = 0;
+  items_passed_ = 0;
   return breakpoints.add(std::move(breakpoint));
 }
 
 bool Session::is_named_by(std::uint32_t finding, std::uint32_t item) const {
-  const std::map<std::string, Fact> &facts = recall.recording.findings.at(finding).facts;
+  const std::map<std::string, Fact> &facts = debuggee.recording.findings.at(finding).facts;
   return std::ranges::any_of(facts, [&](const auto &fact) {
     return fact.first.ends_with("work_item") && fact.second == Fact(replay.global_id(item));
   });
 }
 
-const std::vector<Cursor> &Session::chief_stops(std::uint32_t finding) {
-  const auto [entry, is_new] = chief_stops_.try_emplace(finding);
+const std::vector<Cursor> &Session::primary_stops(std::uint32_t finding) {
+  const auto [entry, is_new] = primary_stops_.try_emplace(finding);
   if (!is_new)
     return entry->second;
   const std::vector<Cursor> all = replay.stops_at_finding(finding);
@@ -72,8 +72,8 @@ Stop Session::settle(Cursor at, Stop stop) {
 Cursor Session::writing_statement(Cursor at, const Hit &hit) {
   if (!hit.changed || !hit.changed->place)
     return at;
-  const std::vector<Moment> writes = recall.memory.last_writes(
-      hit.after, *hit.changed->place, recall.types[hit.changed->type].size);
+  const std::vector<Moment> writes = debuggee.memory.last_writes(
+      hit.after, *hit.changed->place, debuggee.types[hit.changed->type].size);
   if (writes.size() != 1 || writes[0].item != at.item || writes[0].event <= replay.step(at).event)
     return at;
   const Cursor statement = replay.step_of_write(writes[0]);
@@ -87,15 +87,16 @@ Cursor Session::writing_statement(Cursor at, const Hit &hit) {
 bool Session::search_other_items(bool backwards, Stop &stop) {
   const std::int64_t items = replay.items();
   const int way = backwards ? -1 : 1;
-  for (std::int64_t distance = 1; distance < items && way * lap_ + distance < items; ++distance) {
+  for (std::int64_t distance = 1; distance < items && way * items_passed_ + distance < items;
+       ++distance) {
     Cursor at{static_cast<std::uint32_t>((cursor_.item + items + way * distance) % items)};
     const std::uint32_t count = replay.steps(at.item).size();
     for (std::uint32_t passed = 0; passed < count; ++passed) {
       at.step = backwards ? count - 1 - passed : passed;
       stop.hit = breakpoints.reached(at);
       if (stop.hit || (replay.step(at).kind == Step::Kind::Finding &&
-                       std::ranges::count(chief_stops(replay.finding(at)), at) != 0)) {
-        lap_ += way * distance;
+                       std::ranges::count(primary_stops(replay.finding(at)), at) != 0)) {
+        items_passed_ += way * distance;
         settle(at, stop);
         return true;
       }

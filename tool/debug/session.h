@@ -17,7 +17,7 @@ class Session {
 public:
   explicit Session(Recording recording);
 
-  Recall recall;
+  Debuggee debuggee;
   const Replay &replay;
   const Listing listing;
   Breakpoints breakpoints;
@@ -42,7 +42,7 @@ public:
   // Whether the finding's report is about this work-item.
   [[nodiscard]] bool is_named_by(std::uint32_t finding, std::uint32_t item) const;
   // The named work-items' stops at a finding, or else the first that the group has.
-  const std::vector<Cursor> &chief_stops(std::uint32_t finding);
+  const std::vector<Cursor> &primary_stops(std::uint32_t finding);
 
 private:
   [[nodiscard]] bool arrives(Motion motion, bool backwards, Cursor at,
@@ -53,8 +53,9 @@ private:
 
   Cursor cursor_;
   bool has_moved_ = false;
-  std::int64_t lap_ = 0; // How many work-items Continue has gone past, with their direction.
-  std::map<std::uint32_t, std::vector<Cursor>> chief_stops_;
+  std::int64_t items_passed_ =
+      0; // How many work-items Continue has gone past, with their direction.
+  std::map<std::uint32_t, std::vector<Cursor>> primary_stops_;
 };
 
 } // namespace kcheck::debug

@@ -1,5 +1,6 @@
 #include "tool/debug/expression.h"
 
+#include "runtime/common/support/source_text.h"
 #include "runtime/common/support/strings.h"
 
 #include <fmt/core.h>
@@ -47,15 +48,14 @@ constexpr std::pair<std::string_view, std::string_view> predefined[] = {
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
-bool is_in_name(char letter) {
-  const auto code = static_cast<unsigned char>(letter);
-  return code >= 0x80 || std::isalnum(code) != 0 || letter == '_' || letter == '$';
+bool is_in_word(char letter) {
+  return is_in_name(letter) || letter == '$' || static_cast<unsigned char>(letter) >= 0x80;
 }
 
 std::size_t number_length(std::string_view text) {
   const std::string_view exponents = text.starts_with("0x") || text.starts_with("0X") ? "pP" : "eE";
   std::size_t end = 1;
-  while (end < text.size() && (is_in_name(text[end]) || text[end] == '.' ||
+  while (end < text.size() && (is_in_word(text[end]) || text[end] == '.' ||
                                ((text[end] == '+' || text[end] == '-') &&
                                 exponents.find(text[end - 1]) != std::string_view::npos)))
     ++end;
@@ -83,9 +83,9 @@ Token take_token(std::string_view &text) {
   if (is_digit(text[0]) || (text[0] == '.' && text.size() > 1 && is_digit(text[1]))) {
     kind = Token::Kind::Number;
     length = number_length(text);
-  } else if (is_in_name(text[0])) {
+  } else if (is_in_word(text[0])) {
     kind = Token::Kind::Name;
-    length = std::ranges::find_if_not(text, is_in_name) - text.begin();
+    length = std::ranges::find_if_not(text, is_in_word) - text.begin();
   }
   for (const char *pair : {"<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "->", "++", "--"})
     length = text.starts_with(pair) ? 2 : length;

@@ -30,6 +30,11 @@ unsigned Types::number(Scalar scalar, std::uint64_t lanes) {
                     scalar.size * (lanes == 3 ? 4 : lanes), scalar, lanes});
 }
 
+unsigned Types::innermost(unsigned type) const {
+  return (*this)[type].kind == Type::Kind::Array ? innermost((*this)[type].fields.at(0).type)
+                                                 : type;
+}
+
 unsigned Types::pointer_to(unsigned type, Space space) {
   return add(fmt::format("{}*{}", type, static_cast<int>(space)),
              {.kind = Type::Kind::Scalar,

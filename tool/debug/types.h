@@ -25,6 +25,8 @@ public:
   const Type &operator[](unsigned index) const { return types_.at(index); }
 
   unsigned number(Scalar scalar, std::uint64_t lanes = 1);
+  // The element of an array of any rank, or else the type itself.
+  [[nodiscard]] unsigned innermost(unsigned type) const;
   unsigned pointer_to(unsigned type, Space space);
   unsigned array_of(unsigned type, std::uint64_t count);
   // `uint`, `float4`, `struct node`, or a typedef that the program uses.

@@ -29,13 +29,14 @@ void append(Bytes &bytes, std::uint64_t bits, unsigned size) {
 
 } // namespace
 
-Recall::Recall(Recording recorded)
+Debuggee::Debuggee(Recording recorded)
     : recording(std::move(recorded)), replay(recording), memory(replay), types(recording.manifest) {
   for (const Variable &variable : recording.manifest.outline.variables)
     by_name_.emplace(object_of(variable).name, &variable);
 }
 
-const Variable *Recall::find(const std::string &name, std::uint32_t point, bool looks_ahead) const {
+const Variable *Debuggee::find(const std::string &name, std::uint32_t point,
+                               bool looks_ahead) const {
   const Point &at = recording.manifest.outline.points.at(point);
   const Variable *visible = nullptr;
   const Variable *ahead = nullptr;
@@ -53,7 +54,7 @@ const Variable *Recall::find(const std::string &name, std::uint32_t point, bool 
   return visible == nullptr && looks_ahead ? ahead : visible;
 }
 
-std::vector<const Variable *> Recall::variables_at(std::uint32_t point) const {
+std::vector<const Variable *> Debuggee::variables_at(std::uint32_t point) const {
   std::vector<const Variable *> list;
   for (const Variable &variable : recording.manifest.outline.variables)
     if (const std::string &name = object_of(variable).name;
@@ -64,18 +65,18 @@ std::vector<const Variable *> Recall::variables_at(std::uint32_t point) const {
 
 void View::require_inside(const Value &value) const {
   const Address place = *value.place;
-  const std::vector<Object> &objects = recall.recording.manifest.objects;
+  const std::vector<Object> &objects = debuggee.recording.manifest.objects;
   if (place.object == KC_OBJECT_NULL)
     throw CommandError("the pointer is null");
   if (place.object >= objects.size())
     throw CommandError(fmt::format("the recording has nothing at {}", place_text(value)));
-  const std::uint64_t size = recall.memory.size_of(place.object);
+  const std::uint64_t size = debuggee.memory.size_of(place.object);
   const std::uint64_t wanted = type_of(value).size;
   if (place.offset >= 0 && wanted <= size &&
       static_cast<std::uint64_t>(place.offset) <= size - wanted)
     return;
   const Object &object = objects[place.object];
-  const std::uint64_t element = recall.types[object.element].size;
+  const std::uint64_t element = debuggee.types[object.element].size;
   throw CommandError(fmt::format(
       "{} at {} is out of the bounds of `{}`, which has {}", type_of(value).name, place_text(value),
       object.name, element == 0 ? counted(size, "byte") : counted(size / element, "element")));
@@ -89,21 +90,21 @@ Value View::load(Value value) {
   if (type.size > most_value_bytes)
     throw CommandError("the value is larger than 1 MiB; `x` shows a part");
   loads.push_back(value);
-  value.bytes = recall.memory.read(now, *value.place, type.size);
+  value.bytes = debuggee.memory.read(now, *value.place, type.size);
   value.is_loaded = true;
   if (!is_pointer(type))
     return value;
   std::optional<std::uint64_t> address = bits_in(value.bytes, 0, type.scalar.size);
-  value.target = recall.memory.target_of(now, value.place->object);
-  // A write through the variable's own address leaves no word of the new target.
+  value.target = debuggee.memory.target_of(now, value.place->object);
+  // A write through the variable's own address records no new target.
   if (value.target && address &&
-      recall.memory.address_of(now, *value.target).value_or(*address) != *address &&
-      recall.memory.address_of(now, *value.place))
+      debuggee.memory.address_of(now, *value.target).value_or(*address) != *address &&
+      debuggee.memory.address_of(now, *value.place))
     value.target.reset();
   if (value.target && value.target->object == KC_OBJECT_UNKNOWN)
     address = std::exchange(value.target, std::nullopt)->offset;
   if (!value.target && address)
-    value.target = recall.memory.locate(now, type.pointee_space, *address);
+    value.target = debuggee.memory.locate(now, type.pointee_space, *address);
   if (value.target && value.target->object == KC_OBJECT_UNSET)
     value.target.reset();
   return value;
@@ -116,7 +117,7 @@ Value View::part(const Value &whole, unsigned type, std::int64_t offset) const {
         static_cast<std::int64_t>(static_cast<std::uint64_t>(offset) + part.place->offset);
   if (!whole.is_loaded)
     return part;
-  const Type &described = recall.types[type];
+  const Type &described = debuggee.types[type];
   const std::uint64_t start = offset;
   if (start > whole.bytes.size() || described.size > whole.bytes.size() - start)
     throw CommandError(fmt::format("that lies outside the {}", type_of(whole).name));
@@ -124,12 +125,12 @@ Value View::part(const Value &whole, unsigned type, std::int64_t offset) const {
   part.bytes.assign(bytes.begin(), bytes.end());
   if (const auto address = bits_in(part.bytes, 0, described.scalar.size);
       address && is_pointer(described))
-    part.target = recall.memory.locate(now, described.pointee_space, *address);
+    part.target = debuggee.memory.locate(now, described.pointee_space, *address);
   return part;
 }
 
 Value View::of_number(const Number &number) const {
-  Value value{.type = recall.types.number(number.scalar, number.lanes.size()), .is_loaded = true};
+  Value value{.type = debuggee.types.number(number.scalar, number.lanes.size()), .is_loaded = true};
   for (const long double lane : number.lanes)
     append(value.bytes, to_bits(number.scalar, lane), number.scalar.size);
   value.bytes.resize(type_of(value).size);
@@ -138,7 +139,7 @@ Value View::of_number(const Number &number) const {
 
 Value View::of_pointer(unsigned type, Address target) const {
   Value value{.type = type, .is_loaded = true, .target = target};
-  if (const auto address = recall.memory.address_of(now, target))
+  if (const auto address = debuggee.memory.address_of(now, target))
     append(value.bytes, *address, type_of(value).scalar.size);
   value.bytes.resize(type_of(value).size);
   return value;
@@ -158,33 +159,30 @@ std::optional<Number> View::number_in(const Value &value) const {
 
 std::uint64_t View::elements_at(const Value &pointer) const {
   const std::optional<unsigned> pointee = type_of(pointer).pointee;
-  if (!pointer.target || !pointee || recall.types[*pointee].size == 0 ||
-      pointer.target->object >= recall.recording.manifest.objects.size())
+  if (!pointer.target || !pointee || debuggee.types[*pointee].size == 0 ||
+      pointer.target->object >= debuggee.recording.manifest.objects.size())
     return 0;
-  const std::uint64_t size = recall.memory.size_of(pointer.target->object);
+  const std::uint64_t size = debuggee.memory.size_of(pointer.target->object);
   return (size - std::min<std::uint64_t>(size, pointer.target->offset)) /
-         recall.types[*pointee].size;
+         debuggee.types[*pointee].size;
 }
 
 std::string View::place_text(const Value &value) const {
-  const Type *type = &type_of(value);
-  while (type->kind == Type::Kind::Array)
-    type = &recall.types[type->fields.at(0).type];
-  return pointer_text(recall.recording.manifest, value.place->object, value.place->offset,
-                      type->size);
+  return pointer_text(debuggee.recording.manifest, value.place->object, value.place->offset,
+                      debuggee.types[debuggee.types.innermost(value.type)].size);
 }
 
 std::string View::text(const Value &value) {
-  const Manifest &manifest = recall.recording.manifest;
+  const Manifest &manifest = debuggee.recording.manifest;
   const auto name = [&](const Type &pointer, Address target) {
     return pointer_text(manifest, target.object, target.offset,
-                        pointer.pointee ? recall.types[*pointer.pointee].size : 0);
+                        pointer.pointee ? debuggee.types[*pointer.pointee].size : 0);
   };
   const Value shown = load(value);
   if (is_pointer(type_of(shown)))
     return shown.target ? name(type_of(shown), *shown.target) : "<unknown>";
   const auto name_address = [&](const Type &pointer, std::uint64_t address) {
-    return name(pointer, recall.memory.locate(now, pointer.pointee_space, address));
+    return name(pointer, debuggee.memory.locate(now, pointer.pointee_space, address));
   };
   return value_text(manifest, shown.type, shown.bytes, name_address, true);
 }

@@ -15,9 +15,9 @@ struct Value {
 };
 
 // A recording, with all that is worked out from it.
-class Recall {
+class Debuggee {
 public:
-  explicit Recall(Recording recorded);
+  explicit Debuggee(Recording recorded);
 
   Recording recording;
   const Replay replay;
@@ -41,13 +41,13 @@ private:
 // Reads and shows values as one work-item sees them. Throws CommandError.
 class View {
 public:
-  View(Recall &recall, Moment now) : recall(recall), now(now) {}
+  View(Debuggee &debuggee, Moment now) : debuggee(debuggee), now(now) {}
 
-  Recall &recall;
+  Debuggee &debuggee;
   const Moment now;
   std::vector<Value> loads; // All that was read, without its bytes.
 
-  [[nodiscard]] const Type &type_of(const Value &value) const { return recall.types[value.type]; }
+  [[nodiscard]] const Type &type_of(const Value &value) const { return debuggee.types[value.type]; }
   void require_inside(const Value &value) const;
   Value load(Value value);
   // A member, an element or a lane.

@@ -22,9 +22,9 @@ std::vector<Named> matches(const std::string &request, const Launch &launch) {
   std::vector<Named> found;
   for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
     const std::string &name = launch.kernel->parameters[index].name;
-    const auto *memory = std::get_if<std::shared_ptr<const Memory>>(&launch.arguments[index].value);
-    if (memory != nullptr && *memory && os::glob_matches(glob, name))
-      found.push_back({name, memory->get()});
+    if (const Memory *memory = launch.arguments[index].memory();
+        memory != nullptr && os::glob_matches(glob, name))
+      found.push_back({name, memory});
   }
   return found;
 }

@@ -6,20 +6,21 @@
 #include "runtime/common/report/report.h"
 #include "runtime/common/settings/time_limit.h"
 #include "runtime/common/suppress/suppressor.h"
+#include "runtime/decode/context.h"
 #include "runtime/opencl/file_host.h"
 #include "runtime/opencl/rewriting/build_options.h"
 #include "runtime/opencl/rewriting/driver_environment.h"
 #include "tool/batch/fragments.h"
 #include "tool/cli/arguments.h"
 #include "tool/failure.h"
+#include "tool/files.h"
 #include "tool/host/dump.h"
 #include "tool/host/launcher.h"
 #include "tool/host/limits.h"
 #include "tool/host/pocl_cache.h"
 #include "tool/host/schedule.h"
+#include "tool/instrument/flatten.h"
 #include "tool/instrument/instrument.h"
-#include "tool/profile/plain_unit.h"
-#include "tool/watches.h"
 #include "tool/without_device.h"
 
 #include <fmt/format.h>
@@ -75,7 +76,7 @@ void check_dumps(const std::vector<Launch> &launches, const std::string &path,
   }
 }
 
-// Among several files, a watch is for those that have its line.
+// With several files, a watch applies only to those that have its line.
 void check_watches(const Manifest &manifest, const std::string &path,
                    const Invocation &invocation) {
   for (std::size_t index = 0; index < manifest.watches.size(); ++index)
@@ -156,7 +157,7 @@ void check_file(const std::string &path, const Invocation &invocation, const Cha
       channel.send(
           {.kind = Message::Kind::Guessed, .text = launch.at.source_line, .kernel = kernel.name});
     launcher.run(launch, time_limits(invocation.settings, kernel, true).stop,
-                 declaration_of(manifest, kernel));
+                 locate(manifest, kernel.declared));
     for (const std::string &request : invocation.dumps)
       dump(request, launch, manifest.types, launcher.memory());
     if (simulation)

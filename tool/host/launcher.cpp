@@ -73,16 +73,15 @@ void Launcher::set_argument(cl_kernel kernel, cl_uint index, const Argument &arg
   };
   if (const auto *bytes = std::get_if<std::string>(&argument.value)) {
     set(bytes->size(), bytes->data());
-  } else if (const auto *room = std::get_if<LocalRoom>(&argument.value)) {
-    set(room->size, nullptr);
+  } else if (const auto *local = std::get_if<LocalMemory>(&argument.value)) {
+    set(local->size, nullptr);
   } else if (const auto *sampler = std::get_if<Sampler>(&argument.value)) {
     samplers_.push_back(create("make this sampler", clReleaseSampler, clCreateSampler, context_,
                                sampler->normalized, sampler->addressing, sampler->filter));
     cl_sampler handle = samplers_.back().get();
     set(sizeof(cl_sampler), static_cast<const void *>(&handle));
   } else {
-    const auto &memory = std::get<std::shared_ptr<const Memory>>(argument.value);
-    cl_mem handle = memory ? memory_.object_for(*memory) : nullptr;
+    cl_mem handle = argument.memory() != nullptr ? memory_.object_for(*argument.memory()) : nullptr;
     set(sizeof(cl_mem), static_cast<const void *>(&handle));
   }
 }
@@ -99,12 +98,12 @@ Owned<cl_event> Launcher::enqueue(cl_kernel kernel, const Launch &launch) {
   return {event, clReleaseEvent};
 }
 
-// A thread watches for the start, since some drivers do nothing until the host waits. To debug or
+// A thread polls for the start, since some drivers do nothing until the host waits. To debug or
 // to profile, the layer runs the kernel more than once, and each run has the whole time limit.
 cl_int Launcher::enqueue_and_await(cl_kernel kernel, const Launch &launch,
                                    const Message &launching) {
   channel_.send(launching);
-  const std::jthread watcher([&](const std::stop_token &stop) {
+  const std::jthread poller([&](const std::stop_token &stop) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any sleep;

@@ -35,8 +35,8 @@ void check_local_memory(const Device &device, const Manifest &manifest, const La
       bytes += object.size;
   Location at = launch.at;
   for (const Argument &argument : launch.arguments)
-    if (const auto *room = std::get_if<LocalRoom>(&argument.value)) {
-      bytes += room->size;
+    if (const auto *local = std::get_if<LocalMemory>(&argument.value)) {
+      bytes += local->size;
       at = locate(launch.at, argument.span);
     }
   if (const auto most = device.ask<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE); bytes > most)
@@ -51,11 +51,10 @@ void check_global_memory(const Device &device, std::span<const Launch> launches)
   std::uint64_t bytes = 0;
   for (const Launch &launch : launches)
     for (const Argument &argument : launch.arguments) {
-      const auto *memory = std::get_if<std::shared_ptr<const Memory>>(&argument.value);
-      if (launch.is_guessed || memory == nullptr || !*memory ||
-          !counted.insert(memory->get()).second)
+      const Memory *memory = argument.memory();
+      if (launch.is_guessed || memory == nullptr || !counted.insert(memory).second)
         continue;
-      bytes += (*memory)->contents.size;
+      bytes += memory->contents.size;
       if (bytes > most)
         throw Failure(fmt::format("the file's buffers come to {} bytes here, but '{}' has {}",
                                   bytes, device.name, most),

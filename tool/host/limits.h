@@ -1,4 +1,4 @@
-// Says in words what a driver would answer with a number, or by crashing.
+// Explains the limits that a driver would report with an error code, or by crashing.
 #pragma once
 
 #include "tool/host/device.h"

@@ -1,5 +1,6 @@
 #include "tool/host/schedule.h"
 
+#include "runtime/decode/context.h"
 #include "tool/failure.h"
 #include "tool/launch/guess.h"
 
@@ -11,18 +12,8 @@
 namespace kcheck {
 namespace {
 
-// A line that stands in no file.
-Location loose_line(std::string origin, unsigned number, const std::string &text) {
-  return {std::move(origin), number, 1, static_cast<unsigned>(text.size()), text};
-}
-
-std::vector<const Memory *> memory_of(const Launch &launch) {
-  std::vector<const Memory *> all;
-  for (const Argument &argument : launch.arguments)
-    if (const auto *memory = std::get_if<std::shared_ptr<const Memory>>(&argument.value))
-      if (*memory)
-        all.push_back(memory->get());
-  return all;
+Location line_without_file(std::string name, unsigned number, const std::string &text) {
+  return {std::move(name), number, 1, static_cast<unsigned>(text.size()), text};
 }
 
 // Lines that are left out are bound too, so that the others get the same buffers and numbers.
@@ -34,8 +25,8 @@ std::vector<Launch> bind_selected(const std::vector<LaunchLine> &lines, LaunchBi
   for (const LaunchLine &line : lines) {
     Launch launch = binder.bind(line);
     const bool is_selected = settings.selects_kernel(launch.kernel->name);
-    for (const Memory *memory : memory_of(launch))
-      if (!is_selected)
+    for (const Argument &argument : launch.arguments)
+      if (const Memory *memory = argument.memory(); memory != nullptr && !is_selected)
         unprepared[memory] = launch.kernel->name;
       else if (const auto earlier = unprepared.extract(memory))
         channel.say(Level::Warning,
@@ -54,13 +45,13 @@ std::optional<Launch> guess(const Manifest &manifest, const Kernel &kernel, cons
       guess_launch(manifest, kernel, device.ask<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE));
   try {
     Launch launch = LaunchBinder(manifest, {}, device.ask<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE))
-                        .bind(parse_launch_line(loose_line("<picked launch>", 1, text)));
+                        .bind(parse_launch_line(line_without_file("<picked launch>", 1, text)));
     launch.is_guessed = true;
     return launch;
   } catch (const Failure &failure) {
     channel.say(Level::Error,
                 fmt::format("cannot pick a launch for `{}`: {}", kernel.name, failure.what()),
-                declaration_of(manifest, kernel));
+                locate(manifest, kernel.declared));
     return std::nullopt;
   }
 }
@@ -81,7 +72,7 @@ void require_a_kernel(const std::string &path, const Manifest &manifest,
                             path, list_kernels(manifest)));
 }
 
-// Among several files, one that is included gets its own turn.
+// Among several files, a file that is included is also checked by itself.
 bool is_launched_by_its_file(const Manifest &manifest, const Kernel &kernel) {
   return std::ranges::any_of(
       find_directives(manifest.sources.at(kernel.declared.source)).launches,
@@ -95,24 +86,19 @@ void refuse_idle(const std::string &path, const Manifest &manifest, const Kernel
       fmt::format("--strict: kernel `{}` of '{}' was never launched; give it a launch line, "
                   "or leave it out with --exclude-kernel",
                   kernel.name, path),
-      declaration_of(manifest, kernel));
+      locate(manifest, kernel.declared));
 }
 
 } // namespace
-
-Location declaration_of(const Manifest &manifest, const Kernel &kernel) {
-  const Position &at = kernel.declared;
-  return {at.file, at.line, at.column, at.length, std::string(manifest.line_at(at))};
-}
 
 std::vector<LaunchLine> read_launch_lines(const KernelFile &file, const Invocation &invocation) {
   std::vector<Location> places;
   for (const std::string &text : invocation.launches) {
     // A line that was copied whole from a file keeps its comment's start.
     const Directives pasted = find_directives({"", text});
-    places.push_back(
-        loose_line("<--launch>", places.size() + 1,
-                   pasted.launches.size() == 1 ? std::string(text_at(pasted.launches[0])) : text));
+    places.push_back(line_without_file(
+        "<--launch>", places.size() + 1,
+        pasted.launches.size() == 1 ? std::string(text_at(pasted.launches[0])) : text));
   }
   std::vector<LaunchLine> lines;
   for (const Location &place : places.empty() ? file.directives.launches : places)

@@ -21,6 +21,4 @@ std::vector<Launch> schedule_simulation(Simulation &simulation, const Manifest &
                                         const Device &device, const Invocation &invocation,
                                         const Channel &channel);
 
-Location declaration_of(const Manifest &manifest, const Kernel &kernel);
-
 } // namespace kcheck

@@ -38,8 +38,7 @@ std::vector<Line> read_lines(std::string_view text, std::string_view code) {
   for (const std::string_view each : lines_of(text)) {
     Line line{each, code.substr(each.data() - text.data(), each.size())};
     line.continues = !lines.empty() && lines.back().text.ends_with('\\');
-    if (std::string_view rest = trim(line.code); rest.starts_with('#') && !line.continues) {
-      rest = trim(rest.substr(1));
+    if (const std::string_view rest = directive_in(line.code); !line.continues) {
       line.directive = rest.substr(0, rest.find_first_not_of("abcdefghijklmnopqrstuvwxyz_"));
       line.operand = trim(rest.substr(line.directive.size()));
     }
@@ -109,7 +108,7 @@ private:
     if (path.empty())
       return false;
     const fs::path identity = fs::weakly_canonical(path);
-    if (spent_.contains(identity))
+    if (included_once_.contains(identity))
       return true;
     if (open_.contains(identity)) {
       leave_undecided(line, includer, number);
@@ -134,14 +133,14 @@ private:
     const fs::path identity = fs::weakly_canonical(file.name);
     open_.insert(identity);
     if (is_once || has_guard)
-      spent_.insert(identity);
+      included_once_.insert(identity);
     if (is_once)
       result.text += fmt::format("#ifndef KCHECK_{0}\n#define KCHECK_{0}\n", digest({text}));
     add_lines(lines, file.name, is_certain ? (has_guard ? 1 : 0) : -1);
     result.text += is_once ? "\n#endif\n" : "\n";
     open_.erase(identity);
     if (!is_certain)
-      spent_.erase(identity);
+      included_once_.erase(identity);
     if (result.text.size() > most_mebibytes << 20)
       throw Failure(fmt::format("with '{}', the source and its includes pass the limit of {} MiB",
                                 file.name, most_mebibytes));
@@ -174,11 +173,35 @@ private:
   std::size_t followed_ = 0;
   std::set<fs::path> seen_;
   std::set<fs::path> open_;
-  std::set<fs::path> spent_; // Guarded files that are sure to have been included by now.
+  std::set<fs::path> included_once_; // Guarded files that have certainly been included.
 };
 
 } // namespace
 
 Flattened flatten(const SourceUnit &unit) { return Flattener(unit).result; }
+
+std::optional<SourceUnit> plain_unit(const SourceUnit &unit) try {
+  const Flattened flattened = flatten(unit);
+  SourceUnit plain{{unit.source.name, "#define __KCHECK__ 1\n"}};
+  std::vector<std::string> options = unit.options;
+  options.insert(options.begin(),
+                 "-I" + std::filesystem::absolute(unit.source.name).parent_path().native());
+  for (const std::string &option : options) {
+    const std::size_t equals = option.find('=');
+    if (option.starts_with("-D"))
+      plain.source.text +=
+          fmt::format("#define {} {}\n", option.substr(0, equals).substr(2),
+                      equals == std::string::npos ? "1" : option.substr(equals + 1));
+    else if (option.starts_with("-U"))
+      plain.source.text += fmt::format("#undef {}\n", option.substr(2));
+    else if ((option.starts_with("-cl-") || (option.starts_with("-I") && flattened.undecided)) &&
+             option.find_first_of(white_space) == std::string::npos)
+      plain.options.push_back(option);
+  }
+  plain.source.text += flattened.text;
+  return plain;
+} catch (const std::runtime_error &) {
+  return std::nullopt;
+}
 
 } // namespace kcheck

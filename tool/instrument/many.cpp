@@ -30,16 +30,16 @@ int refresh_copy(const std::string &path, const Invocation &invocation, const Co
 
 int instrument_files(const Invocation &invocation) {
   const Console console(invocation);
-  Gathered gathered = gather_files(invocation);
-  const std::set<std::string> fragments = fragments_among(gathered.files, invocation);
-  std::erase_if(gathered.files, [&](const std::string &path) {
+  FoundFiles gathered = gather_files(invocation);
+  const std::set<std::string> fragments = fragments_among(gathered.kernel_files, invocation);
+  std::erase_if(gathered.kernel_files, [&](const std::string &path) {
     return is_simulation(path) || fragments.contains(path);
   });
-  check_outputs(invocation, gathered.files);
+  check_outputs(invocation, gathered.kernel_files);
   for (const std::string &folder : gathered.unreadable)
     console.say(Level::Error, fmt::format("cannot read the folder '{}'", folder));
   int status = gathered.unreadable.empty() ? NothingFound : CouldNotCheck;
-  for (const std::string &path : gathered.files) {
+  for (const std::string &path : gathered.kernel_files) {
     try {
       status =
           std::max(status, refresh_copy(path, Configured(invocation, path).invocation(), console));

@@ -31,13 +31,7 @@ Contents computed(std::uint64_t size, Scalar scalar, Formula formula) {
 }
 
 Contents repeated(std::uint64_t size, std::string pattern) {
-  return {size, [size, pattern = std::move(pattern)] {
-            std::string bytes = pattern;
-            bytes.reserve(size);
-            while (bytes.size() < size)
-              bytes.append(bytes, 0, size - bytes.size());
-            return bytes;
-          }};
+  return {size, [size, pattern = std::move(pattern)] { return repeat_to_size(pattern, size); }};
 }
 
 Contents exactly(std::string bytes) {
@@ -54,6 +48,13 @@ std::string encode_scalar(Scalar scalar, const Value &value) {
 bool is_list(const Value &value) { return value.kind == Value::Kind::List; }
 
 } // namespace
+
+std::string repeat_to_size(std::string bytes, std::uint64_t size) {
+  bytes.reserve(size);
+  while (bytes.size() < size)
+    bytes.append(bytes, 0, size - bytes.size());
+  return bytes;
+}
 
 ContentsReader::ContentsReader(Types types, std::filesystem::path folder, std::uint64_t largest)
     : types_(types), folder_(std::move(folder)), largest_(largest) {}

@@ -14,6 +14,8 @@ struct Contents {
   std::function<std::string()> make; // Null leaves the memory unwritten.
 };
 
+std::string repeat_to_size(std::string bytes, std::uint64_t size);
+
 // One for each source file, since its launch lines share a stream of random numbers.
 // The functions throw LineError.
 class ContentsReader {

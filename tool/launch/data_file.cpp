@@ -1,8 +1,8 @@
 #include "tool/launch/data_file.h"
 
+#include "runtime/common/support/files.h"
 #include "runtime/common/support/source_text.h"
 #include "runtime/common/support/strings.h"
-#include "tool/launch/file_names.h"
 #include "tool/launch/npy.h"
 #include "tool/launch/text_data.h"
 

@@ -1,7 +1,7 @@
 // NumPy's description of an array's items, as the header of a .npy file has it.
 #pragma once
 
-#include "tool/launch/slots.h"
+#include "tool/launch/values.h"
 
 namespace kcheck {
 

@@ -85,7 +85,7 @@ Launch LaunchBinder::bind(const LaunchLine &line) {
   }
 }
 
-// In the kernel's order, which decides who draws which random numbers. Only a reference to a name
+// In the kernel's order, which decides the random numbers of each. Only a reference to a name
 // that has no memory yet waits for the rest.
 std::vector<Argument> LaunchBinder::bind_arguments(const Kernel &kernel, const Given &given) {
   std::vector<Argument> arguments(kernel.parameters.size());
@@ -161,7 +161,7 @@ std::shared_ptr<const Memory> LaunchBinder::bind_memory(const Parameter &paramet
   return std::make_shared<Memory>(Memory{contents_.buffer(type, value), type});
 }
 
-LocalRoom LaunchBinder::bind_local(const Parameter &parameter, const Value &value) {
+LocalMemory LaunchBinder::bind_local(const Parameter &parameter, const Value &value) {
   if (value.kind != Value::Kind::Count || (value.contents && !is_word(*value.contents, "uninit")))
     throw LineError(fmt::format("`{}` points to local memory, which the host cannot fill; give "
                                 "only its size, as [N]",

@@ -1,4 +1,4 @@
-// Launch lines matched with their kernels: all that a host needs, and nothing made yet.
+// Launch lines matched with their kernels: all that a host needs, with no OpenCL object yet.
 #pragma once
 
 #include "runtime/plan/plan.h"
@@ -17,14 +17,20 @@ struct Memory {
   cl_mem_flags access = CL_MEM_READ_WRITE; // For kernels.
 };
 
-struct LocalRoom {
+struct LocalMemory {
   std::uint64_t size = 0;
 };
 
 struct Argument {
   // A value's bytes, or memory, which is null for a null pointer.
-  std::variant<std::string, std::shared_ptr<const Memory>, LocalRoom, Sampler> value;
+  std::variant<std::string, std::shared_ptr<const Memory>, LocalMemory, Sampler> value;
   Span span;
+
+  // Null unless it is a buffer or an image.
+  [[nodiscard]] const Memory *memory() const {
+    const auto *held = std::get_if<std::shared_ptr<const Memory>>(&value);
+    return held != nullptr ? held->get() : nullptr;
+  }
 };
 
 struct Launch {
@@ -52,7 +58,7 @@ private:
   std::vector<Argument> bind_arguments(const Kernel &kernel, const Given &given);
   Argument bind_argument(const Parameter &parameter, const Value &value);
   std::shared_ptr<const Memory> bind_memory(const Parameter &parameter, const Value &value);
-  LocalRoom bind_local(const Parameter &parameter, const Value &value);
+  LocalMemory bind_local(const Parameter &parameter, const Value &value);
 
   const Manifest &manifest_;
   ContentsReader contents_;

@@ -1,5 +1,7 @@
 #include "tool/launch/numbers.h"
 
+#include "runtime/common/model/scalars.h"
+
 #include <CL/cl_half.h>
 #include <fmt/format.h>
 
@@ -20,29 +22,10 @@ void store_bits(std::uint64_t bits, Scalar scalar, char *to) {
   std::memcpy(to, &bits, scalar.size);
 }
 
-long double load(Scalar scalar, const char *from) {
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, from, scalar.size);
-  const unsigned unused = 64 - (8 * scalar.size);
-  if (scalar.kind == Signed)
-    return static_cast<long double>(static_cast<std::int64_t>(bits << unused) >> unused);
-  if (scalar.kind != Float)
-    return static_cast<long double>(bits);
-  if (scalar.size == 2)
-    return cl_half_to_float(static_cast<cl_half>(bits));
-  return scalar.size == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits))
-                          : std::bit_cast<double>(bits);
-}
-
 // Whether the number stayed finite, or never was.
 bool store_float(double number, Scalar scalar, char *to) {
-  if (scalar.size == 2)
-    store_bits(cl_half_from_double(number, CL_HALF_RTE), scalar, to);
-  else if (scalar.size == 4)
-    store_bits(std::bit_cast<std::uint32_t>(static_cast<float>(number)), scalar, to);
-  else
-    store_bits(std::bit_cast<std::uint64_t>(number), scalar, to);
-  return std::isfinite(load(scalar, to)) || !std::isfinite(number);
+  store_bits(float_bits(scalar, number), scalar, to);
+  return std::isfinite(load_scalar(scalar, to)) || !std::isfinite(number);
 }
 
 std::string_view word_of(const Value &value) {
@@ -115,6 +98,12 @@ std::string scalar_name(Scalar scalar) {
   return std::string(scalar.kind == Signed ? "" : "u") + names.at(std::countr_zero(scalar.size));
 }
 
+std::uint64_t float_bits(Scalar scalar, double number) {
+  return scalar.size == 2   ? cl_half_from_double(number, CL_HALF_RTE)
+         : scalar.size == 4 ? std::bit_cast<std::uint32_t>(static_cast<float>(number))
+                            : std::bit_cast<std::uint64_t>(number);
+}
+
 std::uint64_t parse_whole(const Value &value) {
   const Integer number = parse_integer(value);
   if (number.negative)
@@ -156,18 +145,18 @@ void store_computed(double number, Scalar scalar, char *to) {
 }
 
 bool convert(Scalar from_scalar, const char *from, Scalar to_scalar, char *to) {
-  const long double number = load(from_scalar, from);
+  const long double number = load_scalar(from_scalar, from);
   if (to_scalar.kind == Float)
     return store_float(static_cast<double>(number), to_scalar, to);
   if (std::isnan(number) || number < -0x1p63L || number >= 0x1p64L)
     return false;
   const auto magnitude = static_cast<std::uint64_t>(std::abs(number));
   store_bits(number < 0 ? -magnitude : magnitude, to_scalar, to);
-  return load(to_scalar, to) == number;
+  return load_scalar(to_scalar, to) == number;
 }
 
 std::string show_number(Scalar scalar, const char *from) {
-  const long double number = load(scalar, from);
+  const long double number = load_scalar(scalar, from);
   if (scalar.kind == Signed)
     return fmt::to_string(static_cast<std::int64_t>(number));
   if (scalar.kind != Float)

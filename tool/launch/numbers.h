@@ -8,6 +8,8 @@ namespace kcheck {
 
 // `uchar`, `float`
 std::string scalar_name(Scalar scalar);
+// Rounds to the nearest float of that size.
+std::uint64_t float_bits(Scalar scalar, double number);
 
 // These throw LineError where the value is no such number, or does not fit.
 std::uint64_t parse_whole(const Value &value);

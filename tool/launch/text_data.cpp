@@ -4,7 +4,7 @@
 #include "runtime/common/support/source_text.h"
 #include "runtime/common/support/strings.h"
 #include "tool/launch/numbers.h"
-#include "tool/launch/slots.h"
+#include "tool/launch/values.h"
 
 #include <fmt/core.h>
 

@@ -4,6 +4,13 @@
 #include <nlohmann/json.hpp>
 
 namespace kcheck {
+
+// These members have the names that the report gives them.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceModel, lanes, banks, bank_bytes, segment_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchTotals, launches, work_groups, work_items,
+                                   counted_launches, sampled_groups, cut_groups)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AccessCost, requests, cost, ideal, worst)
+
 namespace {
 
 using nlohmann::json;
@@ -13,19 +20,13 @@ std::string as_text(const json &value) {
 }
 
 json describe(const KernelId &id, const KernelProfile &kernel) {
-  const LaunchTotals &totals = kernel.totals;
-  const Spread &time = totals.nanoseconds;
-  json entry = {
-      {"name", id.name},
-      {"launches", totals.launches},
-      {"work_groups", totals.work_groups},
-      {"work_items", totals.work_items},
-      {"counted_launches", totals.counted_launches},
-      {"sampled_groups", totals.sampled_groups},
-      {"cut_groups", totals.cut_groups},
-      {"timed_launches", time.count},
-      {"device_time_ns", {{"total", time.total}, {"least", time.least}, {"most", time.most}}},
-      {"gaps", json::array()}};
+  const Spread &time = kernel.totals.nanoseconds;
+  json entry = kernel.totals;
+  entry.update(
+      {{"name", id.name},
+       {"timed_launches", time.count},
+       {"device_time_ns", {{"total", time.total}, {"least", time.least}, {"most", time.most}}},
+       {"gaps", json::array()}});
   if (id.source)
     entry.update({{"source", *id.source}, {"line", id.line}});
   for (const auto &[why, launches] : kernel.gaps)
@@ -55,14 +56,10 @@ json describe(unsigned number, const LineProfile &line) {
       entry["branches"].back()["taken"] = branch.taken;
   }
   for (const auto &[spot, cost] : line.accesses)
-    entry["accesses"].push_back({{"column", spot.column},
-                                 {"text", spot.text},
-                                 {"access", spot.access},
-                                 {"space", spot.is_local ? "local" : "global"},
-                                 {"requests", cost.requests},
-                                 {"cost", cost.cost},
-                                 {"ideal", cost.ideal},
-                                 {"worst", cost.worst}});
+    entry["accesses"].emplace_back(cost).update({{"column", spot.column},
+                                                 {"text", spot.text},
+                                                 {"access", spot.access},
+                                                 {"space", spot.is_local ? "local" : "global"}});
   return entry;
 }
 
@@ -79,11 +76,6 @@ json describe(const SourceProfile &source) {
   return entry;
 }
 
-const json::array_t &list_in(const json &entry, const char *name) {
-  static const json::array_t none;
-  return entry.contains(name) ? entry[name].get_ref<const json::array_t &>() : none;
-}
-
 LineProfile read_line(const json &entry) {
   LineProfile line{entry.at("count")};
   for (const json &loop : list_in(entry, "loops"))
@@ -97,8 +89,7 @@ LineProfile read_line(const json &entry) {
                branch.at("divergent")});
   for (const json &access : list_in(entry, "accesses"))
     line.accesses[{access.at("column"), access.at("text"), access.at("access"),
-                   access.at("space") == "local"}] +=
-        {access.at("requests"), access.at("cost"), access.at("ideal"), access.at("worst")};
+                   access.at("space") == "local"}] += access.get<AccessCost>();
   return line;
 }
 
@@ -114,14 +105,9 @@ SourceProfile read_source(const json &entry) {
 
 KernelProfile read_kernel(const json &entry) {
   const json &time = entry.at("device_time_ns");
-  KernelProfile kernel{
-      {entry.at("launches"),
-       entry.at("work_groups"),
-       entry.at("work_items"),
-       entry.at("counted_launches"),
-       entry.at("sampled_groups"),
-       entry.at("cut_groups"),
-       {entry.at("timed_launches"), time.at("total"), time.at("least"), time.at("most")}}};
+  KernelProfile kernel{entry.get<LaunchTotals>()};
+  kernel.totals.nanoseconds = {entry.at("timed_launches"), time.at("total"), time.at("least"),
+                               time.at("most")};
   for (const json &gap : list_in(entry, "gaps"))
     kernel.gaps[{gap.at("lacks") == "time" ? Lack::Time : Lack::Counts,
                  gap.at("reason").get<std::string>()}] += gap.at("launches").get<std::uint64_t>();
@@ -135,17 +121,18 @@ json naming(const char *what, std::uint64_t process, std::uint64_t track, const 
 
 } // namespace
 
+const json &list_in(const json &entry, const char *name) {
+  static const json none = json::array();
+  const json &list = entry.contains(name) ? entry[name] : none;
+  if (!list.is_array())
+    throw std::runtime_error(fmt::format("'{}' is not a list", name));
+  return list;
+}
+
 std::string profile_json(const Profile &profile) {
   if (profile.empty())
     return {};
-  const DeviceModel &model = *profile.model;
-  json object = {{"model",
-                  {{"lanes", model.lanes},
-                   {"banks", model.banks},
-                   {"bank_bytes", model.bank_bytes},
-                   {"segment_bytes", model.segment_bytes}}},
-                 {"kernels", json::array()},
-                 {"sources", json::array()}};
+  json object = {{"model", *profile.model}, {"kernels", json::array()}, {"sources", json::array()}};
   for (const auto &[id, kernel] : profile.kernels)
     object["kernels"].push_back(describe(id, kernel));
   for (const SourceProfile &source : profile.sources)
@@ -154,9 +141,7 @@ std::string profile_json(const Profile &profile) {
 }
 
 Profile read_profile(const json &object) {
-  const json &model = object.at("model");
-  Profile profile{DeviceModel{model.at("lanes"), model.at("banks"), model.at("bank_bytes"),
-                              model.at("segment_bytes")}};
+  Profile profile{object.at("model").get<DeviceModel>()};
   for (const json &source : list_in(object, "sources"))
     profile.sources.push_back(read_source(source));
   for (const json &kernel : list_in(object, "kernels")) {

@@ -27,11 +27,9 @@ bool look_alike(std::string_view one, std::string_view other) {
 }
 
 bool is_on_disk(const SourceProfile &source) {
-  std::error_code unreadable;
-  if (source.file.find_first_of("\r\n") != std::string::npos ||
-      fs::file_size(source.file, unreadable) > largest_source)
+  if (source.file.find_first_of("\r\n") != std::string::npos)
     return false;
-  const std::string text = try_read_file(source.file).value_or("");
+  const std::string text = read_file_if_small(source.file, largest_source);
   const std::vector<std::string_view> found = lines_of(text);
   const std::vector<std::string_view> built = lines_of(source.text);
   // To genhtml a lone carriage return ends no line.

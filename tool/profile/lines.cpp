@@ -9,7 +9,7 @@ namespace kcheck {
 namespace {
 
 constexpr unsigned longest_listing = 100;
-constexpr std::size_t most_telling_lines = 25;
+constexpr std::size_t most_ranked_lines = 25;
 constexpr std::size_t most_remarks = 12; // Under one line.
 
 double ratio(std::uint64_t part, std::uint64_t whole) {
@@ -81,7 +81,7 @@ std::vector<Remark> remarks_on(const LineProfile &line) {
   return remarks;
 }
 
-// Roughly how many runs of the line its conflicts, stray segments and divergence are worth.
+// Roughly how many runs of the line its conflicts, extra segments and divergence are worth.
 double waste_in(const LineProfile &line) {
   double waste = 0;
   for (const auto &[spot, cost] : line.accesses)
@@ -91,14 +91,14 @@ double waste_in(const LineProfile &line) {
   return waste;
 }
 
-std::vector<unsigned> most_telling(const SourceProfile &source) {
+std::vector<unsigned> top_ranked_lines(const SourceProfile &source) {
   std::multimap<std::pair<double, std::uint64_t>, unsigned, std::greater<>> ranked;
   for (const auto &[number, line] : source.lines)
     if (line.count > 0)
       ranked.emplace(std::pair(waste_in(line), line.count), number);
   std::vector<unsigned> numbers;
   for (const auto &[rank, number] : ranked)
-    if (numbers.size() < most_telling_lines)
+    if (numbers.size() < most_ranked_lines)
       numbers.push_back(number);
   return numbers;
 }
@@ -145,7 +145,7 @@ std::string render_lines(const SourceProfile &source) {
     for (unsigned offset = 0; offset <= last - first; ++offset)
       numbers.push_back(first + offset);
   } else {
-    numbers = most_telling(source);
+    numbers = top_ranked_lines(source);
     text += fmt::format("  note: the {} with most waste or most runs come first; --html has all\n",
                         counted(numbers.size(), "line"));
   }

@@ -12,11 +12,11 @@ namespace kcheck {
 
 class Collector {
 public:
-  // Fails now if a report could not be written. With a `transcript`, all is kept there for another
-  // process's replay(), and nothing is shown.
+  // Fails now if a report could not be written. With a `transcript`, everything is kept there for
+  // another process's replay(), and nothing is shown.
   explicit Collector(const Invocation &invocation, Fields *transcript = nullptr);
 
-  // Shows the event if it is news.
+  // Shows the event if it is new.
   void add(Event event);
   void add_capture(Capture capture);
   // Shows, and keeps for the report, why something could not be checked.
@@ -49,8 +49,8 @@ private:
   Profile profile_;
   Page page_;
   Suppressor suppressor_{{}};
-  bool strict_ = false; // For the events that come now.
-  Report strict_part_;  // Of the events that came while it was.
+  bool strict_ = false; // Whether --strict applies to the events that come now.
+  Report strict_part_;  // The events that came under --strict.
 };
 
 } // namespace kcheck

@@ -1,4 +1,4 @@
-// Ranks or shards that are all given one name for their reports would each replace the last one's.
+// Keeps ranks or shards that are given the same report name from overwriting each other's reports.
 #pragma once
 
 #include "runtime/common/os/file.h"

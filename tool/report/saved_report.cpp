@@ -16,14 +16,6 @@ using nlohmann::json;
 constexpr std::size_t most_mebibytes = 256;
 constexpr int deepest = 32;
 
-const json &list_in(const json &entry, const char *name) {
-  static const json none = json::array();
-  const json &list = entry.contains(name) ? entry[name] : none;
-  if (!list.is_array())
-    throw std::runtime_error(fmt::format("'{}' is not a list", name));
-  return list;
-}
-
 Location read_location(const json &at) {
   return {at.at("file"), at.at("line"), at.at("column"), at.value("length", 1U),
           at.value("source_line", "")};

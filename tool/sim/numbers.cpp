@@ -1,5 +1,6 @@
 #include "tool/sim/numbers.h"
 
+#include "runtime/common/model/scalars.h"
 #include "runtime/common/support/strings.h"
 #include "tool/launch/numbers.h"
 
@@ -23,20 +24,6 @@ constexpr auto scalars = std::to_array<Scalar>({{Signed, 1},
                                                 {Unsigned, 8},
                                                 {Float, 4},
                                                 {Float, 8}});
-
-// Calls `use` with a zero of the scalar's type.
-std::string with_type(Scalar scalar, const auto &use) {
-  const bool is_signed = scalar.kind == Signed;
-  if (scalar.kind == Float)
-    return scalar.size == 4 ? use(float{}) : use(double{});
-  if (scalar.size == 1)
-    return is_signed ? use(std::int8_t{}) : use(std::uint8_t{});
-  if (scalar.size == 2)
-    return is_signed ? use(std::int16_t{}) : use(std::uint16_t{});
-  if (scalar.size == 4)
-    return is_signed ? use(std::int32_t{}) : use(std::uint32_t{});
-  return is_signed ? use(std::int64_t{}) : use(std::uint64_t{});
-}
 
 class NumberReader {
 public:
@@ -87,7 +74,7 @@ std::optional<Scalar> scalar_named(std::string_view name) {
 std::string read_numbers(NumberFormat format, std::uint64_t count,
                          const std::function<std::string_view()> &next_word) {
   NumberReader reader(format);
-  return with_type(format.scalar, [&]<typename Number>(Number) {
+  return with_scalar_type(format.scalar, [&]<typename Number>(Number) {
     std::string bytes;
     for (std::uint64_t index = 0; index < count; ++index)
       append(bytes, reader.read<Number>(next_word()));
@@ -100,7 +87,7 @@ std::string read_number_range(NumberFormat format, std::uint64_t count, std::str
   if (parts.size() != 3)
     throw std::invalid_argument("a range is written FIRST:STEP:LAST");
   NumberReader reader(format);
-  return with_type(format.scalar, [&]<typename Number>(Number) {
+  return with_scalar_type(format.scalar, [&]<typename Number>(Number) {
     auto number = reader.read<Number>(parts[0]);
     const auto step = reader.read<Number>(parts[1]);
     // Floats round in their own precision, which decides whether a step such as 0.1 fits.
@@ -120,7 +107,7 @@ std::string read_number_range(NumberFormat format, std::uint64_t count, std::str
 }
 
 std::string show_numbers(NumberFormat format, const std::string &name, std::string_view bytes) {
-  return with_type(format.scalar, [&](auto number) {
+  return with_scalar_type(format.scalar, [&](auto number) {
     std::string text;
     for (std::size_t index = 0; index < bytes.size() / sizeof number; ++index) {
       std::memcpy(&number, &bytes[index * sizeof number], sizeof number);

@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include <charconv>
-#include <fstream>
 #include <utility>
 
 namespace kcheck {
@@ -106,18 +105,9 @@ std::string read_bytes(const Header &header, NumberFormat format, SimulationWord
     const std::string wanted = fmt::format("some of the argument's {} values", count);
     return read_numbers(format, count, [&] { return words.next(wanted); });
   }
-  std::string bytes =
-      read_numbers(format, std::min<std::uint64_t>(count, 1), [&] { return *header.fill; });
-  bytes.reserve(*header.size);
-  while (bytes.size() < *header.size)
-    bytes.append(bytes, 0, *header.size - bytes.size());
-  return bytes;
-}
-
-bool is_bitcode(const std::string &path) {
-  std::string start(4, '\0');
-  std::ifstream(path).read(start.data(), std::ssize(start));
-  return start == "BC\xc0\xde";
+  const auto fill = [&] { return *header.fill; };
+  return repeat_to_size(read_numbers(format, std::min<std::uint64_t>(count, 1), fill),
+                        *header.size);
 }
 
 } // namespace
@@ -129,7 +119,7 @@ Simulation::Simulation(const std::string &path)
     source_path_ = fs::path(path).parent_path() / source_path_;
   if (!fs::is_regular_file(source_path_))
     words_.fail("there is no such source, in the current folder or beside this file");
-  if (is_bitcode(source_path_))
+  if (read_file_start(source_path_, 4) == "BC\xc0\xde")
     words_.fail("this is LLVM bitcode, and kcheck needs OpenCL C source");
 }
 
@@ -168,7 +158,7 @@ Argument Simulation::read_argument(const Parameter &parameter, Types types,
   if (!is_value && parameter.space == Space::Local) {
     if (size == 0)
       throw Mistake("OpenCL has no empty local memory; give a size from 1");
-    return {LocalRoom{size}};
+    return {LocalMemory{size}};
   }
 
   const NumberFormat format = format_of(header, types, type);

@@ -2,7 +2,7 @@
 // local sizes, and for each argument a header, such as `<size=64 fill=0 dump>`, and any values.
 #pragma once
 
-#include "tool/launch/file_names.h"
+#include "runtime/common/support/files.h"
 #include "tool/launch/launch.h"
 #include "tool/sim/numbers.h"
 #include "tool/sim/words.h"
@@ -38,5 +38,10 @@ private:
   std::string source_path_;
   std::vector<Dump> dumps_;
 };
+
+// The source that a simulation file names, or else `path` itself.
+inline std::string kernel_source_of(const std::string &path) {
+  return is_simulation(path) ? Simulation(path).source_path() : path;
+}
 
 } // namespace kcheck

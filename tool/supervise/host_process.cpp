@@ -109,7 +109,7 @@ private:
       if (child_.wait() && waited.read() > seconds_to_repeat_signal)
         return;
       monitor_.poll();
-      // Unanswered, any other message keeps the host from going on.
+      // Any other message gets no answer, which keeps the host from going on.
       if (const auto message = channel_.receive();
           message && message->kind == Message::Kind::Running)
         channel_.acknowledge();

@@ -1,4 +1,4 @@
-// Runs the host, the child in which drivers are loaded, and speaks for it if it hangs or crashes.
+// Runs the host, the child in which drivers are loaded, and reports it if it hangs or crashes.
 #pragma once
 
 #include "tool/supervise/monitor.h"

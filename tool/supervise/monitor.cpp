@@ -2,9 +2,13 @@
 
 #include "runtime/common/os/paths.h"
 #include "runtime/common/os/process.h"
+#include "runtime/common/report/words.h"
 #include "runtime/common/support/installation.h"
 #include "runtime/common/support/strings.h"
-#include "tool/profile/gather.h"
+#include "runtime/observers/profile/tally_file.h"
+#include "tool/files.h"
+#include "tool/outputs.h"
+#include "tool/profile/json.h"
 
 #include <fmt/format.h>
 
@@ -44,12 +48,47 @@ void demote_if_guessed(Finding &finding) {
                            "that kcheck picked; a launch line settles it"});
 }
 
+void write_timeline(const std::string &path, const fs::path &folder, const Profile &profile,
+                    const Console &console) {
+  const std::vector<TimedLaunch> launches = read_timeline(folder);
+  write_output(path, timeline_json(launches));
+  LaunchTotals all;
+  for (const auto &[id, kernel] : profile.kernels)
+    all += kernel.totals;
+  if (launches.size() < all.nanoseconds.count)
+    console.say(Level::Note,
+                fmt::format("the timeline is cut: it has {} of {}, and takes {} from each process",
+                            grouped(launches.size()),
+                            counted(all.nanoseconds.count, "timed launch", "timed launches"),
+                            grouped(most_timeline_launches)));
+}
+
+void gather_profile(const Invocation &invocation, const fs::path &folder, Collector &collector) {
+  const DeviceModel &model = invocation.settings.model;
+  Profile profile{model};
+  try {
+    for (const fs::path &path : TallyFile::all_in(folder)) {
+      Manifest manifest;
+      const TallyFile file(manifest, path);
+      profile.add(summarise(manifest, file.tallies(), model));
+    }
+    if (!invocation.timeline.empty()) {
+      check_outputs(invocation); // The application may have made the file.
+      write_timeline(invocation.timeline, folder, profile, collector.console());
+    }
+  } catch (const std::exception &error) {
+    collector.fail(Failure(fmt::format("the profile is incomplete: {}", error.what())));
+  }
+  collector.add_profile(profile);
+}
+
 } // namespace
 
 Monitor::Monitor(const Invocation &invocation, Fields *transcript)
     : invocation_(invocation), collector_(invocation, transcript), folder_(prepare_children()),
       journal_(folder_), alarms_(listen_for_alarms(folder_)) {
-  prepare_profile(invocation, folder_);
+  if (!invocation.timeline.empty())
+    open_timeline(folder_);
 }
 
 Monitor::~Monitor() {
@@ -84,7 +123,8 @@ void Monitor::gather_captures() {
 
 ExitStatus Monitor::close() {
   poll();
-  gather_profile(invocation_, folder_, collector_);
+  if (invocation_.command == Command::Profile)
+    gather_profile(invocation_, folder_, collector_);
   gather_captures();
   return collector_.close();
 }

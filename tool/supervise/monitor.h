@@ -15,7 +15,7 @@ public:
   Monitor &operator=(const Monitor &) = delete;
   ~Monitor();
 
-  // Adds, and shows if it is news, what has been recorded since the last call.
+  // Adds, and shows if it is new, what has been recorded since the last call.
   void poll();
   void add(Event event);
   void fail(const Failure &failure) { collector_.fail(failure); }
@@ -23,7 +23,7 @@ public:
   // Whether the events from now on come from a launch that kcheck picked itself.
   void set_guessed(bool guessed) { guessed_ = guessed; }
 
-  // Once an application has ended. See Report::shortfalls.
+  // Call it once an application has ended. See Report::shortfalls.
   void add_shortfalls();
   // Takes what the processes, which must have ended, left for the page.
   void gather_captures();

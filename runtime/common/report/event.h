@@ -1,4 +1,4 @@
-// What a checked process tells of itself. Every event has a count, and equal ones add up.
+// What a checked process reports. Every event has a count, and equal ones add up.
 #pragma once
 
 #include "runtime/common/report/finding.h"
@@ -25,7 +25,7 @@ struct SkippedLaunches {
 };
 
 // A checked launch has been enqueued, or its results have been reported. A process that is killed
-// cannot say which launches it leaves unfinished, so they are told by the difference.
+// cannot say which launches it leaves unfinished, so the difference between the two gives those.
 struct LaunchProgress {
   std::string kernel;
   bool has_ended = false;

@@ -1,15 +1,11 @@
 #include "runtime/common/report/journal.h"
 
-#include "runtime/common/os/file.h"
 #include "runtime/common/report/event_encoding.h"
 #include "runtime/common/support/files.h"
 
 #include <algorithm>
 #include <atomic>
 #include <fstream>
-#include <map>
-#include <mutex>
-#include <unordered_map>
 #include <utility>
 
 namespace kcheck {
@@ -33,12 +29,9 @@ struct EntryHeader {
   std::uint32_t counter = 0; // The capacity once they have run out: each repeat is then an entry.
 };
 
-struct MappedCounters {
-  explicit MappedCounters(const fs::path &path) : file(path, sizeof(Counters)) {}
-  Counters *operator->() const { return reinterpret_cast<Counters *>(file.bytes().data()); }
-
-  os::MappedFile file;
-};
+Counters &counters_in(const os::MappedFile &file) {
+  return *reinterpret_cast<Counters *>(file.bytes().data());
+}
 
 fs::path create_journal(const fs::path &folder) {
   fs::path path = fs::absolute(folder) / unique_file_name(extension);
@@ -47,62 +40,6 @@ fs::path create_journal(const fs::path &folder) {
   return path;
 }
 
-// Follows one process's file.
-class Tail {
-public:
-  explicit Tail(const fs::path &path) : counters_(path) {}
-
-  void read(const fs::path &path, std::uint64_t size, std::vector<Event> &events) {
-    if (size > position_)
-      read_entries(path, size, events);
-    read_repeats(events);
-    if (const int error = counters_->write_error; error != 0 && !std::exchange(has_failed_, true))
-      events.emplace_back(Failed{{journal_failure(std::generic_category().message(error))}});
-  }
-
-private:
-  struct Counted {
-    Event first;
-    std::uint32_t counter = 0;
-    std::uint64_t repeats_read = 0;
-  };
-
-  // An entry that is cut short waits for the next call.
-  void read_entries(const fs::path &path, std::uint64_t size, std::vector<Event> &events) {
-    std::ifstream file(path, std::ios::binary);
-    file.seekg(static_cast<std::streamoff>(position_));
-    EntryHeader header;
-    while (file.read(reinterpret_cast<char *>(&header), sizeof header) &&
-           position_ + sizeof header + header.size <= size) {
-      std::string bytes(header.size, '\0');
-      if (!file.read(bytes.data(), header.size))
-        return;
-      position_ += sizeof header + header.size;
-      const std::optional<Event> event = decode_event(bytes);
-      if (!event)
-        continue;
-      events.push_back(*event);
-      if (header.counter < Counters::capacity)
-        counted_.push_back({*event, header.counter});
-    }
-  }
-
-  void read_repeats(std::vector<Event> &events) {
-    for (Counted &counted : counted_) {
-      const std::uint64_t repeats = counters_->repeats[counted.counter];
-      if (repeats == counted.repeats_read)
-        continue;
-      set_count(events.emplace_back(counted.first), repeats - counted.repeats_read);
-      counted.repeats_read = repeats;
-    }
-  }
-
-  MappedCounters counters_;
-  std::uint64_t position_ = sizeof(Counters);
-  std::vector<Counted> counted_;
-  bool has_failed_ = false;
-};
-
 } // namespace
 
 std::string journal_failure(std::string_view cause) {
@@ -110,57 +47,75 @@ std::string journal_failure(std::string_view cause) {
       .append(cause);
 }
 
-struct JournalWriter::State {
-  explicit State(const fs::path &folder) : path(create_journal(folder)), counters(path) {}
-
-  fs::path path;
-  MappedCounters counters;
-  std::mutex mutex;
-  std::unordered_map<std::string, std::uint32_t> counter_by_identity;
-};
-
-JournalWriter::JournalWriter(const fs::path &folder) : state_(std::make_unique<State>(folder)) {}
-
-JournalWriter::~JournalWriter() = default;
+JournalWriter::JournalWriter(const fs::path &folder)
+    : path_(create_journal(folder)), counters_(path_, sizeof(Counters)) {}
 
 void JournalWriter::record(const Event &event) {
   std::string key = identity(event);
-  const std::lock_guard lock(state_->mutex);
-  auto &known = state_->counter_by_identity;
-  if (const auto found = known.find(key); found != known.end()) {
-    state_->counters->repeats[found->second] += count_of(event);
+  const std::lock_guard lock(mutex_);
+  Counters &counters = counters_in(counters_);
+  if (const auto found = counter_by_identity_.find(key); found != counter_by_identity_.end()) {
+    counters.repeats[found->second] += count_of(event);
     return;
   }
   const std::string bytes = encode_event(event);
-  const std::uint32_t counter = std::min(state_->counters->taken++, Counters::capacity);
+  const std::uint32_t counter = std::min(counters.taken++, Counters::capacity);
   const EntryHeader header{static_cast<std::uint32_t>(bytes.size()), counter};
   try {
-    os::append_to_file(state_->path,
+    os::append_to_file(path_,
                        std::string(reinterpret_cast<const char *>(&header), sizeof header) + bytes);
   } catch (const std::system_error &error) {
-    state_->counters->write_error = error.code().value();
+    counters.write_error = error.code().value();
     throw;
   }
   if (counter < Counters::capacity)
-    known.emplace(std::move(key), header.counter);
+    counter_by_identity_.emplace(std::move(key), header.counter);
 }
 
-struct JournalReader::State {
-  fs::path folder;
-  std::map<fs::path, Tail> tails;
-};
+JournalReader::Tail::Tail(const fs::path &path)
+    : counters(path, sizeof(Counters)), position(sizeof(Counters)) {}
 
-JournalReader::JournalReader(fs::path folder) : state_(std::make_unique<State>()) {
-  state_->folder = std::move(folder);
+// An entry that is cut short waits for the next call.
+void JournalReader::Tail::read_entries(const fs::path &path, std::uint64_t size,
+                                       std::vector<Event> &events) {
+  std::ifstream file(path, std::ios::binary);
+  file.seekg(static_cast<std::streamoff>(position));
+  EntryHeader header;
+  while (file.read(reinterpret_cast<char *>(&header), sizeof header) &&
+         position + sizeof header + header.size <= size) {
+    std::string bytes(header.size, '\0');
+    if (!file.read(bytes.data(), header.size))
+      return;
+    position += sizeof header + header.size;
+    const std::optional<Event> event = decode_event(bytes);
+    if (!event)
+      continue;
+    events.push_back(*event);
+    if (header.counter < Counters::capacity)
+      counted.push_back({*event, header.counter});
+  }
 }
 
-JournalReader::~JournalReader() = default;
+void JournalReader::Tail::read_counters(std::vector<Event> &events) {
+  const Counters &now = counters_in(counters);
+  for (auto &[first, counter, repeats_read] : counted)
+    if (const std::uint64_t repeats = now.repeats[counter]; repeats != repeats_read)
+      set_count(events.emplace_back(first), repeats - std::exchange(repeats_read, repeats));
+  if (const int error = now.write_error; error != 0 && !std::exchange(has_failed, true))
+    events.emplace_back(Failed{{journal_failure(std::generic_category().message(error))}});
+}
 
 std::vector<Event> JournalReader::poll() {
   std::vector<Event> events;
-  for (const fs::path &path : files_in(state_->folder, extension))
-    if (const std::uint64_t size = fs::file_size(path); size >= sizeof(Counters))
-      state_->tails.try_emplace(path, path).first->second.read(path, size, events);
+  for (const fs::path &path : files_in(folder_, extension)) {
+    const std::uint64_t size = fs::file_size(path);
+    if (size < sizeof(Counters))
+      continue;
+    Tail &tail = tails_.try_emplace(path, path).first->second;
+    if (size > tail.position)
+      tail.read_entries(path, size, events);
+    tail.read_counters(events);
+  }
   return events;
 }
 

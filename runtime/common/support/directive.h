@@ -1,4 +1,5 @@
-// The comments that speak to kcheck, in the spellings that people and their editors give them.
+// The comments that are directives to kcheck, in the spellings that people and their editors give
+// them.
 #pragma once
 
 #include <cstdint>

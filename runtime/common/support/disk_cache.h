@@ -18,8 +18,8 @@ public:
   [[nodiscard]] std::optional<std::string> get(std::string_view key) const;
   void put(std::string_view key, std::string_view value);
 
-  // A folder for files that are of use only beside the entries. It goes, and its successor has
-  // another name, as soon as any entry has to make room. Empty where nothing is kept.
+  // A folder for files that are of use only beside the entries. As soon as any entry is evicted,
+  // it is removed and the next one gets another name. Empty where nothing is kept.
   [[nodiscard]] std::filesystem::path annex() const;
   void drop_annex() const;
 

@@ -2,12 +2,14 @@
 
 #include "runtime/common/os/file.h"
 #include "runtime/common/os/process.h"
+#include "runtime/common/support/strings.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <fstream>
 #include <random>
 #include <system_error>
 
@@ -25,6 +27,20 @@ std::optional<std::string> try_read_file(const fs::path &path) {
   } catch (const std::system_error &) {
     return std::nullopt;
   }
+}
+
+std::string read_file_start(const fs::path &path, std::size_t bytes) {
+  std::string start(bytes, '\0');
+  std::error_code missing;
+  const bool is_regular = fs::is_regular_file(path, missing);
+  start.resize(is_regular ? std::ifstream(path).read(start.data(), std::ssize(start)).gcount() : 0);
+  return start;
+}
+
+std::string read_file_if_small(const fs::path &path, std::uintmax_t most_bytes) {
+  std::error_code not_regular;
+  const bool is_small = fs::file_size(path, not_regular) <= most_bytes && !not_regular;
+  return is_small ? try_read_file(path).value_or("") : "";
 }
 
 std::string read_up_to(std::size_t mebibytes, const std::string &path, std::string_view what) {
@@ -47,6 +63,11 @@ void replace_file(const fs::path &path, std::string_view bytes) {
     fs::remove(partial, ignored);
     throw std::system_error(error.code(), what);
   }
+}
+
+bool has_extension(std::string_view path, std::initializer_list<std::string_view> extensions) {
+  const std::string lower = lower_case(path);
+  return std::ranges::any_of(extensions, [&](auto ending) { return lower.ends_with(ending); });
 }
 
 std::string unique_file_name(std::string_view extension) {

@@ -1,5 +1,7 @@
 #include "runtime/common/support/source_text.h"
 
+#include "runtime/common/support/strings.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -17,10 +19,6 @@ std::size_t end_within_line(std::string_view source, std::size_t at, char stop) 
       at += source.substr(at + 1, 2) == "\r\n" ? 2 : 1;
   }
   return source.size();
-}
-
-bool is_in_name(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
 }
 
 } // namespace
@@ -49,6 +47,11 @@ std::string without_comments(std::string_view source) {
         comment, code.begin() + (comment.data() - source.data()),
         [](char letter) { return letter == '\n' || letter == '\r' ? letter : ' '; });
   return code;
+}
+
+std::string_view directive_in(std::string_view line) {
+  line = trim(line);
+  return line.starts_with('#') ? trim(line.substr(1)) : "";
 }
 
 bool has_name(std::string_view text, std::string_view name) {

@@ -1,6 +1,6 @@
 #include "runtime/observers/capture/picture.h"
 
-#include <CL/cl_half.h>
+#include "runtime/common/model/scalars.h"
 
 #include <algorithm>
 #include <bit>
@@ -14,31 +14,6 @@ namespace {
 constexpr std::uint64_t most_exact_bytes = 1 << 20;
 constexpr std::uint64_t most_plot_cells = 1 << 14;
 constexpr std::uint64_t most_cells_times_channels = 1 << 18;
-
-template <typename Number>
-double load(const char *at) {
-  Number number;
-  std::memcpy(&number, at, sizeof number);
-  return static_cast<double>(number);
-}
-
-double value_at(const char *at, Scalar scalar) {
-  const bool is_signed = scalar.kind == Scalar::Kind::Signed;
-  if (scalar.kind == Scalar::Kind::Float && scalar.size == 2)
-    return cl_half_to_float(static_cast<cl_half>(load<cl_half>(at)));
-  if (scalar.kind == Scalar::Kind::Float)
-    return scalar.size == 4 ? load<float>(at) : load<double>(at);
-  switch (scalar.size) {
-  case 1:
-    return is_signed ? load<std::int8_t>(at) : load<std::uint8_t>(at);
-  case 2:
-    return is_signed ? load<std::int16_t>(at) : load<std::uint16_t>(at);
-  case 4:
-    return is_signed ? load<std::int32_t>(at) : load<std::uint32_t>(at);
-  default:
-    return is_signed ? load<std::int64_t>(at) : load<std::uint64_t>(at);
-  }
-}
 
 struct Extremes {
   float least = std::numeric_limits<float>::infinity();
@@ -84,7 +59,7 @@ void fill_picture(Picture &picture, std::span<const char> bytes,
     int any = 0;
     for (const PictureChannel &channel : shape.channels) {
       const std::uint64_t at = start + channel.offset;
-      const double value = value_at(&bytes[at], channel.scalar);
+      const double value = load_scalar<double>(channel.scalar, &bytes[at]);
       int flags = 0;
       if (!init_shadow.empty() && std::memchr(&init_shadow[at], 0, channel.scalar.size) != nullptr)
         flags = CellIsUnwritten;

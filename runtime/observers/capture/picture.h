@@ -49,7 +49,7 @@ struct Picture {
   std::uint64_t infinities = 0;
 };
 
-// `marks` has a byte for each of `bytes`, 0 where that is unwritten, or is empty if none is.
+// `init_shadow` has a byte for each of `bytes`, which is 0 if that is unwritten. It may be empty.
 void fill_picture(Picture &picture, std::span<const char> bytes, std::span<const char> init_shadow);
 
 } // namespace kcheck

@@ -7,13 +7,10 @@ namespace kcheck {
 namespace {
 
 // A file is not padded out to a higher number than this.
-constexpr unsigned last_pieced_line = 1'000'000;
+constexpr unsigned last_assembled_line = 1'000'000;
 
 bool sets_line(std::string_view line) {
-  line = trim(line);
-  if (!line.starts_with('#'))
-    return false;
-  line = trim(line.substr(1));
+  line = directive_in(line);
   return line.starts_with("line") || line.find_first_of("0123456789") == 0;
 }
 
@@ -31,14 +28,14 @@ SourceLines::Found SourceLines::find(const Position &position) {
       std::ranges::upper_bound(lines, position.offset, {},
                                [&](auto line) { return line.data() - source.text.data(); }) -
       lines.begin());
-  if (position.file == source.name || position.line == 0 || position.line > last_pieced_line) {
+  if (position.file == source.name || position.line == 0 || position.line > last_assembled_line) {
     const auto [found, is_new] = whole_.try_emplace(position.source, sources_.size());
     if (is_new)
       sources_.push_back({source.name, source.text});
     return {found->second, line_in_text};
   }
 
-  const auto [found, is_new] = pieced_.try_emplace(position.file, Pieced{sources_.size()});
+  const auto [found, is_new] = assembled_.try_emplace(position.file, Assembled{sources_.size()});
   if (is_new)
     sources_.push_back({position.file});
   // Up and then down, as far as the directives or what is there already.
@@ -52,7 +49,7 @@ SourceLines::Found SourceLines::find(const Position &position) {
 }
 
 std::vector<SourceProfile> SourceLines::finish() {
-  for (const auto &[name, file] : pieced_) {
+  for (const auto &[name, file] : assembled_) {
     std::string &text = sources_[file.source].text;
     for (unsigned next = 1; const auto &[number, line] : file.lines) {
       text.append(number - next, '\n').append(line).push_back('\n');

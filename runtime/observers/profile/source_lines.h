@@ -20,7 +20,7 @@ public:
   std::vector<SourceProfile> finish();
 
 private:
-  struct Pieced {
+  struct Assembled {
     std::size_t source;
     std::map<unsigned, std::string_view> lines;
   };
@@ -29,7 +29,7 @@ private:
   std::vector<std::vector<std::string_view>> lines_; // Of each of the manifest's sources.
   std::vector<SourceProfile> sources_;
   std::map<unsigned, std::size_t> whole_;
-  std::map<std::string, Pieced> pieced_;
+  std::map<std::string, Assembled> assembled_;
 };
 
 } // namespace kcheck

@@ -51,8 +51,8 @@ public:
   }
 
 private:
-  enum class Say : std::uint8_t { Access, Header, Statement };
-  using Count = std::pair<Say, std::uint64_t>;
+  enum class Priority : std::uint8_t { Access, Header, Statement };
+  using Count = std::pair<Priority, std::uint64_t>;
 
   KernelId id_of(const Kernel &kernel) {
     if (manifest_.sources.empty())
@@ -61,7 +61,7 @@ private:
     return {source, line, kernel.name};
   }
 
-  // Within one function, a line has the highest count among those that have most say.
+  // Within one function, a line has the highest count among those of the highest priority.
   LineProfile &count_at(const Position &at, unsigned function, Count count) {
     const auto [source, number] = places_.find(at);
     LineProfile &line = counts_[source].lines[number];
@@ -75,8 +75,9 @@ private:
   void add_point(const Point &point, const PointTally &tally, std::uint64_t trips) {
     using enum Point::Kind;
     const Position &at = point.place.at;
-    const Say say = point.kind == Branch || point.kind == Advance ? Say::Header : Say::Statement;
-    LineProfile &line = count_at(at, point.function, {say, tally.reached});
+    const Priority priority =
+        point.kind == Branch || point.kind == Advance ? Priority::Header : Priority::Statement;
+    LineProfile &line = count_at(at, point.function, {priority, tally.reached});
     std::uint64_t &from_here = by_offset_[{point.function, at.source, at.offset}];
     from_here = std::max(from_here, tally.reached);
     if (point.kind == Entry) {
@@ -108,7 +109,7 @@ private:
     const Position &at = site.place.at;
     const auto after = by_offset_.upper_bound({function, at.source, at.offset});
     const std::uint64_t count = after == by_offset_.begin() ? 0 : std::prev(after)->second;
-    LineProfile &line = count_at(at, function, {Say::Access, count});
+    LineProfile &line = count_at(at, function, {Priority::Access, count});
     for (const auto &[is_local, cost] : {std::pair{true, tally.local}, {false, tally.global}})
       if (cost.requests > 0)
         line.accesses[{at.column, site.text, access_name(site.access), is_local}] += cost;

@@ -9,7 +9,7 @@
 
 namespace kcheck {
 
-// Of some numbers; all 0 for none.
+// Statistics of a set of numbers. All are 0 for an empty set.
 struct Spread {
   std::uint64_t count = 0;
   std::uint64_t total = 0;
@@ -25,7 +25,7 @@ struct Spread {
   }
 };
 
-// What one access cost the warps that made it: turns of local memory, or segments of global.
+// What one access cost the warps that made it: bank cycles in local memory, segments in global.
 struct AccessCost {
   std::uint64_t requests = 0;
   std::uint64_t cost = 0;

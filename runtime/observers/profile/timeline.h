@@ -8,7 +8,7 @@
 
 namespace kcheck {
 
-// Of each process. Later ones are left out.
+// The limit for each process. Later launches are left out.
 inline constexpr std::uint64_t most_timeline_launches = 100'000;
 
 struct TimedLaunch {

@@ -73,7 +73,8 @@ public:
       ++moments_[moment].cut_lanes;
   }
 
-  // The lanes that were cut have passed all that any lane did before it met them.
+  // Keeps only steps that every cut lane is known to have passed, since it might have joined
+  // others.
   WarpSteps finish() {
     WarpSteps whole{.runs = std::move(runs_)};
     for (std::vector<Moment> &path : paths_) {

@@ -1,5 +1,6 @@
 #include "runtime/opencl/rewriting/builtin_header.h"
 
+#include "runtime/common/support/source_text.h"
 #include "runtime/common/support/strings.h"
 
 #include <algorithm>
@@ -10,11 +11,8 @@ namespace {
 
 constexpr auto nowhere = std::string_view::npos;
 
-bool is_in_name(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-}
-
-std::string without_comments(std::string_view text) {
+// Unlike without_comments(), this shortens the text, most of which is comments.
+std::string drop_comments(std::string_view text) {
   std::string plain;
   plain.reserve(text.size());
   for (std::size_t slash = text.find('/'); slash != nowhere; slash = text.find('/')) {
@@ -65,7 +63,7 @@ std::unordered_set<std::string_view> names_in(std::string_view text) {
 
 BuiltinHeader::BuiltinHeader(std::string_view text) {
   add("", "#undef _OPENCL_H_");
-  const std::string plain = without_comments(text);
+  const std::string plain = drop_comments(text);
   for (std::string_view rest = trim(plain); !rest.empty(); rest = trim(rest)) {
     const bool is_directive = rest.starts_with('#');
     std::string_view piece = rest.substr(0, is_directive ? directive_length(rest) : rest.size());

@@ -1,5 +1,6 @@
 #include "runtime/opencl/rewriting/probe.h"
 
+#include "runtime/common/support/source_text.h"
 #include "runtime/common/support/strings.h"
 
 #include <fmt/format.h>
@@ -42,10 +43,6 @@ constexpr std::string_view test_of_generic_space = R"(
 #endif
 )";
 
-bool is_identifier(std::string_view name) {
-  return std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) || c == '_'; });
-}
-
 std::string defined_kernel(std::size_t question) { return fmt::format("defined_{}", question); }
 std::string bit_kernel(std::size_t question, unsigned bit) {
   return fmt::format("bit_{}_{}", question, bit);
@@ -60,7 +57,7 @@ std::vector<DeviceMacro> base_questions(std::string_view advertised) {
   std::set<std::string_view> names;
   for (const std::string_view list : {without_values, advertised})
     for (const std::string_view name : split(list, white_space))
-      if (is_identifier(name) && names.insert(name).second)
+      if (std::ranges::all_of(name, is_in_name) && names.insert(name).second)
         questions.push_back({.name = std::string(name)});
   return questions;
 }

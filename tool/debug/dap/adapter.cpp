@@ -1,7 +1,7 @@
 #include "tool/debug/dap/adapter.h"
 
 #include "tool/cli/arguments.h"
-#include "tool/debug/debugger.h"
+#include "tool/commands.h"
 #include "tool/debug/narration.h"
 #include "tool/debug/record.h"
 #include "tool/failure.h"
@@ -84,10 +84,10 @@ Adapter::Json Adapter::launch(const Json &arguments) {
         printed.substr(printed.size() - std::min<std::size_t>(printed.size(), 1000)));
   status_ = recorded.status;
   print(opening_lines(workspace_.emplace(std::move(*recorded.recording)).session));
-  for (auto &[owner, wishes] : wishes_)
-    for (Wish &wish : wishes) {
-      workspace_->grant(wish);
-      announce("breakpoint", {{"reason", "changed"}, {"breakpoint", describe(wish)}});
+  for (auto &[owner, list] : breakpoints_)
+    for (EditorBreakpoint &wanted : list) {
+      workspace_->insert(wanted);
+      announce("breakpoint", {{"reason", "changed"}, {"breakpoint", describe(wanted)}});
     }
   begin();
   return Json::object();
@@ -127,10 +127,10 @@ void Adapter::announce_stop(const Stop &stop, const char *usual_reason) {
   } else if (stop.hit) {
     const bool is_watch = !session.breakpoints.at(stop.hit->number).watched.empty();
     body["reason"] = is_watch ? "data breakpoint" : "breakpoint";
-    for (const auto &[owner, wishes] : wishes_)
-      for (const Wish &wish : wishes)
-        if (wish.number == stop.hit->number)
-          body["hitBreakpointIds"].push_back(wish.id);
+    for (const auto &[owner, list] : breakpoints_)
+      for (const EditorBreakpoint &wanted : list)
+        if (wanted.number == stop.hit->number)
+          body["hitBreakpointIds"].push_back(wanted.id);
   }
   print((stop.hit ? hit_lines(session, stop) : "") + event_lines(session));
   if (stop.hit && session.breakpoints.at(stop.hit->number).is_temporary)
@@ -162,50 +162,50 @@ Adapter::Json Adapter::move(const Json &arguments) {
                                                   : Json::object();
 }
 
-Adapter::Json Adapter::describe(const Wish &wish) const {
-  Json breakpoint{{"id", wish.id}, {"verified", wish.number.has_value()}};
-  if (!wish.number)
-    breakpoint["message"] = wish.problem;
-  if (wish.line != 0)
-    breakpoint["line"] = wish.line - line_shift_;
+Adapter::Json Adapter::describe(const EditorBreakpoint &wanted) const {
+  Json breakpoint{{"id", wanted.id}, {"verified", wanted.number.has_value()}};
+  if (!wanted.number)
+    breakpoint["message"] = wanted.problem;
+  if (wanted.line != 0)
+    breakpoint["line"] = wanted.line - line_shift_;
   return breakpoint;
 }
 
-Adapter::Json Adapter::replace_wishes(const std::string &owner, const Json &list,
-                                      const Wish &common) {
-  for (const Wish &old : std::exchange(wishes_[owner], {}))
+Adapter::Json Adapter::replace_breakpoints(const std::string &owner, const Json &list,
+                                           const EditorBreakpoint &common) {
+  for (const EditorBreakpoint &old : std::exchange(breakpoints_[owner], {}))
     if (old.number)
       workspace_->session.breakpoints.remove(*old.number);
   Json described = Json::array();
   for (const Json &asked : list) {
-    Wish wish = common;
-    wish.id = ++last_wish_;
-    wish.condition = asked.value("condition", "");
-    wish.function = asked.value("name", "");
-    wish.data = asked.value("dataId", "");
-    wish.line = asked.contains("line") ? asked.value("line", 0U) + line_shift_ : 0;
+    EditorBreakpoint wanted = common;
+    wanted.id = ++last_breakpoint_;
+    wanted.condition = asked.value("condition", "");
+    wanted.function = asked.value("name", "");
+    wanted.data = asked.value("dataId", "");
+    wanted.line = asked.contains("line") ? asked.value("line", 0U) + line_shift_ : 0;
     if (workspace_)
-      workspace_->grant(wish);
-    described.push_back(describe(wishes_[owner].emplace_back(std::move(wish))));
+      workspace_->insert(wanted);
+    described.push_back(describe(breakpoints_[owner].emplace_back(std::move(wanted))));
   }
   return {{"breakpoints", std::move(described)}};
 }
 
 Adapter::Json Adapter::set_breakpoints(const Json &arguments) {
   const Json &source = arguments.at("source");
-  const Wish common{.path = source.value("path", ""),
-                    .source_reference = source.value("sourceReference", 0U)};
-  return replace_wishes(common.source_reference != 0 ? std::to_string(common.source_reference)
-                                                     : "file " + common.path,
-                        arguments.value("breakpoints", Json::array()), common);
+  const EditorBreakpoint common{.path = source.value("path", ""),
+                                .source_reference = source.value("sourceReference", 0U)};
+  return replace_breakpoints(common.source_reference != 0 ? std::to_string(common.source_reference)
+                                                          : "file " + common.path,
+                             arguments.value("breakpoints", Json::array()), common);
 }
 
 Adapter::Json Adapter::set_function_breakpoints(const Json &arguments) {
-  return replace_wishes("functions", arguments.at("breakpoints"), {});
+  return replace_breakpoints("functions", arguments.at("breakpoints"), {});
 }
 
 Adapter::Json Adapter::set_data_breakpoints(const Json &arguments) {
-  return replace_wishes("data", arguments.at("breakpoints"), {});
+  return replace_breakpoints("data", arguments.at("breakpoints"), {});
 }
 
 Adapter::Json Adapter::dispatch(const std::string &command, const Json &arguments) {

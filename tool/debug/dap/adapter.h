@@ -33,8 +33,9 @@ private:
   template <Motion motion, bool backwards>
   Json move(const Json &arguments);
   void announce_stop(const Stop &stop, const char *usual_reason);
-  Json replace_wishes(const std::string &owner, const Json &list, const Wish &common);
-  [[nodiscard]] Json describe(const Wish &wish) const;
+  Json replace_breakpoints(const std::string &owner, const Json &list,
+                           const EditorBreakpoint &common);
+  [[nodiscard]] Json describe(const EditorBreakpoint &wanted) const;
   Json set_breakpoints(const Json &arguments);
   Json set_function_breakpoints(const Json &arguments);
   Json set_data_breakpoints(const Json &arguments);
@@ -56,10 +57,11 @@ private:
   const Invocation &invocation_;
   Wire wire_;
   std::optional<Workspace> workspace_;
-  std::map<std::string, std::vector<Wish>> wishes_; // By what one request replaces.
+  std::map<std::string, std::vector<EditorBreakpoint>>
+      breakpoints_; // By what one request replaces.
   std::vector<Json> announcements_;
   unsigned last_message_ = 0;
-  unsigned last_wish_ = 0;
+  unsigned last_breakpoint_ = 0;
   unsigned line_shift_ = 0; // 1 if the editor counts from 0.
   unsigned column_shift_ = 0;
   int status_ = 0;

@@ -111,7 +111,7 @@ Adapter::Json Adapter::evaluate(const Json &arguments) {
   const std::string text = arguments.at("expression");
   const Scope scope = scope_of(arguments);
   if (arguments.value("context", "") == "repl" && Interpreter::is_command(text) &&
-      !is_expression({workspace_->session.recall, scope}, text))
+      !is_expression({workspace_->session.debuggee, scope}, text))
     return run_command(arguments);
   return describe_row(workspace_->variables.evaluate(scope, text), "result");
 }
@@ -156,7 +156,7 @@ Adapter::Json Adapter::exception_info(const Json &arguments) {
   const Cursor at = workspace_->cursor_of(arguments.at("threadId"));
   if (session.replay.step(at).kind != Step::Kind::Finding)
     throw CommandError("the work-item is not at a finding");
-  const Finding &finding = session.recall.recording.findings.at(session.replay.finding(at));
+  const Finding &finding = session.debuggee.recording.findings.at(session.replay.finding(at));
   return {{"exceptionId", finding.kind},
           {"description", finding.message},
           {"breakMode", "always"},

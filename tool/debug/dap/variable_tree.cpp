@@ -29,7 +29,7 @@ unsigned VariableTree::add_group(const Scope &scope, Group group) {
 }
 
 VariableTree::Row VariableTree::row(const Scope &scope, Row named, const Value &value) {
-  View view(recall_, scope.now);
+  View view(debuggee_, scope.now);
   const Type &type = view.type_of(value);
   named.type = type.name;
   try {
@@ -49,7 +49,7 @@ VariableTree::Row VariableTree::row(const Scope &scope, Row named, const Value &
 }
 
 VariableTree::Row VariableTree::evaluate(const Scope &scope, const std::string &expression) {
-  return row(scope, {expression, expression}, Evaluator(recall_, scope).evaluate(expression));
+  return row(scope, {expression, expression}, Evaluator(debuggee_, scope).evaluate(expression));
 }
 
 std::pair<std::string, std::uint32_t> VariableTree::name_child(unsigned reference,
@@ -65,15 +65,15 @@ std::vector<VariableTree::Row> VariableTree::variables(const Node &parent) {
   std::vector<Row> rows;
   if (parent.group == Group::WorkItem) {
     for (const char *function : {"global_id", "local_id", "group_id", "global_size", "local_size"})
-      for (unsigned d = 0; d < recall_.recording.range.dimensions; ++d)
+      for (unsigned d = 0; d < debuggee_.recording.range.dimensions; ++d)
         rows.push_back(evaluate(parent.scope, fmt::format("get_{}({})", function, d)));
     return rows;
   }
-  for (const Variable *variable : recall_.variables_at(parent.scope.point)) {
+  for (const Variable *variable : debuggee_.variables_at(parent.scope.point)) {
     const Group group = !variable->function      ? Group::Globals
                         : variable->is_parameter ? Group::Arguments
                                                  : Group::Locals;
-    const std::string &name = recall_.object_of(*variable).name;
+    const std::string &name = debuggee_.object_of(*variable).name;
     if (group == parent.group)
       rows.push_back(
           row(parent.scope, {name, name}, {variable->type, Address{variable->object, 0}}));
@@ -82,12 +82,12 @@ std::vector<VariableTree::Row> VariableTree::variables(const Node &parent) {
 }
 
 std::vector<VariableTree::Row> VariableTree::members(const Node &parent) {
-  const View view(recall_, parent.scope.now);
+  const View view(debuggee_, parent.scope.now);
   const Type &type = view.type_of(parent.value);
   std::vector<Field> fields = type.fields;
   for (std::uint64_t lane = 0; type.kind == Type::Kind::Vector && lane < type.count; ++lane)
     fields.push_back({type.count <= 4 ? std::string(1, "xyzw"[lane]) : fmt::format("s{:x}", lane),
-                      lane * type.scalar.size, recall_.types.number(type.scalar)});
+                      lane * type.scalar.size, debuggee_.types.number(type.scalar)});
   std::vector<Row> rows;
   rows.reserve(fields.size());
   for (const Field &field : fields)
@@ -104,7 +104,7 @@ std::vector<VariableTree::Row> VariableTree::children(unsigned reference, std::u
   const Node &parent = node(reference);
   if (parent.elements == 0)
     return parent.group ? variables(parent) : members(parent);
-  Evaluator evaluator(recall_, parent.scope);
+  Evaluator evaluator(debuggee_, parent.scope);
   const Type &type = evaluator.type_of(parent.value);
   first = std::min(first, parent.elements);
   const std::uint64_t wanted =
@@ -114,7 +114,7 @@ std::vector<VariableTree::Row> VariableTree::children(unsigned reference, std::u
   for (auto index = static_cast<std::int64_t>(first); rows.size() < given; ++index) {
     const std::string name = fmt::format("[{}]", index);
     const unsigned element = is_pointer(type) ? *type.pointee : type.fields.at(0).type;
-    const auto size = static_cast<std::int64_t>(recall_.types[element].size);
+    const auto size = static_cast<std::int64_t>(debuggee_.types[element].size);
     rows.push_back(row(parent.scope, {name, name_child(reference, name).first},
                        is_pointer(type) ? evaluator.element(parent.value, index)
                                         : evaluator.part(parent.value, element, index * size)));

@@ -18,7 +18,7 @@ public:
     std::uint64_t elements = 0; // Of an array, or from a pointer to the end of its object.
   };
 
-  explicit VariableTree(Recall &recall) : recall_(recall) {}
+  explicit VariableTree(Debuggee &debuggee) : debuggee_(debuggee) {}
 
   unsigned add_group(const Scope &scope, Group group);
   // These throw CommandError.
@@ -47,7 +47,7 @@ private:
   std::vector<Row> members(const Node &parent);
   std::vector<Row> variables(const Node &parent);
 
-  Recall &recall_;
+  Debuggee &debuggee_;
   std::deque<Node> nodes_;
 };
 

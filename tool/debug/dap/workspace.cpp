@@ -7,23 +7,13 @@
 #include <algorithm>
 
 namespace kcheck::debug {
-namespace {
 
-// A recording can name any path, such as a pipe's.
-std::string text_at(const std::filesystem::path &path) {
-  constexpr std::uintmax_t largest = 64 << 20;
-  std::error_code no_regular_file;
-  return std::filesystem::file_size(path, no_regular_file) <= largest
-             ? try_read_file(path).value_or("")
-             : "";
-}
-
-} // namespace
+constexpr std::uintmax_t largest_source = 64 << 20;
 
 Workspace::Workspace(Recording recording)
     : session(std::move(recording)), files_(session.listing.files()) {
   for (const std::string &file : files_)
-    if (session.listing.matches(file, text_at(file)))
+    if (session.listing.matches(file, read_file_if_small(file, largest_source)))
       paths_[file] = std::filesystem::absolute(file).lexically_normal();
 }
 
@@ -48,35 +38,35 @@ const std::string &Workspace::file_at(const std::string &path) {
   for (const auto &[file, known] : paths_)
     if (std::filesystem::equivalent(known, path, missing))
       return file;
-  const std::string text = text_at(path);
+  const std::string text = read_file_if_small(path, largest_source);
   for (const std::string &file : files_)
     if (!paths_.contains(file) && session.listing.matches(file, text))
       return paths_.emplace(file, path).first->first;
   throw CommandError("the recorded program does not have this file's text");
 }
 
-void Workspace::grant(Wish &wish) {
+void Workspace::insert(EditorBreakpoint &wanted) {
   try {
-    Breakpoint breakpoint{.condition = wish.condition};
-    if (!wish.data.empty()) {
-      const std::size_t colon = wish.data.find(':');
-      const std::optional<unsigned> point = whole_number(wish.data.substr(0, colon));
+    Breakpoint breakpoint{.condition = wanted.condition};
+    if (!wanted.data.empty()) {
+      const std::size_t colon = wanted.data.find(':');
+      const std::optional<unsigned> point = whole_number(wanted.data.substr(0, colon));
       if (!point || *point >= session.replay.manifest.outline.points.size())
         throw CommandError("that value belongs to another recording");
       breakpoint.spot.points = {*point};
-      breakpoint.watched = wish.data.substr(colon + 1);
-    } else if (!wish.function.empty()) {
+      breakpoint.watched = wanted.data.substr(colon + 1);
+    } else if (!wanted.function.empty()) {
       const std::string &here = session.replay.position(session.cursor()).file;
-      breakpoint.spot = session.listing.find_code(session.listing.parse(wish.function, here));
+      breakpoint.spot = session.listing.find_code(session.listing.parse(wanted.function, here));
     } else {
       breakpoint.spot = session.listing.find_code(
-          {wish.source_reference != 0 ? file_with(wish.source_reference) : file_at(wish.path),
-           wish.line});
+          {wanted.source_reference != 0 ? file_with(wanted.source_reference) : file_at(wanted.path),
+           wanted.line});
     }
-    wish.line = breakpoint.spot.line;
-    wish.number = session.add(std::move(breakpoint));
+    wanted.line = breakpoint.spot.line;
+    wanted.number = session.add(std::move(breakpoint));
   } catch (const CommandError &error) {
-    wish.problem = error.what();
+    wanted.problem = error.what();
   }
 }
 

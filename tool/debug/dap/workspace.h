@@ -7,7 +7,7 @@
 namespace kcheck::debug {
 
 // As an editor asks for a breakpoint. It may do so before there is a recording.
-struct Wish {
+struct EditorBreakpoint {
   unsigned id = 0;
   std::string condition;
   std::string function; // One of these three.
@@ -26,7 +26,7 @@ public:
 
   Session session;
   Interpreter interpreter{session};
-  VariableTree variables{session.recall};
+  VariableTree variables{session.debuggee};
 
   // Empty unless the recorded text of the file is on disk.
   [[nodiscard]] std::string path_of(const std::string &file) const;
@@ -34,7 +34,7 @@ public:
   // Throws CommandError.
   [[nodiscard]] const std::string &file_with(unsigned reference) const;
 
-  void grant(Wish &wish);
+  void insert(EditorBreakpoint &wanted);
 
   // Where a thread is at the current stop. Throws CommandError.
   [[nodiscard]] Cursor cursor_of(std::uint64_t thread) const;
