@@ -1,5 +1,6 @@
 #include "runtime/decode/value_text.h"
 
+#include "runtime/common/model/scalars.h"
 #include "runtime/device/records.h"
 
 #include <fmt/core.h>
@@ -13,18 +14,6 @@ namespace {
 
 constexpr unsigned most_numbers = 200;
 constexpr unsigned shortest_fold = 10;
-
-// As few digits as tell it from its neighbours.
-std::string half_text(std::uint64_t bits) {
-  const int exponent = static_cast<int>(bits >> 10 & 31);
-  const auto fraction = static_cast<float>(bits & 1023);
-  const char *sign = bits >> 15 != 0 ? "-" : "";
-  if (exponent == 31)
-    return fmt::format("{}{}", sign, fraction == 0 ? "inf" : "nan");
-  return fmt::format(
-      "{}{:.5g}", sign,
-      std::ldexp(fraction + (exponent == 0 ? 0.0F : 1024.0F), std::max(exponent, 1) - 25));
-}
 
 class ValueWriter {
 public:
@@ -125,7 +114,7 @@ private:
     }
     return size == 8   ? fmt::format("{}", std::bit_cast<double>(bits))
            : size == 4 ? fmt::format("{}", std::bit_cast<float>(static_cast<std::uint32_t>(bits)))
-                       : half_text(bits);
+                       : fmt::format("{:.5g}", half_value(static_cast<std::uint16_t>(bits)));
   }
 
   const Manifest &manifest_;

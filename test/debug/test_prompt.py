@@ -171,7 +171,7 @@ def test_scripts_and_statuses(kcheck):
     assert (outcome.status, outcome.stderr) == (2, "error: there is no `nothing` here\n")
     assert "$1" not in outcome.stdout
     whole = (kcheck.folder / "reduction").read_bytes()
-    later = whole.replace(b" 1\n", b" 2\n", 1)
+    later = whole.replace(b"\n", b"99\n", 1)
     for text, why in (whole[:-9], "damaged"), (whole[:18], "damaged"), (later, "later version"):
         outcome = kcheck("debug", kcheck.write(text, "broken"))
         assert outcome.status == 2 and why in outcome.stderr

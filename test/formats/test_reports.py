@@ -1,5 +1,6 @@
 """SARIF, JUnit, the JSON schema and `kcheck report`. The files beside this one stand for those that
-users keep: add one for each new format, and never change one."""
+users keep: add one for each new format, and never change one. A commit in a name is the release
+that wrote the file."""
 
 import fcntl
 import json
@@ -119,17 +120,26 @@ def test_a_stored_report_opens_whole(kcheck, name):
     assert [f["count"] for f in twice.findings] == [2 * f["count"] for f in report["findings"]]
 
 
-def test_a_stored_suppression_file_still_applies(kcheck):
-    options = ["--suppressions", HERE / "suppressions-1.supp", "--json", "report.json"]
-    outcome = kcheck("report", HERE / "report-1.json", *options)
-    assert outcome.findings == [] and all(each["used"] for each in outcome.report["suppressions"])
+@pytest.mark.parametrize("name", ["report-1-8127f14.json", "report-1-8127f14-profile.json"])
+def test_stored_statistics_and_profiles_open_whole(kcheck, name):
+    outcome = kcheck("report", HERE / name, "--json", "report.json")
+    assert outcome.status == 1 and "out-of-bounds" in outcome.kinds
+    assert holds(outcome.report, stored(name))
+
+
+@pytest.mark.parametrize("version", ["1", "1-8127f14"])
+def test_a_stored_suppression_file_still_applies(kcheck, version):
+    options = ["--suppressions", HERE / f"suppressions-{version}.supp", "--json", "report.json"]
+    outcome = kcheck("report", HERE / f"report-{version}.json", *options)
+    rules = [s for s in outcome.report["suppressions"] if s["location"]["file"].endswith(".supp")]
+    assert outcome.findings == [] and [rule["used"] for rule in rules] == [True, True]
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         (b'{"version": 1, "findings": [', "unexpected end of input"),
-        (b'{"version": 2, "findings": [], "summary": {}}', "its version is 2"),
+        (b'{"version": 2, "results": []}', "its version is 2"),
         (b'{"version": 1, "findings": [3], "summary": {}}', "as a JSON report of kcheck"),
         (b"[]", "it lacks 'version'"),
         (b"[" * 100, "nested too deeply"),

@@ -125,11 +125,12 @@ SavedReport read_report(const std::string &path) {
   const std::string text = read_up_to(most_mebibytes, path, "a report");
   try {
     const json report = json::parse(text, refuse_deep_nesting);
-    if (!report.contains("version") || !report.contains("findings") || !report.contains("summary"))
-      throw std::runtime_error("it lacks 'version', 'findings' or 'summary'");
-    if (report["version"] != 1)
+    // The version comes first, since a later one may have other fields.
+    if (report.contains("version") && report["version"] != 1)
       throw std::runtime_error(
           fmt::format("its version is {}, and this kcheck reads only 1", report["version"].dump()));
+    if (!report.contains("version") || !report.contains("findings") || !report.contains("summary"))
+      throw std::runtime_error("it lacks 'version', 'findings' or 'summary'");
     return {read_events(report), read_totals(report["summary"]),
             report.contains("profile") ? read_profile(report["profile"]) : Profile()};
   } catch (const std::exception &error) {

@@ -1,23 +1,14 @@
+#include "runtime/common/model/encoding.h"
+
 #include "runtime/common/model/rewrite.h"
-
-#include <nlohmann/json.hpp>
-
-template <typename T>
-struct nlohmann::adl_serializer<std::optional<T>> {
-  static void to_json(json &out, const std::optional<T> &value) {
-    out = value ? json(*value) : json();
-  }
-  static void from_json(const json &in, std::optional<T> &value) {
-    value = in.is_null() ? std::nullopt : std::optional<T>(in.get<T>());
-  }
-};
+#include "runtime/common/support/serialize.h"
 
 // An access IR has very many of these, so they travel as they lie in memory.
 template <typename T>
   requires std::same_as<T, kcheck::IrNode> || std::same_as<T, kcheck::IrAccess>
 struct nlohmann::adl_serializer<std::vector<T>> {
   static_assert(std::has_unique_object_representations_v<T>);
-  static void to_json(json &out, const std::vector<T> &values) {
+  static void to_json(auto &out, const std::vector<T> &values) {
     out = std::string(reinterpret_cast<const char *>(values.data()), values.size() * sizeof(T));
   }
   static void from_json(const json &in, std::vector<T> &values) {
@@ -26,21 +17,6 @@ struct nlohmann::adl_serializer<std::vector<T>> {
     bytes.copy(reinterpret_cast<char *>(values.data()), values.size() * sizeof(T));
   }
 };
-
-// A struct is an array of its fields. With their names, a manifest took several times as long to
-// read. What an earlier release stored lacks the last ones.
-#define KCHECK_WRITE_FIELD(field) out.push_back(value.field);
-#define KCHECK_READ_FIELD(field)                                                                   \
-  if (next < in.size())                                                                            \
-    in.at(next++).get_to(value.field);
-#define KCHECK_FIELDS(Struct, ...)                                                                 \
-  inline void to_json(nlohmann::json &out, const Struct &value) {                                  \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(KCHECK_WRITE_FIELD, __VA_ARGS__))                     \
-  }                                                                                                \
-  inline void from_json(const nlohmann::json &in, Struct &value) {                                 \
-    std::size_t next = 0;                                                                          \
-    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(KCHECK_READ_FIELD, __VA_ARGS__))                      \
-  }
 
 namespace kcheck {
 
@@ -84,7 +60,7 @@ KCHECK_FIELDS(Manifest, version, sources, types, objects, functions, kernels, pa
 KCHECK_FIELDS(IrFunction, body, variables)
 KCHECK_FIELDS(AccessIr, nodes, accesses, functions)
 KCHECK_FIELDS(Proven, kernel, sites, unshared, written, keeps_together)
-inline void to_json(nlohmann::json &out, const Checks &checks) {
+void to_json(auto &out, const Checks &checks) {
   for (const CheckName &check : check_names)
     out.push_back(checks.*check.is_on);
 }
@@ -101,19 +77,10 @@ KCHECK_FIELDS(RewriteRequest, units, checks, address_bits, device_macros, quirks
 KCHECK_FIELDS(RewriteResult, outcome, message, checked_sources, manifest, access_ir, assumptions,
               included, not_found)
 
-namespace {
-
-std::string to_bytes(const nlohmann::json &value) {
-  std::string bytes;
-  nlohmann::json::to_cbor(value, bytes);
-  return bytes;
-}
-
-} // namespace
-
-std::string encode(const RewriteRequest &request) { return to_bytes(request); }
-std::string encode(const RewriteResult &result) { return to_bytes(result); }
-std::string encode(const Manifest &manifest) { return to_bytes(manifest); }
+std::string encode(const RewriteRequest &request) { return to_cbor<ByPosition>(request); }
+std::string encode(const RewriteResult &result) { return to_cbor<ByPosition>(result); }
+std::string encode(const Manifest &manifest) { return to_cbor<ByPosition>(manifest); }
+std::string encode_by_name(const Manifest &manifest) { return to_cbor<ByName>(manifest); }
 Manifest decode_manifest(std::string_view bytes) { return nlohmann::json::from_cbor(bytes); }
 RewriteRequest decode_request(std::string_view bytes) { return nlohmann::json::from_cbor(bytes); }
 RewriteResult decode_result(std::string_view bytes) { return nlohmann::json::from_cbor(bytes); }

@@ -3,57 +3,41 @@
 
 #include "runtime/common/report/event_encoding.h"
 #include "runtime/common/report/stats.h"
-
-#include <nlohmann/json.hpp>
+#include "runtime/common/support/serialize.h"
 
 #include <algorithm>
 
 using nlohmann::json;
 
-template <typename... Alternatives>
-struct nlohmann::adl_serializer<std::variant<Alternatives...>> {
-  using Variant = std::variant<Alternatives...>;
-
-  static void to_json(json &out, const Variant &value) {
-    std::visit([&](const auto &held) { out = json::array({value.index(), held}); }, value);
-  }
-
-  static void from_json(const json &in, Variant &value) {
-    const std::array<Variant, sizeof...(Alternatives)> blanks{Alternatives{}...};
-    value = blanks.at(in.at(0).get<std::size_t>());
-    std::visit([&](auto &held) { in.at(1).get_to(held); }, value);
-  }
-};
-
 namespace kcheck {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Started, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Programs, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launches, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SkippedLaunches, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DroppedPrints, kernel, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, file, line, column, length, source_line)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, message, at)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, kind, severity, kernel, message, count, locations,
-                                   notes, facts, cause, depends_on_launch, launch, host_stack)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Unchecked, scope, kernel, reason, at, count, launch_is_counted,
-                                   extent)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchProgress, kernel, has_ended, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChecksLeftOut, names, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failed, why, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Suppression, at, problem, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Suppressed, finding, by, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchStats::Accesses, proven, checked, unchecked)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchStats::Bytes, cells, marks, written)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchStats, kernel, at, form, accesses, bytes, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Summary, programs, launches, skipped_launches,
-                                   unchecked_launches, unchecked_sites, dropped_prints, errors,
-                                   warnings, suppressed)
+KCHECK_FIELDS(Started, count)
+KCHECK_FIELDS(Programs, count)
+KCHECK_FIELDS(Launches, count)
+KCHECK_FIELDS(SkippedLaunches, count)
+KCHECK_FIELDS(DroppedPrints, kernel, count)
+KCHECK_FIELDS(Location, file, line, column, length, source_line)
+KCHECK_FIELDS(Note, message, at)
+KCHECK_FIELDS(Finding, kind, severity, kernel, message, count, locations, notes, facts, cause,
+              depends_on_launch, launch, host_stack)
+KCHECK_FIELDS(Unchecked, scope, kernel, reason, at, count, launch_is_counted, extent)
+KCHECK_FIELDS(LaunchProgress, kernel, has_ended, count)
+KCHECK_FIELDS(ChecksLeftOut, names, count)
+KCHECK_FIELDS(Failed, why, count)
+KCHECK_FIELDS(Suppression, at, problem, count)
+KCHECK_FIELDS(Suppressed, finding, by, count)
+KCHECK_FIELDS(LaunchStats::Accesses, proven, checked, unchecked)
+KCHECK_FIELDS(LaunchStats::Bytes, cells, marks, written)
+KCHECK_FIELDS(LaunchStats, kernel, at, form, accesses, bytes, count)
+KCHECK_FIELDS(Summary, programs, launches, skipped_launches, unchecked_launches, unchecked_sites,
+              dropped_prints, errors, warnings, suppressed)
 
-std::string encode_event(const Event &event) {
-  std::string bytes;
-  json::to_cbor(event, bytes);
-  return bytes;
+std::string encode_event(const Event &event) { return to_cbor<ByName>(event); }
+std::string encode_finding(const Finding &finding) { return to_cbor<ByName>(finding); }
+
+Finding decode_finding(std::string_view bytes) {
+  const json stored = json::from_cbor(bytes);
+  return stored.is_array() ? stored.at(1) : stored;
 }
 
 std::optional<Event> decode_event(std::string_view bytes) {

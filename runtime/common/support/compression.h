@@ -1,13 +1,15 @@
-// The size of some bytes, then zlib's form of them.
+// zlib's format, which does not hold the size of the original.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 namespace kcheck {
 
-std::string compress(std::string_view bytes);
-// Throws std::runtime_error on damaged input, and where there are more than `most` bytes.
-std::string decompress(std::string_view packed, std::size_t most);
+enum class Compression : std::uint8_t { Fast, Small };
+std::string compress(std::string_view bytes, Compression goal = Compression::Fast);
+// Throws std::runtime_error unless `packed` is intact and gives `size` bytes.
+std::string decompress(std::string_view packed, std::size_t size);
 
 } // namespace kcheck

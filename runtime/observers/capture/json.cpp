@@ -20,7 +20,7 @@ std::string packed(std::string_view bytes) {
   std::string text;
   unsigned bits = 0;
   int count = 0;
-  for (const unsigned char byte : compress(bytes).substr(sizeof(std::uint64_t))) {
+  for (const unsigned char byte : compress(bytes)) {
     bits = bits << 8 | byte;
     for (count += 8; count >= 6; count -= 6)
       text += digits[bits >> (count - 6) & 63];

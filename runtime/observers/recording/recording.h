@@ -6,7 +6,6 @@
 
 namespace kcheck {
 
-inline constexpr int recording_version = 1;
 // Of those that processes leave in the journal folder. The name that sorts first is the best.
 inline constexpr std::string_view recording_extension = ".recording";
 

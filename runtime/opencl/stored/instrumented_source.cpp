@@ -1,11 +1,10 @@
 #include "runtime/opencl/stored/instrumented_source.h"
 
+#include "runtime/common/support/compression.h"
 #include "runtime/common/support/fields.h"
 #include "runtime/common/support/strings.h"
-#include "runtime/opencl/stored/options.h"
 
 #include <fmt/format.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <charconv>
@@ -13,15 +12,17 @@
 namespace kcheck {
 namespace {
 
+// Every format starts with the title, so that an earlier runtime can refuse a later one.
+constexpr std::string_view title = "// An instrumented source of kcheck, in format ";
 constexpr std::string_view first_line = "// An instrumented source of kcheck, in format 1.";
 constexpr std::string_view data_line = "// The data for kcheck's runtime:";
 constexpr std::string_view last_line = "// The end of the data for kcheck's runtime.";
 constexpr std::size_t bytes_in_line = 48;
-constexpr std::size_t best_ratio = 1032; // Of zlib's compression.
 
-// The field that holds the checked code is named for the interface between that code and the
-// runtime: runtime/model and runtime/device/records.h. These only grow, so a runtime can run the
-// code of every earlier interface. Add a name whenever an earlier runtime could not run new code.
+// The name of the field with the checked code gives the version of its interface to the runtime:
+// runtime/common/model and runtime/device/records.h. These only grow, so a runtime runs the code of
+// every earlier version. Add a name whenever an earlier runtime could not run new code. The first
+// name is the one that the first release wrote for version 1.
 constexpr std::array<std::string_view, 2> rewrite_fields{
     "rewrite-0.1.0-9918ad3dda4d127d9ae46003bb11cc734efbf37a9a391ac5041df465db509628", "rewrite-2"};
 
@@ -33,15 +34,13 @@ constexpr std::string_view needs_runtime = R"(#ifdef __OPENCL_VERSION__
 
 // The size of the bytes, then their compressed form.
 std::string as_comments(std::string_view bytes) {
-  std::vector<Bytef> packed(compressBound(bytes.size()));
-  uLongf size = packed.size();
-  compress(packed.data(), &size, reinterpret_cast<const Bytef *>(bytes.data()), bytes.size());
+  const std::string packed = compress(bytes, Compression::Small);
   std::string text = fmt::format("// {}\n", bytes.size());
-  for (std::size_t at = 0; at < size; at += bytes_in_line)
-    text +=
-        fmt::format("// {:02x}\n",
-                    fmt::join(&packed[at],
-                              packed.data() + std::min<std::size_t>(at + bytes_in_line, size), ""));
+  for (std::size_t at = 0; at < packed.size(); at += bytes_in_line) {
+    const std::string_view line = std::string_view(packed).substr(at, bytes_in_line);
+    const std::span numbers(reinterpret_cast<const unsigned char *>(line.data()), line.size());
+    text += fmt::format("// {:02x}\n", fmt::join(numbers, ""));
+  }
   return text;
 }
 
@@ -49,23 +48,19 @@ std::string as_comments(std::string_view bytes) {
   throw std::runtime_error("the instrumented source is damaged; run 'kcheck instrument' again");
 }
 
-std::string from_comments(std::string_view text) {
+std::string from_comments(std::string_view text) try {
   const std::vector<std::string_view> words = split(text, "/ \t\r\n");
-  std::vector<Bytef> packed;
-  uLongf size = 0;
+  std::vector<unsigned char> packed;
+  std::size_t size = 0;
   for (const std::string_view &word : words)
     if (&word == words.data())
       std::from_chars(word.begin(), word.end(), size);
     else
       for (std::size_t at = 0; at + 2 <= word.size(); at += 2)
         std::from_chars(&word[at], &word[at] + 2, packed.emplace_back(), 16);
-  std::string bytes(std::min<std::size_t>(size, packed.size() * best_ratio), '\0');
-  size = bytes.size();
-  if (uncompress(reinterpret_cast<Bytef *>(bytes.data()), &size, packed.data(), packed.size()) !=
-          Z_OK ||
-      size != bytes.size())
-    fail_damaged();
-  return bytes;
+  return decompress({reinterpret_cast<const char *>(packed.data()), packed.size()}, size);
+} catch (const std::runtime_error &) {
+  fail_damaged();
 }
 
 // Fields of other names are for later versions to add.
@@ -108,34 +103,28 @@ std::string write_instrumented(Instrumented contents, RewriteResult rewrite) {
 }
 
 bool has_instrumented_source(std::string_view text) {
-  return text.find(first_line) != std::string_view::npos;
+  return text.find(title) != std::string_view::npos;
 }
 
 std::vector<InstrumentedPart> read_instrumented(std::string_view text) {
   std::vector<InstrumentedPart> parts;
   while (has_instrumented_source(text)) {
-    const std::size_t first = text.find(first_line);
+    const std::size_t first = text.find(title);
+    if (!text.substr(first).starts_with(first_line))
+      throw std::runtime_error(
+          "a later version of kcheck instrumented the source, in a format that this one cannot "
+          "read; upgrade kcheck, or instrument the original again");
     const std::size_t last = text.find(last_line, first);
     const std::size_t data = text.rfind(data_line, last);
     if (last == std::string_view::npos || data == std::string_view::npos || data < first)
       fail_damaged();
     const std::string_view comments = text.substr(data, last - data).substr(data_line.size());
     const std::size_t end = last + last_line.size();
-    parts.push_back({text.substr(0, first), text.substr(data, end - data), text.substr(end),
-                     read_contents(decode_fields(from_comments(comments)))});
+    parts.push_back({text.substr(0, first), first_line, text.substr(data, end - data),
+                     text.substr(end), read_contents(decode_fields(from_comments(comments)))});
     text.remove_prefix(end);
   }
   return parts;
-}
-
-std::string with_originals(std::string_view text) {
-  const std::vector<InstrumentedPart> parts = read_instrumented(text);
-  std::string restored;
-  for (const InstrumentedPart &part : parts)
-    restored +=
-        fmt::format("{}{}\n{}{}\n{}", part.before, first_line,
-                    as_definitions(part.contents.options), part.contents.original, part.data);
-  return restored.append(parts.empty() ? text : parts.back().after);
 }
 
 } // namespace kcheck

@@ -29,16 +29,13 @@ bool has_instrumented_source(std::string_view text);
 // An application may hand the driver more text, or several instrumented sources, as one.
 struct InstrumentedPart {
   std::string_view before; // Since the last part.
-  std::string_view data;   // From its first line to its last.
-  std::string_view after;  // To the end of the text.
+  std::string_view first_line;
+  std::string_view data;  // From its first line to its last.
+  std::string_view after; // To the end of the text.
   Instrumented contents;
 };
 
-// Throws std::runtime_error where the data is damaged.
+// Throws std::runtime_error where the data is damaged, or the format is a later one.
 std::vector<InstrumentedPart> read_instrumented(std::string_view text);
-
-// With each checked source replaced by its original, which any driver can build without options.
-// The data stays, so the result reads as `text` does. Throws as read_instrumented() does.
-std::string with_originals(std::string_view text);
 
 } // namespace kcheck

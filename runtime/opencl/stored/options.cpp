@@ -29,14 +29,25 @@ std::map<std::string, std::optional<std::string>> macros_in(BuildOptions options
 
 std::string_view name_of(std::string_view option) { return option.substr(0, option.find('=')); }
 
-} // namespace
-
+// Directives for the -D and -U among `recorded`. They yield to an application's own -D.
 std::string as_definitions(BuildOptions recorded) {
   std::string text;
   for (const auto &[name, definition] : macros_in(recorded))
     text += definition ? fmt::format("#ifndef {}\n#define {}\n#endif\n", name, *definition)
                        : fmt::format("#undef {}\n", name);
   return text;
+}
+
+} // namespace
+
+std::string with_originals(std::string_view text) {
+  const std::vector<InstrumentedPart> parts = read_instrumented(text);
+  std::string restored;
+  for (const InstrumentedPart &part : parts)
+    restored +=
+        fmt::format("{}{}\n{}{}\n{}", part.before, part.first_line,
+                    as_definitions(part.contents.options), part.contents.original, part.data);
+  return restored.append(parts.empty() ? text : parts.back().after);
 }
 
 std::vector<std::string> options_missing(BuildOptions given, BuildOptions recorded) {

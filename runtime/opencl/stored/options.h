@@ -9,8 +9,9 @@ namespace kcheck {
 
 using BuildOptions = std::span<const std::string>;
 
-// Directives for the -D and -U among `recorded`. They yield to an application's own -D.
-std::string as_definitions(BuildOptions recorded);
+// With each checked source replaced by its original, which any driver can build without options.
+// The data stays, so the result reads as `text` does. Throws as read_instrumented() does.
+std::string with_originals(std::string_view text);
 
 // The -cl-* among `recorded` that `given` says nothing about.
 std::vector<std::string> options_missing(BuildOptions given, BuildOptions recorded);
