@@ -9,17 +9,19 @@ set_source_files_properties(common/support/installation.cpp PROPERTIES
 kcheck_library(plan PUBLIC kcheck_common)
 kcheck_library(proof PUBLIC kcheck_plan)
 kcheck_library(decode PUBLIC kcheck_plan)
-kcheck_library(observers PUBLIC kcheck_decode PRIVATE nlohmann_json::nlohmann_json)
+kcheck_library(core PUBLIC kcheck_decode kcheck_proof PRIVATE ${DW_LIBRARY})
+kcheck_library(observers PUBLIC kcheck_core PRIVATE nlohmann_json::nlohmann_json)
 
-# These two are shared with the command, and make no OpenCL call of their own.
+# The command shares these.
 kcheck_library(opencl/rewriting PUBLIC kcheck_common)
+kcheck_library(opencl/quirks PUBLIC kcheck_rewriting)
 kcheck_library(opencl/stored PUBLIC kcheck_common PRIVATE ZLIB::ZLIB)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS opencl/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/opencl/(rewriting|stored)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/opencl/(quirks|rewriting|stored)/[^/]*$")
 add_library(kcheck_layer SHARED ${sources})
 target_link_libraries(kcheck_layer PRIVATE
-  kcheck_observers kcheck_proof kcheck_rewriting kcheck_stored ${DW_LIBRARY})
+  kcheck_observers kcheck_quirks kcheck_stored)
 # It stays loaded, because drivers hold its callbacks.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/opencl/exports.map)
 target_link_options(kcheck_layer PRIVATE

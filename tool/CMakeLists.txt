@@ -3,7 +3,7 @@ pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 find_package(yaml-cpp 0.7 REQUIRED)
 
 # Launch lines need no driver, and have unit tests of their own.
-kcheck_library(launch PUBLIC kcheck_rewriting)
+kcheck_library(launch PUBLIC kcheck_quirks)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/tool/launch/[^/]*$")

@@ -1,6 +1,6 @@
 #include "tool/inputs.h"
 
-#include "runtime/opencl/rewriting/driver_environment.h"
+#include "runtime/opencl/quirks/driver_environment.h"
 #include "tool/batch/walk.h"
 #include "tool/cli/configuration.h"
 #include "tool/host/schedule.h"

@@ -6,12 +6,34 @@
 
 namespace kcheck {
 
-DriverError::DriverError(cl_int code, const std::string &call)
-    : std::runtime_error(fmt::format("{} failed with OpenCL error {}", call, code)), code(code) {}
+DriverError driver_error(cl_int status, std::string_view doing) {
+  return {fmt::format("{} failed with OpenCL error {}", doing, status), status,
+          status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
+              status == CL_OUT_OF_HOST_MEMORY || status == CL_INVALID_BUFFER_SIZE};
+}
 
-bool DriverError::is_lack_of_memory() const {
-  return code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_RESOURCES ||
-         code == CL_OUT_OF_HOST_MEMORY || code == CL_INVALID_BUFFER_SIZE;
+Owned<api::Memory> create_buffer(cl_context context, cl_mem_flags flags, std::size_t bytes,
+                                 const void *contents) {
+  return create("clCreateBuffer", driver.clCreateBuffer, context,
+                flags | (contents != nullptr ? CL_MEM_COPY_HOST_PTR : 0), bytes,
+                const_cast<void *>(contents));
+}
+
+cl_device_id device_of(cl_command_queue queue) {
+  return query<cl_device_id>(driver.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+}
+
+cl_platform_id platform_of(cl_device_id device) {
+  return query<cl_platform_id>(driver.clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
+}
+
+bool is_cpu(cl_device_id device) {
+  return (query<cl_device_type>(driver.clGetDeviceInfo, device, CL_DEVICE_TYPE) &
+          CL_DEVICE_TYPE_CPU) != 0;
+}
+
+std::vector<cl_device_id> devices_of(cl_program program) {
+  return query_list<cl_device_id>(driver.clGetProgramInfo, program, CL_PROGRAM_DEVICES);
 }
 
 cl_int answer_query(const void *value, std::size_t size, std::size_t room, void *out,

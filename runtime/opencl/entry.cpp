@@ -1,15 +1,12 @@
 // The functions through which an ICD loader finds and starts the layer.
+#include "runtime/common/os/library.h"
+#include "runtime/common/os/process.h"
 #include "runtime/common/report/alarm.h"
 #include "runtime/common/support/installation.h"
-#include "runtime/opencl/intercept.h"
-#include "runtime/opencl/launches/in_flight.h"
-#include "runtime/opencl/profile/queues.h"
-#include "runtime/opencl/session.h"
-#include "runtime/opencl/test_controls.h"
+#include "runtime/observers/observers.h"
+#include "runtime/opencl/calls/intercept.h"
 
 #include <CL/cl_layer.h>
-#include <dlfcn.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -20,23 +17,19 @@ namespace {
 
 constexpr cl_uint table_entries = sizeof(cl_icd_dispatch) / sizeof(void *);
 
-// Loaders pass a call on where its entry is null.
-cl_icd_dispatch layer{};
-pid_t started_in = 0;
-
-void keep_loaded(const void *code) {
-  Dl_info library;
-  if (dladdr(code, &library) != 0)
-    dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-}
-
 void start(const cl_icd_dispatch &target, cl_uint entries) {
   std::memcpy(&driver, &target, std::min(entries, table_entries) * sizeof(void *));
-  keep_loaded(reinterpret_cast<const void *>(driver.clFinish));
-  intercept_linked_copies(layer);
+  os::keep_loaded(reinterpret_cast<const void *>(driver.clFinish));
+  Layer &state = layer();
+  intercept_linked_copies(state.calls);
   try {
     rewriter_path(); // OPENCL_LAYERS may be relative to a folder that the application then leaves.
-    test_controls();
+    const TestControls controls = test_controls_from_environment();
+    state.backend.forced_quirks = controls.quirks;
+    add_observers(
+        state.session.emplace(settings_from_environment(), controls, state.backend,
+                              [&state](const Event &event) { state.inbox.deliver(event); }));
+    state.source_files.emplace(session().settings);
     session().reporter.record(Started{});
   } catch (const std::exception &error) {
     std::fprintf(stderr, "kcheck: error: %s; nothing will be checked\n", error.what());
@@ -44,21 +37,19 @@ void start(const cl_icd_dispatch &target, cl_uint entries) {
       raise_alarm(folder, std::string("a process ran unchecked: ") + error.what());
     return;
   }
-  started_in = getpid();
+  state.process = os::process_id();
+  os::on_fork_in_child([] { session().after_fork(); });
   for (const auto intercept :
-       {intercept_builds, intercept_device_queries, intercept_events, intercept_extensions,
+       {intercept_builds, intercept_devices, intercept_events, intercept_extensions,
         intercept_file_host, intercept_kernels, intercept_launches, intercept_memory,
         intercept_memory_objects, intercept_programs, intercept_queues, intercept_transfers,
-        intercept_waits})
-    intercept(layer);
-  intercept_instrumented(layer);
+        intercept_stored_sources, intercept_waits})
+    intercept(state.calls);
 }
 
 [[gnu::destructor]] void finish() {
-  if (started_in != getpid())
-    return;
-  abandon_launches_in_flight();
-  session().reporter.close();
+  if (layer().process == os::process_id())
+    session().close();
 }
 
 } // namespace
@@ -88,7 +79,7 @@ extern "C" {
   static std::once_flag once;
   std::call_once(once, kcheck::start, *target_dispatch, num_entries);
   *num_entries_ret = std::min(num_entries, kcheck::table_entries);
-  *layer_dispatch_ret = &kcheck::layer;
+  *layer_dispatch_ret = &kcheck::layer().calls;
   return CL_SUCCESS;
 }
 

@@ -1,32 +1,57 @@
 #include "runtime/opencl/file_host.h"
 
-#include "runtime/opencl/intercept.h"
-#include "runtime/opencl/launches/watchdog.h"
-#include "runtime/opencl/profile/plain_file.h"
-#include "runtime/opencl/programs/programs.h"
-#include "runtime/opencl/progress.h"
-#include "runtime/opencl/session.h"
+#include "runtime/common/support/source_text.h"
+#include "runtime/common/support/strings.h"
+#include "runtime/opencl/calls/intercept.h"
+#include "runtime/opencl/calls/programs.h"
+#include "runtime/opencl/programs/compiler.h"
+#include "runtime/opencl/programs/instrument.h"
+#include "runtime/opencl/signal.h"
 
 namespace kcheck {
 namespace {
 
+// The source may use kcheck's assert(), or have a function of that name.
+Owned<api::Program> build_with_assert(const Compiler &compiler, const std::string &text,
+                                      const std::string &options) {
+  if (!has_name(text, "assert"))
+    return compiler.build({text, options});
+  try {
+    return compiler.build({"#define assert(condition) ((void)(condition))\n" + text, options});
+  } catch (const BuildError &) {
+    return compiler.build({text, options});
+  }
+}
+
+// `unit` is the file with its includes and macros written out.
+void build_plain(InstrumentedProgram &program, const Compiler &compiler, const SourceUnit &unit) {
+  std::string options;
+  for (const std::string &option : unit.options)
+    options += option + ' ';
+  try {
+    program.plain = build_with_assert(compiler, unit.source.text, options);
+  } catch (const std::runtime_error &error) {
+    program.plain_failure = first_lines(trim(error.what()), 1);
+  }
+}
+
 BuiltFile build_file(cl_context context, cl_device_id device, const SourceUnit &unit,
                      const std::optional<SourceUnit> &plain) {
   const Progress progress("building " + unit.source.name);
-  const Recipe recipe{.units = {unit}};
-  const std::shared_ptr<Twin> twin = build_twin(context, device, recipe);
-  BuiltFile built{.program = twin->program.get(), .rewrite = twin->rewrite};
+  const BuildInputs inputs{.units = {unit}};
+  const auto instrumented = start_instrumenting(context, device, inputs)(BuildForm::Tuned);
+  BuiltFile built{.program = cl(instrumented->handle), .rewrite = instrumented->rewrite};
   if (built.program == nullptr) {
     const bool refused = built.rewrite.outcome == RewriteResult::Outcome::DoesNotCompile;
-    built.failure = refused ? built.rewrite.message : twin->failure;
+    built.failure = refused ? built.rewrite.message : instrumented->failure;
     return built;
   }
   if (plain)
-    build_plain_file(*twin, context, device, *plain);
+    build_plain(*instrumented, {context, device}, *plain);
   driver.clRetainProgram(built.program);
   const std::shared_ptr<Program> program = add_program(built.program, context);
-  program->is_own_twin = true;
-  program->set_build(device, {.recipe = recipe, .twin = twin});
+  program->is_from_file = true;
+  program->set_build(device, {.inputs = inputs, .instrumented = instrumented});
   session().reporter.record(Programs{});
   return built;
 }
@@ -40,7 +65,7 @@ cl_int get_context_info(cl_context context, cl_context_info name, size_t room, v
   case build_file_query:
     return answer(BuildFile{build_file});
   case has_started_query:
-    return answer(any_launch_has_started());
+    return answer(session().watchdog->any_has_started());
   case can_stop_query:
     return answer(can_stop_kernels(
         context, query<cl_device_id>(driver.clGetContextInfo, context, CL_CONTEXT_DEVICES)));
@@ -51,6 +76,6 @@ cl_int get_context_info(cl_context context, cl_context_info name, size_t room, v
 
 } // namespace
 
-void intercept_file_host(cl_icd_dispatch &layer) { layer.clGetContextInfo = get_context_info; }
+void intercept_file_host(cl_icd_dispatch &calls) { calls.clGetContextInfo = get_context_info; }
 
 } // namespace kcheck

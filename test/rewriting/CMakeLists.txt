@@ -1,1 +1,1 @@
-kcheck_unit_test(rewriting_test SOURCES rewriting_test.cpp LIBRARIES kcheck_rewriting)
+kcheck_unit_test(rewriting_test SOURCES rewriting_test.cpp LIBRARIES kcheck_quirks)

@@ -4,7 +4,7 @@
 #include "runtime/common/support/digest.h"
 #include "runtime/common/support/files.h"
 #include "runtime/common/support/installation.h"
-#include "runtime/opencl/rewriting/driver_environment.h"
+#include "runtime/opencl/quirks/driver_environment.h"
 #include "tool/cli/arguments.h"
 #include "tool/inputs.h"
 #include "tool/sim/simulation.h"

@@ -2,6 +2,7 @@
 
 #include "runtime/common/support/strings.h"
 #include "runtime/opencl/file_host.h"
+#include "runtime/opencl/quirks/quirks.h"
 #include "tool/failure.h"
 
 #include <fmt/format.h>
@@ -12,18 +13,20 @@
 namespace kcheck {
 namespace {
 
-bool is_pocl(const Device &device) { return device.platform == "Portable Computing Language"; }
+DeviceQuirks quirks(const Device &device) {
+  return quirks_of(device.platform, device.name, device.is(CL_DEVICE_TYPE_CPU));
+}
 
 bool is_named(const Device &device, const std::string &text) {
   const std::string names =
-      fmt::format("{}\n{}\n{}", device.name, device.platform, is_pocl(device) ? "PoCL" : "");
+      fmt::format("{}\n{}\n{}", device.name, device.platform, short_name_of(device.platform));
   return contains_in_any_case(names, text);
 }
 
 int preference(const Device &device) {
   if (!device.obstacle().empty())
     return 0;
-  return device.is(CL_DEVICE_TYPE_GPU) ? 3 : is_pocl(device) ? 2 : 1;
+  return device.is(CL_DEVICE_TYPE_GPU) ? 3 : quirks(device).is_best_tested ? 2 : 1;
 }
 
 std::string abilities(const Device &device) {
@@ -48,7 +51,7 @@ std::string abilities(const Device &device) {
     text += "  cannot: launch kernels that take images\n";
   if (device.ask<cl_device_fp_config>(CL_DEVICE_DOUBLE_FP_CONFIG) == 0)
     text += "  cannot: build kernels that use double\n";
-  if (device.name.starts_with("llvmpipe"))
+  if (quirks(device).compiler.cuts_loops)
     text += "  cannot: see a loop reach the cap; the driver silently ends a work-item's loops "
             "after 65535 iterations in all\n";
   return text;

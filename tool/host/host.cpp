@@ -8,8 +8,9 @@
 #include "runtime/common/suppress/suppressor.h"
 #include "runtime/decode/context.h"
 #include "runtime/opencl/file_host.h"
+#include "runtime/opencl/quirks/driver_environment.h"
+#include "runtime/opencl/quirks/pocl_cache.h"
 #include "runtime/opencl/rewriting/build_options.h"
-#include "runtime/opencl/rewriting/driver_environment.h"
 #include "tool/batch/fragments.h"
 #include "tool/cli/arguments.h"
 #include "tool/failure.h"
@@ -17,7 +18,6 @@
 #include "tool/host/dump.h"
 #include "tool/host/launcher.h"
 #include "tool/host/limits.h"
-#include "tool/host/pocl_cache.h"
 #include "tool/host/schedule.h"
 #include "tool/instrument/flatten.h"
 #include "tool/instrument/instrument.h"
@@ -181,8 +181,7 @@ bool record_inspection(const Manifest &manifest, const Invocation &invocation) {
 }
 
 void work(const std::string &operand, const Invocation &invocation, const Channel &channel) {
-  if (!unwritable_pocl_cache().empty())
-    os::set_variable("POCL_CACHE_DIR", invocation.settings.journal_dir / "pocl");
+  replace_unwritable_pocl_cache(invocation.settings.journal_dir);
   if (invocation.command == Command::Devices) {
     channel.announce("looking for devices");
     write_output("-", describe_devices(find_devices()));

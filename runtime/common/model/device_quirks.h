@@ -2,6 +2,9 @@
 // the rest of kcheck asks for the behaviour and never for the vendor.
 #pragma once
 
+#include <map>
+#include <string_view>
+
 namespace kcheck {
 
 // The quirks that change how a kernel is instrumented.
@@ -19,6 +22,30 @@ struct CompilerQuirks {
 
 struct DeviceQuirks {
   CompilerQuirks compiler;
+  // Oclgrind reports a kernel's use of a mapped buffer as an invalid access, so its kernels get no
+  // signal, and cannot be told the time or to stop.
+  bool rejects_mapped_buffers = false;
+  // In Intel's CPU runtime a thread that waits helps to run the queue. When there is no room for
+  // another helper, its wait becomes a task, which may be picked up inside the very task that it
+  // waits for. With out-of-order queues that deadlocks, and kcheck's own waits make it likely.
+  bool waits_can_deadlock = false;
+  // PoCL keeps the private memory of a whole work-group on one worker thread's stack, and the
+  // checks take several times as much of it.
+  bool has_small_worker_stacks = false;
+  // PoCL preprocesses all of opencl-c.h in every build, even one that it then finds in its cache.
+  // That is most of the time that a small program takes.
+  bool parses_whole_header = false;
+  // PoCL runs every test case, so among CPU devices the command picks it for a file.
+  bool is_best_tested = false;
+
+  // A test can switch these on by name. The others need their own driver.
+  std::map<std::string_view, bool *> by_name() {
+    return {{"cuts_loops", &compiler.cuts_loops},
+            {"inlines_every_call", &compiler.inlines_every_call},
+            {"fences_are_barriers", &compiler.fences_are_barriers},
+            {"rejects_mapped_buffers", &rejects_mapped_buffers},
+            {"waits_can_deadlock", &waits_can_deadlock}};
+  }
 };
 
 } // namespace kcheck

@@ -6,18 +6,28 @@
 #define CL_USE_DEPRECATED_OPENCL_2_2_APIS
 #define CL_API_ENTRY __attribute__((visibility("default")))
 
-#include "runtime/opencl/intercept.h"
-#include "runtime/opencl/linked/inbox.h"
-#include "runtime/opencl/pocl_stacks.h"
+#include "runtime/common/os/library.h"
+#include "runtime/opencl/calls/intercept.h"
 
 #include <CL/cl_layer.h>
-#include <dlfcn.h>
 
 #include <cstdio>
 #include <tuple>
 
 namespace kcheck {
 namespace {
+
+// Copies of libkcheck from different releases call each other through it, so it may only grow.
+struct Inbox {
+  decltype(&kcheck_next_finding) next_finding;
+  decltype(&kcheck_set_callback) set_callback;
+  decltype(&kcheck_unchecked_launches) unchecked_launches;
+};
+
+constexpr Inbox own_inbox{
+    [] { return layer().inbox.next_finding(); },
+    [](kcheck_callback callback, void *data) { layer().inbox.set_callback(callback, data); },
+    [] { return layer().inbox.unchecked_launches(); }};
 
 // A layer answers it with its Inbox. Every release has to.
 constexpr cl_platform_info inbox_query = 0x4b434b02;
@@ -50,14 +60,15 @@ struct Signature<Returned(Parameters...)> {
 
 // The linker drops the loader where it sees that libkcheck serves every call.
 cl_icd_dispatch find_loader() {
-  void *library = RTLD_NEXT;
-  if (dlsym(library, "clGetPlatformIDs") == nullptr) {
-    library = dlopen("libOpenCL.so.1", RTLD_LAZY);
-    if (library == nullptr)
-      std::fprintf(stderr, "kcheck: error: there is no OpenCL loader: %s\n", dlerror());
+  std::optional<os::Library> library;
+  try {
+    if (os::find_next_symbol("clGetPlatformIDs") == nullptr)
+      os::keep_loaded(library.emplace("libOpenCL.so.1").find_symbol("clGetPlatformIDs"));
+  } catch (const std::runtime_error &error) {
+    std::fprintf(stderr, "kcheck: error: there is no OpenCL loader: %s\n", error.what());
   }
   const auto find = [&]<typename Function>(Function *&entry, const char *name) {
-    void *const found = library != nullptr ? dlsym(library, name) : nullptr;
+    void *const found = library ? library->find_symbol(name) : os::find_next_symbol(name);
     entry = found != nullptr ? reinterpret_cast<Function *>(found) : Signature<Function>::refuse;
   };
   cl_icd_dispatch table{};
@@ -79,7 +90,8 @@ struct Route {
 
 // Where the loader runs kcheck as a layer, from this file or another, calls go straight to it.
 Route choose_route() {
-  leave_running_pocl_alone(); // Another part of the process may have opened the loader by itself.
+  // Another part of the process may have opened the loader by itself.
+  layer().pocl_workers.leave_alone_if_running();
   Route route;
   if (std::getenv("OPENCL_LAYERS") != nullptr) {
     cl_uint platforms = 0;
@@ -88,14 +100,14 @@ Route choose_route() {
   }
   if (route.inbox != nullptr)
     return route;
-  route.inbox = &own_inbox();
-  const cl_icd_dispatch *layer = nullptr;
+  route.inbox = &own_inbox;
+  const cl_icd_dispatch *intercepted = nullptr;
   cl_uint entries = 0;
-  clInitLayer(sizeof(cl_icd_dispatch) / sizeof(void *), &loader(), &entries, &layer);
+  clInitLayer(sizeof(cl_icd_dispatch) / sizeof(void *), &loader(), &entries, &intercepted);
   const auto prefer = [](auto &call, auto intercept) {
     call = intercept != nullptr ? intercept : call;
   };
-#define ENTRY_POINT(name, count) prefer(route.calls.name, layer->name);
+#define ENTRY_POINT(name, count) prefer(route.calls.name, intercepted->name);
 #include "runtime/opencl/linked/entry_points.inc"
 #undef ENTRY_POINT
   return route;
@@ -120,14 +132,14 @@ cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, size_t 
                          size_t *size_out) {
   if (name != inbox_query)
     return driver.clGetPlatformInfo(platform, name, room, out, size_out);
-  const void *const inbox = &own_inbox();
+  const void *const inbox = &own_inbox;
   return answer_query(static_cast<const void *>(&inbox), sizeof inbox, room, out, size_out);
 }
 
 } // namespace
 
-void intercept_linked_copies(cl_icd_dispatch &layer) {
-  layer.clGetPlatformInfo = get_platform_info;
+void intercept_linked_copies(cl_icd_dispatch &calls) {
+  calls.clGetPlatformInfo = get_platform_info;
 }
 
 } // namespace kcheck

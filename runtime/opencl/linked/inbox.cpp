@@ -1,94 +1,62 @@
 #include "runtime/opencl/linked/inbox.h"
 
 #include "runtime/common/report/text.h"
-#include "runtime/opencl/immortal.h"
 
-#include <deque>
-#include <mutex>
 #include <utility>
 
 namespace kcheck {
-namespace {
 
-struct Kept {
-  Finding finding;
-  std::string text;
-  kcheck_finding view{};
-  bool is_waiting = false;
-};
-
-struct State {
-  std::recursive_mutex mutex; // A callback may fetch findings.
-  std::map<std::pair<std::string, Severity>, Kept> by_cause;
-  std::deque<Kept *> waiting;
-  kcheck_callback callback = nullptr;
-  void *user_data = nullptr;
-  std::uint64_t unchecked_launches = 0;
-};
-
-const kcheck_finding *next_finding() {
-  auto &state = immortal<State>();
-  const std::lock_guard lock(state.mutex);
-  if (state.waiting.empty())
+const kcheck_finding *FindingInbox::next_finding() {
+  const std::lock_guard lock(mutex_);
+  if (waiting_.empty())
     return nullptr;
-  Kept *const oldest = state.waiting.front();
-  state.waiting.pop_front();
+  Kept *const oldest = waiting_.front();
+  waiting_.pop_front();
   oldest->is_waiting = false;
   return &oldest->view;
 }
 
-void set_callback(kcheck_callback callback, void *user_data) {
-  auto &state = immortal<State>();
-  const std::lock_guard lock(state.mutex);
-  state.callback = callback;
-  state.user_data = user_data;
+void FindingInbox::set_callback(kcheck_callback callback, void *user_data) {
+  const std::lock_guard lock(mutex_);
+  callback_ = callback;
+  user_data_ = user_data;
 }
 
-std::uint64_t unchecked_launches() {
-  auto &state = immortal<State>();
-  const std::lock_guard lock(state.mutex);
-  return state.unchecked_launches;
+std::uint64_t FindingInbox::unchecked_launches() {
+  const std::lock_guard lock(mutex_);
+  return unchecked_launches_;
 }
 
-void fill(Kept &kept, const Finding &finding) {
-  kept.text = render_event(finding, {.names_launch = true});
-  kept.finding = finding;
-  kept.finding.locations.resize(1);
-  const Location &at = kept.finding.locations.front();
-  kept.view = {.kind = kept.finding.kind.c_str(),
-               .kernel = kept.finding.kernel.c_str(),
-               .message = kept.finding.message.c_str(),
-               .text = kept.text.c_str(),
-               .file = at.file.c_str(),
-               .line = at.line,
-               .column = at.column,
-               .is_error = finding.severity == Severity::Error ? 1 : 0};
+void FindingInbox::Kept::fill(const Finding &from) {
+  text = render_event(from, {.names_launch = true});
+  finding = from;
+  finding.locations.resize(1);
+  const Location &at = finding.locations.front();
+  view = {.kind = finding.kind.c_str(),
+          .kernel = finding.kernel.c_str(),
+          .message = finding.message.c_str(),
+          .text = text.c_str(),
+          .file = at.file.c_str(),
+          .line = at.line,
+          .column = at.column,
+          .is_error = finding.severity == Severity::Error ? 1 : 0};
 }
 
-} // namespace
-
-const Inbox &own_inbox() {
-  static constexpr Inbox inbox{next_finding, set_callback, unchecked_launches};
-  return inbox;
-}
-
-void deliver(const Finding &finding) {
-  auto &state = immortal<State>();
-  const std::lock_guard lock(state.mutex);
-  Kept &kept = state.by_cause[{identity(finding), finding.severity}];
+void FindingInbox::deliver(const Event &event) {
+  const std::lock_guard lock(mutex_);
+  if (const auto *unchecked = std::get_if<Unchecked>(&event)) {
+    if (unchecked->scope == Unchecked::Scope::Launch && !unchecked->launch_is_counted)
+      unchecked_launches_ += unchecked->count;
+    return;
+  }
+  const auto &finding = std::get<Finding>(event);
+  Kept &kept = by_cause_[{identity(finding), finding.severity}];
   if (kept.text.empty())
-    fill(kept, finding);
+    kept.fill(finding);
   if (!std::exchange(kept.is_waiting, true))
-    state.waiting.push_back(&kept);
-  if (state.callback != nullptr)
-    state.callback(&kept.view, state.user_data);
-}
-
-void deliver(const Unchecked &unchecked) {
-  auto &state = immortal<State>();
-  const std::lock_guard lock(state.mutex);
-  if (unchecked.scope == Unchecked::Scope::Launch && !unchecked.launch_is_counted)
-    state.unchecked_launches += unchecked.count;
+    waiting_.push_back(&kept);
+  if (callback_ != nullptr)
+    callback_(&kept.view, user_data_);
 }
 
 } // namespace kcheck

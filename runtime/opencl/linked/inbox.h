@@ -1,22 +1,39 @@
 // Keeps findings for the functions of kcheck.h.
 #pragma once
 
-#include "runtime/common/report/finding.h"
+#include "runtime/common/report/event.h"
 #include "runtime/opencl/linked/kcheck.h"
+
+#include <deque>
+#include <mutex>
 
 namespace kcheck {
 
-// Copies of libkcheck from different releases call each other through it, so it may only grow.
-struct Inbox {
-  decltype(&kcheck_next_finding) next_finding;
-  decltype(&kcheck_set_callback) set_callback;
-  decltype(&kcheck_unchecked_launches) unchecked_launches;
+// Thread-safe.
+class FindingInbox {
+public:
+  void deliver(const Event &event);
+
+  const kcheck_finding *next_finding();
+  void set_callback(kcheck_callback callback, void *user_data);
+  std::uint64_t unchecked_launches();
+
+private:
+  struct Kept {
+    Finding finding;
+    std::string text;
+    kcheck_finding view{};
+    bool is_waiting = false;
+
+    void fill(const Finding &from);
+  };
+
+  std::recursive_mutex mutex_; // A callback may fetch findings.
+  std::map<std::pair<std::string, Severity>, Kept> by_cause_;
+  std::deque<Kept *> waiting_;
+  kcheck_callback callback_ = nullptr;
+  void *user_data_ = nullptr;
+  std::uint64_t unchecked_launches_ = 0;
 };
-
-// This copy's.
-const Inbox &own_inbox();
-
-void deliver(const Finding &finding);
-void deliver(const Unchecked &unchecked);
 
 } // namespace kcheck

@@ -1,7 +1,7 @@
 #include "runtime/opencl/programs/compiler.h"
 
 #include "runtime/common/support/strings.h"
-#include "runtime/opencl/programs/pocl_header.h"
+#include "runtime/opencl/layer.h"
 
 namespace kcheck {
 namespace {
@@ -20,12 +20,11 @@ std::string without_warnings(const std::string &options) {
   return std::string(trim(options + " -w"));
 }
 
-OwnedProgram build_as_given(const Compiler &compiler, const Compiler::Input &input) {
-  OwnedProgram program = create_program(compiler.context, input.source);
-  const cl_int status =
-      driver.clBuildProgram(program.get(), 1, &compiler.device,
-                            without_warnings(input.options).c_str(), nullptr, nullptr);
-  require_built(status, "clBuildProgram", program.get(), compiler.device);
+Owned<api::Program> build_as_given(const Compiler &compiler, const Compiler::Input &input) {
+  Owned<api::Program> program = create_program(compiler.context, input.source);
+  const cl_int status = driver.clBuildProgram(
+      cl(program), 1, &compiler.device, without_warnings(input.options).c_str(), nullptr, nullptr);
+  require_built(status, "clBuildProgram", cl(program), compiler.device);
   return program;
 }
 
@@ -35,17 +34,17 @@ bool tells_of_wrong_assumption(std::string_view log) {
 
 } // namespace
 
-OwnedProgram create_program(cl_context context, std::string_view source) {
+Owned<api::Program> create_program(cl_context context, std::string_view source) {
   const char *text = source.empty() ? "\n" : source.data();
   const std::size_t length = source.size();
-  cl_int status = CL_SUCCESS;
-  OwnedProgram program(driver.clCreateProgramWithSource(context, 1, &text, &length, &status));
-  require(status, "clCreateProgramWithSource");
-  return program;
+  return create("clCreateProgramWithSource", driver.clCreateProgramWithSource, context, 1, &text,
+                &length);
 }
 
-OwnedProgram Compiler::build(const Input &input) const {
-  if (const BuiltinHeader *header = pocl_header(device)) {
+Owned<api::Program> Compiler::build(const Input &input) const {
+  if (const BuiltinHeader *header = layer().backend.quirks_of(device).parses_whole_header
+                                        ? layer().pocl_headers.find(platform_of(device))
+                                        : nullptr) {
     try {
       return build_as_given(*this, {header->excerpt_for(input.source).append(input.source),
                                     std::string(BuiltinHeader::option) + ' ' + input.options});
@@ -57,20 +56,22 @@ OwnedProgram Compiler::build(const Input &input) const {
   return build_as_given(*this, input);
 }
 
-OwnedProgram Compiler::link(std::span<const Input> inputs, const std::string &options) const {
-  std::vector<OwnedProgram> owned;
+Owned<api::Program> Compiler::link(std::span<const Input> inputs,
+                                   const std::string &options) const {
+  std::vector<Owned<api::Program>> owned;
   std::vector<cl_program> objects;
   for (const Input &input : inputs) {
-    objects.push_back(owned.emplace_back(create_program(context, input.source)).get());
+    objects.push_back(cl(owned.emplace_back(create_program(context, input.source))));
     const cl_int status =
         driver.clCompileProgram(objects.back(), 1, &device, without_warnings(input.options).c_str(),
                                 0, nullptr, nullptr, nullptr, nullptr);
     require_built(status, "clCompileProgram", objects.back(), device);
   }
   cl_int status = CL_SUCCESS;
-  OwnedProgram program(driver.clLinkProgram(context, 1, &device, options.c_str(), objects.size(),
-                                            objects.data(), nullptr, nullptr, &status));
-  require_built(status, "clLinkProgram", program.get(), device);
+  Owned<api::Program> program =
+      own(driver.clLinkProgram(context, 1, &device, options.c_str(), objects.size(), objects.data(),
+                               nullptr, nullptr, &status));
+  require_built(status, "clLinkProgram", cl(program), device);
   return program;
 }
 

@@ -11,7 +11,7 @@ struct BuildError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-OwnedProgram create_program(cl_context context, std::string_view source);
+Owned<api::Program> create_program(cl_context context, std::string_view source);
 
 // Builds the layer's own programs for one device. Throws BuildError or DriverError.
 struct Compiler {
@@ -23,8 +23,9 @@ struct Compiler {
   cl_context context;
   cl_device_id device;
 
-  [[nodiscard]] OwnedProgram build(const Input &input) const;
-  [[nodiscard]] OwnedProgram link(std::span<const Input> inputs, const std::string &options) const;
+  [[nodiscard]] Owned<api::Program> build(const Input &input) const;
+  [[nodiscard]] Owned<api::Program> link(std::span<const Input> inputs,
+                                         const std::string &options) const;
 };
 
 } // namespace kcheck

@@ -1,19 +1,12 @@
 #include "runtime/opencl/programs/device_macros.h"
 
 #include "runtime/common/support/digest.h"
-#include "runtime/opencl/rewriting/driver_environment.h"
+#include "runtime/opencl/layer.h"
+#include "runtime/opencl/quirks/driver_environment.h"
 #include "runtime/opencl/rewriting/probe.h"
-#include "runtime/opencl/session.h"
 
 namespace kcheck {
 namespace {
-
-// Serves where the disk cache is off. Under its lock, threads wait for one probe in place of each
-// building the same.
-struct Remembered {
-  std::mutex mutex;
-  std::map<std::string, std::vector<DeviceMacro>> answers;
-};
 
 std::string advertised_by(cl_device_id device) {
   std::string names = query_text(driver.clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS);
@@ -24,7 +17,7 @@ std::string advertised_by(cl_device_id device) {
 }
 
 std::string identity_of(cl_device_id device) {
-  auto *const platform = query<cl_platform_id>(driver.clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
+  auto *const platform = platform_of(device);
   const auto of_device = [&](cl_device_info name) {
     return query_text(driver.clGetDeviceInfo, device, name);
   };
@@ -40,8 +33,9 @@ DeviceMacros::DeviceMacros(Compiler compiler, std::string options)
       base_questions_(base_questions(advertised_by(compiler.device))),
       key_(digest({"macros", identity_of(compiler.device), options_,
                    encode(RewriteRequest{.device_macros = base_questions_})})) {
-  const std::lock_guard lock(immortal<Remembered>().mutex);
-  std::vector<DeviceMacro> &remembered = immortal<Remembered>().answers[key_];
+  // Under this lock, threads wait for one probe in place of each building the same.
+  const auto all = layer().device_macros.lock();
+  std::vector<DeviceMacro> &remembered = (*all)[key_];
   if (remembered.empty()) {
     const auto saved = session().cache.get(key_);
     remembered = saved ? decode_request(*saved).device_macros : probe(base_questions_);
@@ -59,17 +53,17 @@ void DeviceMacros::ask(std::span<const DeviceMacro> questions) {
   if (questions.empty())
     return;
   const std::vector<DeviceMacro> answers = probe(questions);
-  const std::lock_guard lock(immortal<Remembered>().mutex);
-  std::vector<DeviceMacro> &remembered = immortal<Remembered>().answers[key_];
+  const auto all = layer().device_macros.lock();
+  std::vector<DeviceMacro> &remembered = (*all)[key_];
   if (merge_macros(remembered, answers))
     save(remembered);
   known_ = remembered;
 }
 
 std::vector<DeviceMacro> DeviceMacros::probe(std::span<const DeviceMacro> questions) const {
-  const OwnedProgram program = compiler_.build({probe_source(questions), options_});
+  const Owned<api::Program> program = compiler_.build({probe_source(questions), options_});
   return probe_answers(questions,
-                       query_text(driver.clGetProgramInfo, program.get(), CL_PROGRAM_KERNEL_NAMES));
+                       query_text(driver.clGetProgramInfo, cl(program), CL_PROGRAM_KERNEL_NAMES));
 }
 
 void DeviceMacros::save(const std::vector<DeviceMacro> &answers) const {

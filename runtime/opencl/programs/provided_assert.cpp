@@ -15,9 +15,7 @@ bool failed_for_assert(cl_program handle, cl_int status) {
                .find("'assert'") != std::string::npos;
   };
   return (status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE) &&
-         std::ranges::any_of(
-             query_list<cl_device_id>(driver.clGetProgramInfo, handle, CL_PROGRAM_DEVICES),
-             log_names_assert);
+         std::ranges::any_of(devices_of(handle), log_names_assert);
 }
 
 // Intel's driver never builds a program again once it has failed, so a copy is tried first.
@@ -26,9 +24,9 @@ bool copy_fails_for_assert(cl_program handle, const std::string &source, const c
   if (source.find("assert(") == std::string::npos && source.find("assert (") == std::string::npos)
     return false;
   try {
-    const OwnedProgram copy = create_program(
+    const Owned<api::Program> copy = create_program(
         query<cl_context>(driver.clGetProgramInfo, handle, CL_PROGRAM_CONTEXT), source);
-    return failed_for_assert(copy.get(), build(copy.get(), options));
+    return failed_for_assert(cl(copy), build(cl(copy), options));
   } catch (const DriverError &) {
     return false;
   }

@@ -2,7 +2,7 @@
 // original program gets an option that defines it away.
 #pragma once
 
-#include "runtime/opencl/programs/programs.h"
+#include "runtime/opencl/programs/program.h"
 
 #include <functional>
 

@@ -2,7 +2,7 @@
 
 #include "runtime/common/report/event.h"
 #include "runtime/common/support/source_text.h"
-#include "runtime/opencl/programs/source_files.h"
+#include "runtime/opencl/layer.h"
 
 #include <fmt/format.h>
 
@@ -37,7 +37,7 @@ void for_each_position(Manifest &manifest, const auto &visit) {
 // #line would. The text stays as it is, since a kernel may use __LINE__.
 void name_parts(Manifest &manifest, unsigned index) {
   const SourceFile &source = manifest.sources[index];
-  const std::vector<SourcePart> parts = files_within(source.text);
+  const std::vector<SourcePart> parts = layer().source_files->files_within(source.text);
   if (parts.empty())
     return;
   const std::vector<std::string_view> lines = lines_of(source.text);
@@ -64,7 +64,7 @@ void replace_all(std::string &text, const std::string &from, const std::string &
 } // namespace
 
 std::string name_source(std::string_view text, std::uint64_t number) {
-  return file_that_starts(text).value_or(fmt::format("<program {}>", number));
+  return layer().source_files->file_that_starts(text).value_or(fmt::format("<program {}>", number));
 }
 
 StandInNames::StandInNames(std::vector<SourceUnit> &units) {

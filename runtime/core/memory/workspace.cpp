@@ -1,0 +1,133 @@
+#include "runtime/core/memory/workspace.h"
+
+#include <algorithm>
+
+namespace kcheck {
+namespace {
+
+constexpr std::size_t most_tables = 64;
+constexpr std::size_t most_idle_workspaces = 8;
+// Launches of one out-of-order queue that may run side by side before they take turns.
+constexpr std::size_t most_side_by_side = 4;
+
+} // namespace
+
+bool Workspace::reserve(Buffer &buffer, std::uint64_t bytes) const {
+  if (bytes <= buffer.capacity)
+    return false;
+  buffer = {}; // First, so that both need not fit at once.
+  buffer = {backend_.allocate(context_, bytes, nullptr, false), bytes};
+  return true;
+}
+
+std::uint64_t Workspace::bytes() const {
+  std::uint64_t total = state_.capacity;
+  for (const Buffer &part : shadow_)
+    total += part.capacity;
+  return total;
+}
+
+api::Memory Workspace::table_for(const LaunchPlan &plan) {
+  std::string contents(reinterpret_cast<const char *>(&plan.header), sizeof plan.header);
+  contents.append(reinterpret_cast<const char *>(plan.bindings.data()),
+                  std::span(plan.bindings).size_bytes());
+  if (plan.trace)
+    contents.append(reinterpret_cast<const char *>(&*plan.trace), sizeof *plan.trace);
+  if (const auto found = std::ranges::find(tables_, contents, &Table::contents);
+      found != tables_.end()) {
+    tables_.splice(tables_.begin(), tables_, found);
+  } else {
+    auto memory = backend_.allocate(context_, contents.size(), contents.data(), true);
+    tables_.push_front({std::move(contents), std::move(memory)});
+    tables_.resize(std::min(tables_.size(), most_tables));
+  }
+  return tables_.front().memory.get();
+}
+
+Workspace::Prepared Workspace::prepare(const std::shared_ptr<Submission> &launch,
+                                       const LaunchPlan &plan) {
+  const QueueInfo &queue = launch->queue;
+  const auto previous = queue.in_order || is_idle() ? nullptr : user();
+  const api::Event after = previous ? previous->read_done.get() : nullptr;
+  if (reserve(state_, plan.state_bytes) || !last_end_ || *last_end_ != LaunchEnd::StateIsZero)
+    zero_state_bytes_ = 0;
+
+  Prepared prepared{table_for(plan), state_.memory.get()};
+  const auto zero = [&](api::Memory buffer, std::uint64_t bytes) {
+    if (auto done = backend_.fill(queue, Waits(&after, previous ? 1 : 0), buffer, 0, bytes, 0))
+      prepared.events.push_back(std::move(done));
+  };
+  if (zero_state_bytes_ < plan.state_bytes) {
+    zero(prepared.state, plan.state_bytes);
+    zero_state_bytes_ = plan.state_bytes;
+  }
+  for (std::size_t part = 0; part < plan.part_bytes.size(); ++part) {
+    reserve(shadow_.at(part), plan.part_bytes[part]);
+    prepared.shadow[part] = shadow_[part].memory.get();
+    zero(prepared.shadow[part], plan.part_bytes[part]);
+  }
+  if (!signal_) {
+    signal_ = backend_.create_signal(queue);
+    if (*signal_ && !queue.in_order)
+      prepared.events.push_back((*signal_)->mapped);
+  }
+  prepared.signal = *signal_;
+  last_launch_ = launch;
+  last_end_ = launch->end;
+  return prepared;
+}
+
+// Whether `later`, of the same queue, can be made to wait for `earlier` with no risk of deadlock.
+bool WorkspacePool::can_follow(const Submission &later, const Submission &earlier) const {
+  const auto awaited = [&](api::Event event) {
+    return std::ranges::count(later.prerequisites, event) > 0;
+  };
+  return !host_.any_open_user_event() || awaited(earlier.kernel_done.get()) ||
+         std::ranges::all_of(earlier.prerequisites, awaited);
+}
+
+std::unique_ptr<Workspace> WorkspacePool::take(const Submission &launch, api::Device device) {
+  // These outlive the lock, because the last reference to either calls the driver.
+  std::vector<std::shared_ptr<Submission>> users;
+  Workspaces surplus;
+  const auto by_device = workspaces_.lock();
+  Workspaces &all = (*by_device)[device];
+  auto idle = all.end();
+  auto followed = all.end();
+  std::size_t idle_count = 0;
+  std::size_t side_by_side = 0;
+  for (auto next = all.begin(); next != all.end();) {
+    const auto workspace = next++;
+    const auto user = users.emplace_back((*workspace)->user());
+    if ((*workspace)->is_idle()) {
+      if (++idle_count > most_idle_workspaces)
+        surplus.splice(surplus.end(), all, workspace);
+      else if (idle == all.end() || (*workspace)->bytes() > (*idle)->bytes())
+        idle = workspace;
+    } else if (user && user->queue.handle == launch.queue.handle) {
+      ++side_by_side;
+      if (launch.queue.in_order || can_follow(launch, *user))
+        followed = workspace;
+    }
+  }
+  const bool follows =
+      followed != all.end() &&
+      (launch.queue.in_order || (idle == all.end() && side_by_side >= most_side_by_side));
+  const auto chosen = follows ? followed : idle;
+  if (chosen == all.end())
+    return std::make_unique<Workspace>(backend_, launch.queue.context);
+  std::unique_ptr<Workspace> workspace = std::move(*chosen);
+  all.erase(chosen);
+  return workspace;
+}
+
+void WorkspacePool::give_back(std::unique_ptr<Workspace> workspace, api::Device device) {
+  (*workspaces_.lock())[device].push_front(std::move(workspace));
+}
+
+void WorkspacePool::clear() {
+  std::map<api::Device, Workspaces> dropped;
+  std::swap(dropped, *workspaces_.lock());
+}
+
+} // namespace kcheck

@@ -1,0 +1,75 @@
+// The hidden buffers of launches, kept for reuse because fresh memory is slow to touch.
+#pragma once
+
+#include "runtime/core/ordering/in_flight.h"
+#include "runtime/core/timing/signal.h"
+
+#include <list>
+
+namespace kcheck {
+
+// Serves one launch at a time. Throws DriverError, after which it must be dropped.
+class Workspace {
+public:
+  struct Prepared {
+    api::Memory table;
+    api::Memory state;
+    std::array<api::Memory, KC_SHADOW_PARTS> shadow{}; // Null where not needed.
+    std::shared_ptr<Signal> signal;
+    std::vector<Owned<api::Event>>
+        events; // That the kernel must wait for, in an out-of-order queue.
+  };
+
+  Workspace(Backend &backend, api::Context context) : backend_(backend), context_(context) {}
+
+  // Enqueues what makes the buffers ready for `launch`, after the launch that last used them.
+  Prepared prepare(const std::shared_ptr<Submission> &launch, const LaunchPlan &plan);
+
+  [[nodiscard]] bool is_idle() const { return !last_end_ || *last_end_ != LaunchEnd::NotYet; }
+  [[nodiscard]] std::shared_ptr<Submission> user() const { return last_launch_.lock(); }
+  [[nodiscard]] std::uint64_t bytes() const;
+
+private:
+  struct Buffer {
+    Owned<api::Memory> memory;
+    std::uint64_t capacity = 0;
+  };
+  struct Table {
+    std::string contents;
+    Owned<api::Memory> memory;
+  };
+
+  bool reserve(Buffer &buffer, std::uint64_t bytes) const;
+  api::Memory table_for(const LaunchPlan &plan);
+
+  Backend &backend_;
+  api::Context context_;
+  std::list<Table> tables_; // Never written again; the most recently used first.
+  std::optional<std::shared_ptr<Signal>> signal_; // It holds null where there can be none.
+  Buffer state_;
+  std::array<Buffer, KC_SHADOW_PARTS> shadow_;
+  std::uint64_t zero_state_bytes_ = 0; // As the last launch found them.
+  std::weak_ptr<Submission> last_launch_;
+  std::shared_ptr<std::atomic<LaunchEnd>> last_end_;
+};
+
+// A context's workspaces. Its programs own it, so it never keeps the context alive by itself.
+class WorkspacePool {
+public:
+  WorkspacePool(Backend &backend, const HostState &host) : backend_(backend), host_(host) {}
+
+  std::unique_ptr<Workspace> take(const Submission &launch, api::Device device);
+  void give_back(std::unique_ptr<Workspace> workspace, api::Device device);
+  void clear();
+
+private:
+  using Workspaces = std::list<std::unique_ptr<Workspace>>; // The most recently used first.
+
+  [[nodiscard]] bool can_follow(const Submission &later, const Submission &earlier) const;
+
+  Backend &backend_;
+  const HostState &host_;
+  Locked<std::map<api::Device, Workspaces>> workspaces_;
+};
+
+} // namespace kcheck

@@ -1,0 +1,144 @@
+#include "runtime/core/pipeline.h"
+
+#include "runtime/core/enqueue.h"
+#include "runtime/core/form.h"
+#include "runtime/core/launch_reports.h"
+#include "runtime/core/released_arguments.h"
+
+#include <algorithm>
+
+namespace kcheck {
+namespace {
+
+// Adds the instrumented kernel that can run, or else the reason why none can.
+Launch describe(const Session &session, Launch launch) {
+  const ApplicationKernel &kernel = launch.kernel;
+  const InstrumentedKernel *found = kernel.instrumented_on(launch.call.queue.device);
+  // A launch that the user left out still runs instrumented if no other form would do.
+  const bool is_needed =
+      launch.is_selected ||
+      (found != nullptr && (kernel.program.is_from_file || found->program->has_variables));
+  if (!is_needed || !launch.reason_unchecked.empty())
+    return launch;
+  if (found == nullptr)
+    launch.reason_unchecked = kernel.reason_unchecked;
+  else if (!found->handle)
+    launch.reason_unchecked = found->failure;
+  else if (!kernel.reasons_unchecked.empty())
+    launch.reason_unchecked = kernel.reasons_unchecked.begin()->second;
+  else
+    launch.instrumented = found;
+  launch.is_traced = launch.instrumented != nullptr && launch.is_selected &&
+                     std::ranges::any_of(session.observers, [&](const auto &each) {
+                       return each->needs_trace(launch);
+                     });
+  return launch;
+}
+
+// The kernel has been enqueued, so no failure here may make it run a second time.
+void run_afters(Session &session, std::vector<LaunchObserver::After> &afters, Enqueued &enqueued) {
+  for (; !afters.empty() && enqueued.status == api::success; afters.pop_back()) {
+    try {
+      afters.back()(enqueued);
+    } catch (const std::exception &error) {
+      session.reporter.record(Failed{{error.what()}});
+    }
+  }
+}
+
+// The whole way of a launch. It throws only if the kernel was not enqueued.
+api::Status run_pipeline(Session &session, const Launch &request) {
+  Launch launch = describe(session, request);
+  if (launch.instrumented != nullptr) {
+    const LaunchProof proof = prove(session, launch);
+    launch.form = choose_form(session, launch, proof);
+    if (ResultsCallback stopwatch = time_for_next_proof(session, launch, proof))
+      launch.on_results.push_back(std::move(stopwatch));
+  }
+  const InstrumentedKernel *running = launch.form.kernel;
+  if (running != nullptr && !launch.kernel.program.is_from_file)
+    launch.stack = HostStack::capture();
+
+  std::vector<LaunchObserver::After> afters;
+  for (const auto &observer : session.observers)
+    if (LaunchObserver::After after = observer->before(launch))
+      afters.push_back(std::move(after));
+
+  Enqueued enqueued;
+  if (running == nullptr) {
+    enqueued = enqueue_plain(session, launch);
+    if (enqueued.status == api::success)
+      report_plain(session, launch);
+  } else {
+    CheckPlan plan = plan_checks(session, launch);
+    const std::shared_ptr<CheckedLaunch> checked =
+        enqueue_checked(session, launch, std::move(plan));
+    report_start(session, *checked);
+    when_read(session, checked, !launch.on_results.empty(),
+              [&session, callbacks = launch.on_results](const CheckedLaunch &ended) {
+                LaunchResults results = decode(ended);
+                for (const auto &observer : session.observers)
+                  observer->on_results(ended, results);
+                for (const ResultsCallback &callback : callbacks)
+                  callback(ended, results);
+                report_results(session, ended, std::move(results));
+              });
+    if (running->is_quick && !launch.is_traced)
+      running->program->tuning->observe(session.backend, running->index(),
+                                        checked->kernel_done.get());
+    enqueued = {.checked = checked, .done = checked->kernel_done};
+  }
+  run_afters(session, afters, enqueued);
+  return enqueued.status;
+}
+
+api::Status run_checked_or_not(Session &session, Launch request) {
+  try {
+    return run_pipeline(session, request);
+  } catch (const DriverError &error) {
+    if (request.kernel.program.is_from_file) // It has no original to fall back on.
+      return error.status;
+    request.reason_unchecked = error.what();
+  } catch (const std::exception &error) {
+    request.reason_unchecked = error.what();
+  }
+  return run_pipeline(session, request);
+}
+
+api::Status run_if_safe(Session &session, const Launch &request) {
+  const std::lock_guard lock(request.kernel.mutex);
+  ReleasedArguments released(request.kernel);
+  if (released.any_is_gone || (request.is_selected && !released.findings.empty()))
+    request.unlocked([&] {
+      session.reporter.record({.findings = std::move(released.findings)}, request.number,
+                              HostStack::capture());
+      for (const auto &observer : session.observers)
+        observer->on_caught_up();
+    });
+  if (!released.any_is_gone)
+    return run_checked_or_not(session, request);
+  request.kernel.set_arguments_written();
+  const api::Status status = session.backend.skip(request.call);
+  if (status == api::success)
+    session.reporter.record(Launches{});
+  return status;
+}
+
+} // namespace
+
+api::Status launch_kernel(Session &session, const LaunchCall &call, ApplicationKernel &kernel) {
+  const std::uint64_t number = session.launches.next();
+  const std::uint64_t ordinal =
+      kernel.is_selected ? session.launches_of_selected_kernels.next() : 0;
+  const api::Status status =
+      run_if_safe(session, {call, kernel, number,
+                            kernel.is_selected && session.settings.selects_launch(ordinal)});
+  if (status != api::success) {
+    session.launches.give_back(number);
+    if (kernel.is_selected)
+      session.launches_of_selected_kernels.give_back(ordinal);
+  }
+  return status;
+}
+
+} // namespace kcheck

@@ -1,0 +1,126 @@
+#include "runtime/core/programs/kernel.h"
+
+#include "runtime/common/model/plain_copy.h"
+
+#include <algorithm>
+
+namespace kcheck {
+
+void ApplicationKernel::add_instrumented(api::Device device,
+                                         const std::shared_ptr<InstrumentedProgram> &from) {
+  instrumented.push_back({.device = device, .program = from, .failure = from->failure});
+  if (!from->handle)
+    return;
+  InstrumentedKernel &added = instrumented.back();
+  const Kernel *kernel = added.manifest().find_kernel(name);
+  kernel = kernel != nullptr ? kernel : added.manifest().find_kernel(name_in_source);
+  Owned<api::Kernel> handle = backend.create_kernel(from->handle.get(), name);
+  if (!handle || kernel == nullptr ||
+      arguments.size() !=
+          kernel->parameters.size() + (program.is_from_file ? hidden_arguments(*kernel) : 0)) {
+    added.failure = "the driver and Clang disagree about the kernel's signature";
+    return;
+  }
+  added.kernel = kernel;
+  added.handle = std::move(handle);
+  added.is_quick = from->tuning != nullptr;
+}
+
+const InstrumentedKernel *ApplicationKernel::instrumented_on(api::Device device) const {
+  if (device == nullptr)
+    return instrumented.empty() ? nullptr : &instrumented.front();
+  for (; device != nullptr; device = backend.parent_of(device))
+    if (const auto found = std::ranges::find(instrumented, device, &InstrumentedKernel::device);
+        found != instrumented.end())
+      return &*found;
+  return nullptr;
+}
+
+const InstrumentedKernel *ApplicationKernel::described() const {
+  const auto found = std::ranges::find_if(instrumented, &InstrumentedKernel::kernel);
+  return found == instrumented.end() ? nullptr : &*found;
+}
+
+void ApplicationKernel::set_argument(unsigned index, const std::optional<ArgumentMemory> &memory,
+                                     KernelSetting set,
+                                     std::shared_ptr<const ObjectArgument> object) {
+  const std::lock_guard lock(mutex);
+  if (index < objects.size())
+    objects[index].swap(object); // The old one lasts until no form of the kernel has it.
+  reasons_unchecked.erase(index);
+  if (const InstrumentedKernel *any = described(); any != nullptr && any->program->exhaustions)
+    for (const Binding &binding : any->kernel->bindings)
+      any->program->exhaustions->at(binding.object) = 0;
+  if (!memory)
+    reasons_unchecked[index] = "an argument points into memory whose extent kcheck does not know";
+  else if (index < arguments.size())
+    arguments[index] = *memory;
+  for (const InstrumentedKernel &each : instrumented)
+    if (each.handle && set(each.handle.get()) != api::success)
+      reasons_unchecked[index] = "the driver refused an argument for the checked kernel";
+  argument_settings[index] = std::move(set);
+}
+
+void ApplicationKernel::set_other(unsigned which, KernelSetting set) {
+  const std::lock_guard lock(mutex);
+  reaches_shared_memory = true;
+  for (const InstrumentedKernel &each : instrumented)
+    if (each.handle)
+      set(each.handle.get());
+  other_settings[which] = std::move(set);
+}
+
+bool ApplicationKernel::repeat_settings(api::Kernel other) const {
+  const auto repeat = [&](const auto &entry) { return entry.second(other) == api::success; };
+  return std::ranges::all_of(argument_settings, repeat) &&
+         std::ranges::all_of(other_settings, repeat);
+}
+
+void ApplicationKernel::set_arguments_written() const {
+  for (const auto &object : objects)
+    if (object && object->buffer().shadow)
+      object->buffer().shadow->set_all_written();
+}
+
+void ApplicationKernel::tune(const InstrumentedKernel &quick, std::uint64_t work_items) {
+  const api::Program tuned_program =
+      quick.is_quick ? quick.program->tuning->program_for(quick.index(), work_items) : nullptr;
+  if (tuned_program == nullptr)
+    return;
+  InstrumentedKernel &changed = instrumented.at(&quick - instrumented.data());
+  changed.is_quick = false;
+  Owned<api::Kernel> tuned = backend.create_kernel(tuned_program, name);
+  if (can_replace(quick, tuned.get()))
+    changed.handle = std::move(tuned);
+}
+
+const InstrumentedKernel *
+ApplicationKernel::variant_of(const InstrumentedKernel &full,
+                              const std::shared_ptr<InstrumentedProgram> &variant) {
+  InstrumentedKernel &form = variants_[variant.get()];
+  if (!form.program)
+    form = {.device = full.device,
+            .program = variant,
+            .handle = backend.create_kernel(variant->handle.get(), name),
+            .kernel = &variant->rewrite.manifest.kernels.at(0)};
+  return can_replace(full, form.handle.get()) ? &form : nullptr;
+}
+
+api::Kernel ApplicationKernel::without_checks(api::Kernel original, api::Device device) {
+  const InstrumentedKernel *full = instrumented_on(device);
+  if (full == nullptr || !full->program->handle || !full->program->has_variables)
+    return original;
+  Owned<api::Kernel> &copy = plain_copies_[full->program.get()];
+  if (!copy)
+    copy = backend.create_kernel(full->program->handle.get(), plain_copy_name(name_in_source));
+  return copy && repeat_settings(copy.get()) ? copy.get() : original;
+}
+
+bool ApplicationKernel::can_replace(const InstrumentedKernel &present, api::Kernel other) const {
+  return other != nullptr &&
+         backend.largest_group(other, present.device) >=
+             backend.largest_group(present.handle.get(), present.device) &&
+         repeat_settings(other);
+}
+
+} // namespace kcheck

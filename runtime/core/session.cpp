@@ -1,0 +1,56 @@
+#include "runtime/core/session.h"
+
+#include "runtime/common/os/interrupt.h"
+
+namespace kcheck {
+
+Session::Session(Settings settings, TestControls controls, Backend &backend,
+                 Reporter::Listener listener)
+    : settings(std::move(settings)), test_controls(controls), backend(backend),
+      reporter(this->settings, std::move(listener)) {}
+
+void Session::announce(const std::shared_ptr<InstrumentedProgram> &program) {
+  for (const auto &observer : observers) {
+    try {
+      observer->on_program(program);
+    } catch (const std::exception &error) {
+      reporter.record(Failed{{error.what()}});
+    }
+  }
+}
+
+void Session::catch_up() {
+  if (HostState::is_inside_callback)
+    return;
+  in_flight.settle();
+  allocations.drop_released();
+  for (const auto &observer : observers)
+    observer->on_caught_up();
+  await_held_interrupt();
+}
+
+void Session::await(api::Event event) {
+  backend.wait(event);
+  catch_up();
+}
+
+std::shared_ptr<WorkspacePool> Session::workspaces_of(api::Context context) {
+  const auto pools = workspaces_.lock();
+  std::erase_if(*pools, [](const auto &entry) { return entry.second.expired(); });
+  auto pool = (*pools)[context].lock();
+  if (!pool)
+    (*pools)[context] = pool = std::make_shared<WorkspacePool>(backend, host);
+  return pool;
+}
+
+void Session::after_fork() {
+  watchdog.release()->orphan();
+  watchdog = std::make_unique<Watchdog>();
+}
+
+void Session::close() {
+  in_flight.abandon();
+  reporter.close();
+}
+
+} // namespace kcheck

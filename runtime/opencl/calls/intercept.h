@@ -1,0 +1,48 @@
+// Each file in this folder enters the calls that it intercepts into the layer's table.
+#pragma once
+
+#include "runtime/opencl/layer.h"
+
+namespace kcheck {
+
+void intercept_builds(cl_icd_dispatch &calls);
+void intercept_devices(cl_icd_dispatch &calls);
+void intercept_events(cl_icd_dispatch &calls);
+void intercept_extensions(cl_icd_dispatch &calls);
+void intercept_file_host(cl_icd_dispatch &calls);
+void intercept_kernels(cl_icd_dispatch &calls);
+void intercept_launches(cl_icd_dispatch &calls);
+void intercept_linked_copies(cl_icd_dispatch &calls);
+void intercept_memory(cl_icd_dispatch &calls);
+void intercept_memory_objects(cl_icd_dispatch &calls);
+void intercept_programs(cl_icd_dispatch &calls);
+void intercept_queues(cl_icd_dispatch &calls);
+void intercept_transfers(cl_icd_dispatch &calls);
+// These two come last, since they wrap calls that the others have entered.
+void intercept_stored_sources(cl_icd_dispatch &calls);
+void intercept_waits(cl_icd_dispatch &calls);
+
+inline bool is_well_formed(cl_uint count, const void *list) {
+  return (count == 0) == (list == nullptr);
+}
+
+// What a call returns, and an event shows, once the context is lost.
+inline constexpr cl_int context_lost = CL_OUT_OF_RESOURCES;
+
+// These two make no OpenCL call unless some context has been lost.
+inline bool is_lost(cl_command_queue queue) {
+  const LostContexts &lost = session().lost_contexts;
+  return lost.any() && lost.contains(opaque(query<cl_context>(driver.clGetCommandQueueInfo, queue,
+                                                              CL_QUEUE_CONTEXT)));
+}
+
+// False for a user event, whose status is the application's own.
+inline bool is_lost(cl_event event) {
+  const LostContexts &lost = session().lost_contexts;
+  return lost.any() &&
+         lost.contains(opaque(query<cl_context>(driver.clGetEventInfo, event, CL_EVENT_CONTEXT))) &&
+         query<cl_command_type>(driver.clGetEventInfo, event, CL_EVENT_COMMAND_TYPE) !=
+             CL_COMMAND_USER;
+}
+
+} // namespace kcheck
