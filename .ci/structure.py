@@ -29,15 +29,17 @@ MAY_INCLUDE = {
     "passes": STAGES | {"passes"},
     "tool": CORE | {"runtime/observers", "runtime/opencl", "tool"},
 }
+# Each stage of the rewriter may include only those before it.
+REWRITER_STAGES = ["frontend", "emit", "model", "analysis", "instrument", "checks"]
 API_FREE = (CORE | {"runtime/observers"}) - {"runtime/device"}
 OS_SEAM = ("runtime/common/os/", "runtime/opencl/linked/kcheck.h")
 QUIRKS = "runtime/opencl/quirks/"
 
 CLANG_HEADER = re.compile(r"(clang|llvm)(-c)?/.*")
 API_HEADER = re.compile(r"(CL|OpenCL)/.*|cuda.*|nvrtc\.h")
-# The C++ standard headers, and libraries that build on any operating system.
+# The C++ standard headers, generated tables, and libraries that build on any operating system.
 PORTABLE_HEADER = re.compile(
-    r"[a-z_]+|(fmt|nlohmann|yaml-cpp)/.*|(stddef|stdint|getopt|histedit|xxhash|zlib)\.h"
+    r"[a-z_]+(\.inc)?|(fmt|nlohmann|yaml-cpp)/.*|(stddef|stdint|getopt|histedit|xxhash|zlib)\.h"
 )
 API_NAME = re.compile(r"\b(_?cl_|CL_|cl[A-Z]|CU[a-z_]|CUDA_|cu(da)?[A-Z])\w*")
 VENDOR = re.compile(
@@ -92,6 +94,12 @@ def layer_of(path: str) -> str:
     return "/".join(parts[:2]) if parts[0] == "runtime" else parts[0]
 
 
+def stage_of(path: str) -> int:
+    """The stage's place in the order. What is in no stage of the rewriter comes after them all."""
+    stages = [path.startswith(f"passes/opencl/{stage}/") for stage in REWRITER_STAGES]
+    return [*stages, True].index(True)
+
+
 def layering(source: Source) -> Iterator[Breach]:
     layer = layer_of(source.path)
     if layer not in MAY_INCLUDE:
@@ -100,6 +108,8 @@ def layering(source: Source) -> Iterator[Breach]:
     for line, header in source.own_headers:
         if layer_of(header) not in MAY_INCLUDE[layer]:
             yield (source.path, line), f"{layer} may not include {header} [layer]"
+        elif layer_of(header) == "passes" and stage_of(header) > stage_of(source.path):
+            yield (source.path, line), f"{header} is in a later stage of the rewriter [layer]"
 
 
 def libraries(source: Source) -> Iterator[Breach]:

@@ -1,24 +1,23 @@
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 find_library(KCHECK_CLANG_LIBRARY clang-cpp REQUIRED HINTS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH)
 
-# The device library travels inside the rewriter, in the order that it is printed.
-set(library_entries "")
-foreach(name records.h trace.h core.cl fault_map.h fault_map.cl bytes.cl trace.cl
-             directory.cl bounds.cl pool.cl race_clocks.cl
-             race_sub_groups.cl races.cl race_small_cells.cl race_lookup.cl race_bytes.cl copies.cl
-             uninit.cl loops.cl barriers.cl arithmetic.cl printf.cl watch.cl)
-  set(path ${PROJECT_SOURCE_DIR}/runtime/device/${name})
+# The device library travels inside the rewriter.
+file(GLOB device_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/device/*.cl
+     ${PROJECT_SOURCE_DIR}/runtime/device/*.h)
+set(entries "")
+foreach(path IN LISTS device_files)
+  cmake_path(GET path FILENAME name)
   file(READ ${path} text)
-  string(APPEND library_entries "\n{\"${name}\", R\"opencl(${text})opencl\"},")
+  string(APPEND entries "{\"${name}\", R\"opencl(${text})opencl\"},\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
 endforeach()
-configure_file(opencl/emit/device_library.cpp.in device_library.cpp @ONLY)
+file(CONFIGURE OUTPUT device_files.inc CONTENT "@entries@" @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(kcheck-rewrite ${sources} ${CMAKE_CURRENT_BINARY_DIR}/device_library.cpp)
+add_executable(kcheck-rewrite ${sources})
 set_target_properties(kcheck-rewrite PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/kcheck)
-target_include_directories(kcheck-rewrite SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_include_directories(kcheck-rewrite SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(kcheck-rewrite PRIVATE
   KCHECK_CLANG_HEADERS="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include")
 # Clang's own parse is most of a rewrite, so this code is worth more quickly built than tuned.

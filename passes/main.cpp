@@ -47,7 +47,7 @@ void refuse_once_memory_runs_out() {
   std::_Exit(2);
 }
 
-[[noreturn]] void watch_resources() {
+[[noreturn]] void enforce_resource_limits() {
   for (;;) {
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
     if (std::clock() / CLOCKS_PER_SEC >= most_seconds)
@@ -70,5 +70,5 @@ int main() {
   // Generated kernels have expressions thousands of operators deep.
   constexpr std::optional<unsigned> stack_bytes = 512U << 20;
   llvm::thread(stack_bytes, [] { serve(); }).detach();
-  watch_resources();
+  enforce_resource_limits();
 }

@@ -5,14 +5,14 @@
 #include "passes/opencl/analysis/launch_dependence.h"
 #include "passes/opencl/analysis/structure.h"
 #include "passes/opencl/checks/checks.h"
-#include "passes/opencl/emit/device_library.h"
 #include "passes/opencl/emit/printer.h"
 #include "passes/opencl/frontend/unsupported.h"
 #include "passes/opencl/frontend/watch_placement.h"
+#include "passes/opencl/instrument/forms.h"
 #include "passes/opencl/instrument/lower/lower.h"
 #include "passes/opencl/instrument/provenance.h"
-#include "passes/opencl/instrument/variant.h"
-#include "runtime/device/records.h"
+#include "passes/opencl/instrument/trace/trace.h"
+#include "passes/opencl/instrument/watches.h"
 
 namespace kcheck::passes {
 namespace {
@@ -41,9 +41,34 @@ void reserve_generated_names(Unit &unit) {
   unit.tokens.rename_reserved(kernels);
 }
 
+// Leaves the program one entry, and tells the checks what they can do without.
+void leave_out_proven(Program &program, const Proven &proven) {
+  std::erase_if(program.entries,
+                [&](const Entry &entry) { return entry.description.name != proven.kernel; });
+  std::size_t number = 0;
+  for (const Function &function : program.functions)
+    for (const Site &site : function.sites)
+      if (proven.sites.at(number++))
+        program.proven_sites.insert(&site);
+  // The checks add objects of their own later, of which these know nothing.
+  for (unsigned object = 0; object < program.objects.size(); ++object) {
+    if (proven.unshared.at(object))
+      program.unshared_objects.insert(object);
+    if (proven.written.at(object)) {
+      program.written_objects.insert(object);
+      program.unset.erase(program.objects[object].declaration);
+    }
+  }
+  program.checks.races &= llvm::is_contained(proven.unshared, false);
+  program.checks.uninit &= llvm::is_contained(proven.written, false);
+  program.checks.barriers &= !proven.keeps_together;
+  if (!program.checks.uninit)
+    program.unset.clear();
+}
+
 void map_faults(Program &program) {
-  program.library_options += "#define KC_MAPS_FAULTS\n";
-  program.library.insert({"fault_map.h", "fault_map.cl"});
+  program.library.define("KC_MAPS_FAULTS");
+  program.library.files.insert("fault_map.cl");
   for (Entry &entry : program.entries) {
     entry.description.maps_faults = true;
     entry.setup.emplace(entry.setup.begin(), "kc_find_map_cell(kc);");
@@ -59,21 +84,15 @@ AccessIr instrument(Program &program, const std::optional<Proven> &proven) {
   if (proven)
     leave_out_proven(program, *proven);
 
-  track_origins(program, escapes);
-  if (program.checks.bounds)
-    check_bounds(program);
-  if (program.checks.uninit)
-    check_uninit(program);
-  if (program.checks.races)
-    check_races(program);
+  track_provenance(program, escapes);
+#define CHECK(name, ...)                                                                           \
+  if (program.checks.name) {                                                                       \
+    program.library.files.insert(#name ".cl");                                                     \
+    check_##name(program);                                                                         \
+  }
+#include "runtime/common/checks.def"
   if (program.checks.races || program.checks.barriers)
     check_copies(program);
-  if (program.checks.loops)
-    check_loops(program);
-  if (program.checks.barriers)
-    check_barriers(program);
-  if (program.checks.arithmetic)
-    check_arithmetic(program);
   check_printf(program);
   add_watches(program);
   if (program.insight.purpose != Purpose::Check)
@@ -96,17 +115,13 @@ AccessIr instrument(Program &program, const std::optional<Proven> &proven) {
   return proven ? AccessIr() : std::move(access_ir);
 }
 
-std::string print(const Program &program, const Source &source) {
-  std::string text = "// Rewritten by kcheck. It runs only under kcheck's runtime, which passes "
-                     "more arguments.\n" +
-                     source.unit.assumptions.guards() + program.library_options +
-                     kc_record_kinds_source;
-  if (program.library.contains("bytes.cl") && source.ast.getLangOpts().OpenCLGenericAddressSpace)
-    text += "#define KC_HAS_GENERIC_SPACE\n";
-  for (const LibraryFile &file : device_library())
-    if (program.library.contains(std::string(file.name)))
-      text += fmt::format("\n#line 1 \"kcheck/{}\"\n{}", file.name, file.text);
-  return text + "\n" + print_unit(source.tokens, source.ast.getSourceManager(), source.edits);
+std::string print(DeviceLibrary library, const Source &source) {
+  if (source.ast.getLangOpts().OpenCLGenericAddressSpace)
+    library.define("KC_HAS_GENERIC_SPACE");
+  return "// Rewritten by kcheck. It runs only under kcheck's runtime, which passes more "
+         "arguments.\n" +
+         source.unit.assumptions.guards() + library.print() +
+         print_unit(source.edits, source.ast.getSourceManager());
 }
 
 Manifest finish_manifest(Program &program) {
@@ -138,18 +153,14 @@ void rewrite(const RewriteRequest &request, RewriteResult &result) {
   program.checks = request.checks;
   program.insight = request.insight;
   program.manifest.watches = std::move(watches);
-  program.quirks = request.quirks;
-  program.is_forced_large = llvm::any_of(request.units, [](const SourceUnit &unit) {
-    return llvm::is_contained(unit.options, "-DKCHECK_TEST_LARGE");
-  });
-  program.library = {"records.h", "core.cl"};
+  read_form_choices(program, request);
   for (const std::unique_ptr<Unit> &unit : units) {
     reserve_generated_names(*unit);
     program.sources.emplace_back(*unit, program.manifest.sources);
   }
   result.access_ir = instrument(program, request.proven);
   for (const Source &source : program.sources)
-    result.checked_sources.push_back(print(program, source));
+    result.checked_sources.push_back(print(program.library, source));
   result.manifest = finish_manifest(program);
 }
 

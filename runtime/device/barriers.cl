@@ -9,32 +9,32 @@
 KC_INLINE void kc_start_barrier_votes(kc_context kc) {
   kc->group_words = kc_words_of_group(kc);
   kc->local_id = kc_local_id();
-  kc->absent = kc->votes = 0;
+  kc->inactive = kc->votes = 0;
 }
 
-KC_INLINE void kc_part(kc_context kc, uint until, uint parting) {
-  kc->absent = until;
+KC_INLINE void kc_deactivate(kc_context kc, uint until, uint parting) {
+  kc->inactive = until;
   kc->parting = parting + 1;
 }
 
-KC_INLINE void kc_resume(kc_context kc, uint point) {
-  kc->absent = kc->absent == point ? 0 : kc->absent;
+KC_INLINE void kc_reactivate(kc_context kc, uint point) {
+  kc->inactive = kc->inactive == point ? 0 : kc->inactive;
 }
 
 KC_INLINE kc_words kc_ballot(kc_context kc) { return kc->group_words + (kc->votes & 1); }
 
 KC_NOINLINE void kc_arrive(kc_context kc) {
   kc->votes++;
-  kc_ballot(kc)[kc->absent ? KC_GROUP_INACTIVE : KC_GROUP_ACTIVE] = kc->votes;
-  if (!kc->absent)
+  kc_ballot(kc)[kc->inactive ? KC_GROUP_INACTIVE : KC_GROUP_ACTIVE] = kc->votes;
+  if (!kc->inactive)
     kc_ballot(kc)[KC_GROUP_BROADCAST] = kc->local_id;
 }
 
 // An inactive work-item is reported only at the first barrier that it misses.
-KC_NOINLINE bool kc_anyone_came(kc_context kc, uint site) {
+KC_NOINLINE bool kc_any_active(kc_context kc, uint site) {
   if (kc_ballot(kc)[KC_GROUP_ACTIVE] != kc->votes)
     return false;
-  if (kc->absent && kc->parting) {
+  if (kc->inactive && kc->parting) {
     kc_report(kc, site, KC_MISSED_BARRIER, kc->parting - 1, kc_ballot(kc)[KC_GROUP_BROADCAST], 0, 0,
               0);
     kc->parting = 0;
@@ -42,13 +42,13 @@ KC_NOINLINE bool kc_anyone_came(kc_context kc, uint site) {
   return true;
 }
 
-KC_INLINE void kc_take_attendance(kc_context kc, uint site) {
+KC_INLINE void kc_count_active(kc_context kc, uint site) {
   kc_arrive(kc);
   kc_converge();
-  kc->all_came = kc_anyone_came(kc, site) & (kc_ballot(kc)[KC_GROUP_INACTIVE] != kc->votes);
+  kc->all_active = kc_any_active(kc, site) & (kc_ballot(kc)[KC_GROUP_INACTIVE] != kc->votes);
 }
 
-KC_INLINE bool kc_anyone_stays(kc_context kc) {
+KC_INLINE bool kc_vote_any_active(kc_context kc) {
   kc_arrive(kc);
   kc_converge();
   return kc_ballot(kc)[KC_GROUP_ACTIVE] == kc->votes;

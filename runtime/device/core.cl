@@ -1,4 +1,8 @@
 // What every check shares: one work-item's context, objects, and the table of records.
+#include "records.h"
+#ifdef KC_TRACES
+#include "trace.h"
+#endif
 
 #if __OPENCL_C_VERSION__ >= 120
 #define KC_STATIC static
@@ -74,8 +78,8 @@ typedef struct {
   kc_words group_words;
 
   // Barriers.
-  uint absent; // While the work-item is inactive, the point at which it resumes; else 0.
-  uint parting, votes, local_id, all_came;
+  uint inactive; // The point at which the work-item becomes active again, or 0 if it is.
+  uint parting, votes, local_id, all_active;
 
   bool writes_unseen; // The kernel has writes that are not tracked, so no read is reported.
 

@@ -1,4 +1,5 @@
 // Tells kc_write_record, which may not ask for ids, which bit of a map is this work-item's.
+#include "fault_map.h"
 
 KC_INLINE uint kc_cell_along(uint dimension, int shift) {
   return (uint)((get_global_id(dimension) - get_global_offset(dimension)) >> shift);

@@ -1,5 +1,7 @@
 // The writes of `__builtin_memcpy` and its kin. Each byte is checked by itself with the value that
 // it gets: the source's, or `fill` where the source is null.
+#include "bytes.cl"
+#include "race_lookup.cl"
 
 #define KC_DEFINE_CHECK_RACE_BYTES(name, space)                                                    \
   KC_INLINE void name(kc_context kc, uint site, kc_object object, ulong address, ulong bytes,      \

@@ -1,4 +1,8 @@
 // The race check's entry points, which lead from an address to its shadow cells in races.cl.
+#include "races.cl"
+#ifdef KC_SMALL_CELLS
+#include "race_small_cells.cl"
+#endif
 
 KC_INLINE void kc_take_shadow_parts(kc_context kc, __global void *second, __global void *third,
                                     __global void *fourth) {

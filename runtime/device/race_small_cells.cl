@@ -7,7 +7,6 @@
 // The first slot keeps the first write, or until then a second work-item's read. The second slot
 // keeps the access most likely to conflict: another item's write, else its read. As in races.cl,
 // an access records itself before it reads the slots.
-#define KC_SMALL_CELLS
 
 enum { KC_FIRST_SLOT, KC_SECOND_SLOT, KC_FIRST_VALUE };
 // Access kinds. A write is KC_IS_WRITING until its value is in the cell.

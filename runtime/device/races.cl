@@ -9,6 +9,11 @@
 // A recorded access is an actor (see race_clocks.cl), then a note:
 //   mixed:2 | actor's hash:8 | barriers:4 | site + 1:18
 // The note is stored a moment after the actor, and the hash tells whether it has arrived.
+#include "pool.cl"
+#include "race_clocks.cl"
+#if KC_SUB_GROUPS
+#include "race_sub_groups.cl"
+#endif
 
 #ifndef KC_HAS_LOADS
 #define KC_HAS_LOADS 0

@@ -3,6 +3,7 @@
 // A work-item takes room for its events a chunk at a time. Half of the chunks are shared out
 // evenly, so that one that runs first cannot leave the others with none. With
 // KC_EVEN_SHARES it takes an even share of them all at its start, and never more.
+#include "bytes.cl"
 
 // In a large kernel, a branch at every step takes a driver too long to build.
 #ifdef KC_MANY_POINTS
@@ -147,8 +148,8 @@ KC_INLINE void kc_trace_access(kc_context kc, uint site, kc_object object, ulong
 }
 
 // A replay orders work-items by the barriers that they have passed, even while they were inactive.
-KC_NOINLINE void kc_trace_absence(kc_context kc, uint head) {
-  if (kc->absent)
+KC_NOINLINE void kc_trace_inactive(kc_context kc, uint head) {
+  if (kc->inactive)
     kc_trace(kc, head, 0, 0, 0);
 }
 

@@ -1,5 +1,7 @@
 // Watch expressions. Each is stored as a print: see records.h. One that faulted is a single word,
 // with a bit for each kind of record that it would have caused, and bit 0 for its condition.
+#include "bytes.cl"
+#include "printf.cl"
 
 enum {
   KC_SPOILS_WATCH = 1 << KC_OUT_OF_BOUNDS | 1 << KC_BAD_SUBSCRIPT | 1 << KC_OUTSIDE_IMAGE |

@@ -21,9 +21,11 @@ FORMS = {
     "quick": {"KCHECK_NO_PROOFS": "1", "KCHECK_TEST_HEAVY": "0"},
     "tuned": {"KCHECK_NO_PROOFS": "1", "KCHECK_TEST_HEAVY": "1"},
     "large": {"KCHECK_NO_PROOFS": "1", "KCHECK_TEST_HEAVY": "1"},
+    "general": {"KCHECK_NO_PROOFS": "1", "KCHECK_TEST_HEAVY": "1"},
     "proven": {"KCHECK_TEST_HEAVY": "1"},
 }
-LARGE = "// kcheck-options: -DKCHECK_TEST_LARGE\n"
+# See passes/opencl/instrument/forms.h.
+FORCED = {"large": ["LARGE"], "general": ["SMALL_CELLS=0", "SHORTCUT=0", "INIT_SCAN", "LOOP_GUARD"]}
 BATCH_HOST = HOST.with_name("batch_host.py")
 BATCH = 48
 
@@ -37,7 +39,8 @@ class Cell:
         return f"{self.route}-{self.form}"
 
     def text(self, source: str) -> str:
-        return source + (LARGE if self.form == "large" else "")
+        options = " ".join(f"-DKCHECK_TEST_{name}" for name in FORCED.get(self.form, []))
+        return source + (f"// kcheck-options: {options}\n" if options else "")
 
     def run(self, kcheck: Kcheck, source: str, runtime_only: Path) -> Outcome:
         kcheck.environment |= FORMS[self.form]

@@ -1,7 +1,7 @@
 """Each cell of the matrix runs the form that it is named for."""
 
 import pytest
-from matrix import CELLS, LARGE
+from matrix import CELLS, Cell
 
 SOURCE = """\
 // kcheck-launch: copy global=4 out=[4] in=[4]:iota
@@ -31,7 +31,8 @@ def test_form(kcheck, cell, runtime_only):
 
 def test_the_large_form_moves_checks_out_of_line(kcheck):
     usual, large = (
-        kcheck("instrument", kcheck.write(SOURCE + more), "-o", "-").stdout for more in ("", LARGE)
+        kcheck("instrument", kcheck.write(Cell("file", form).text(SOURCE)), "-o", "-").stdout
+        for form in ("tuned", "large")
     )
     assert "#define KC_MANY_SITES" in large
     assert "#define KC_MANY_SITES" not in usual

@@ -88,6 +88,7 @@ inline uint atomic_max(volatile uint *word, uint value) {
 
 #define __OPENCL_C_VERSION__ 200
 #define KC_HAS_LOADS 1
+#define KC_SMALL_CELLS 1
 #define __global
 #define __local
 #define __private
@@ -95,10 +96,6 @@ inline uint atomic_max(volatile uint *word, uint value) {
 // clang-format off
 namespace plain {
 #include "runtime/device/core.cl"
-#include "runtime/device/pool.cl"
-#include "runtime/device/race_clocks.cl"
-#include "runtime/device/races.cl"
-#include "runtime/device/race_small_cells.cl"
 #include "runtime/device/race_lookup.cl"
 } // namespace plain
 
@@ -106,11 +103,6 @@ namespace plain {
 #define KC_SUB_GROUPS 1
 namespace with_sub_groups {
 #include "runtime/device/core.cl"
-#include "runtime/device/pool.cl"
-#include "runtime/device/race_clocks.cl"
-#include "runtime/device/race_sub_groups.cl"
-#include "runtime/device/races.cl"
-#include "runtime/device/race_small_cells.cl"
 #include "runtime/device/race_lookup.cl"
 } // namespace with_sub_groups
 // clang-format on

@@ -5,7 +5,7 @@
 // Ids of groups, arguments and buffers that nothing writes are the same for a whole group.
 // CHECK-LABEL: void kc_body_together(
 // CHECK-NOT: kc_arrive
-// CHECK-NOT: kc->absent
+// CHECK-NOT: kc->inactive
 kernel void together(global const int *turns, global int *out, int n) {
   if (get_group_id(0) >= n)
     return;
@@ -21,7 +21,7 @@ kernel void together(global const int *turns, global int *out, int n) {
 
 // CHECK-LABEL: int wait(
 int wait(int v) {
-  // CHECK: kc_arrive(kc), barrier({{.*}}kc_anyone_came
+  // CHECK: kc_arrive(kc), barrier({{.*}}kc_any_active
   barrier(CLK_LOCAL_MEM_FENCE);
   // CHECK: kc_result = (v)
   return v;
@@ -32,10 +32,10 @@ kernel void apart(global int *out, int n) {
   // CHECK-NOT: kc_arrive
   // CHECK: barrier(CLK_GLOBAL_MEM_FENCE);
   barrier(CLK_GLOBAL_MEM_FENCE);
-  // CHECK: kc_part(kc, [[END:[0-9]+]], {{[0-9]+}}); goto kc_next
+  // CHECK: kc_deactivate(kc, [[END:[0-9]+]], {{[0-9]+}}); goto kc_next
   if (get_global_id(0) >= n)
     return;
   // CHECK: kc_hoisted{{[0-9]+}} ={{.*}}wait(kc_argument
   *out = 1 + wait(n);
-  // CHECK: kc_resume(kc, [[END]]);
+  // CHECK: kc_reactivate(kc, [[END]]);
 }

@@ -33,19 +33,6 @@ bool discards(const clang::Stmt &parent, const clang::Stmt &child, bool parent_i
   return isa<clang::CompoundStmt, clang::LabelStmt, clang::SwitchCase>(parent);
 }
 
-// Clang marks nearly every read with a conversion; the operand of `as_float` is an exception.
-bool reads_without_conversion(const clang::Stmt &parent, const clang::Stmt &child) {
-  const auto *operand = dyn_cast<clang::Expr>(&child);
-  if (operand == nullptr || !operand->isLValue() || operand->getType()->isArrayType() ||
-      operand->getType()->isIncompleteType())
-    return false;
-  if (const auto *binary = dyn_cast<clang::BinaryOperator>(&parent))
-    return !binary->isAssignmentOp() || operand == binary->getRHS();
-  return !isa<clang::CastExpr, clang::ParenExpr, clang::MemberExpr, clang::ArraySubscriptExpr,
-              clang::ExtVectorElementExpr, clang::UnaryOperator, clang::GenericSelectionExpr,
-              clang::ChooseExpr, clang::AsmStmt>(parent);
-}
-
 bool may_divide_by_zero(const clang::BinaryOperator &binary, const clang::ASTContext &ast) {
   constexpr std::array divisions{clang::BO_Div, clang::BO_Rem, clang::BO_DivAssign,
                                  clang::BO_RemAssign};
@@ -79,18 +66,15 @@ public:
     if (const auto watch =
             isa<clang::IfStmt>(node) ? source_.unit.watch_at(node->getBeginLoc()) : std::nullopt) {
       walk_watch(*cast<clang::IfStmt>(node), program_.insight.watches.at(*watch));
-    } else if (const auto *loop = dyn_cast<clang::ForStmt>(node)) {
-      walk(loop->getInit(), true);
-      walk_loop(*loop, "for", {loop->getCond(), loop->getBody(), loop->getInc()}, loop->getCond());
-    } else if (const auto *loop = dyn_cast<clang::WhileStmt>(node)) {
-      walk_loop(*loop, "while", {loop->getCond(), loop->getBody()}, loop->getCond());
-    } else if (const auto *loop = dyn_cast<clang::DoStmt>(node)) {
-      walk_loop(*loop, "do", {loop->getBody(), loop->getCond()}, loop->getCond());
+    } else if (is_loop(*node)) {
+      walk_loop(*node);
     } else {
+      if (const clang::Expr *result = is_discarded ? nullptr : result_of(*node))
+        used_results_.insert(result);
       if (const auto *label = dyn_cast<clang::LabelStmt>(node))
         labels_[label->getDecl()] = function_.sites.size();
       for (const clang::Stmt *child : evaluated_children(*node)) {
-        walk(child, discards(*node, *child, is_discarded));
+        walk(child, discards(*node, *child, is_discarded) && !used_results_.contains(child));
         if (reads_without_conversion(*node, *child))
           add_load(*cast<clang::Expr>(child));
       }
@@ -100,7 +84,9 @@ public:
 
 private:
   void note(const clang::Stmt &node, bool is_discarded) {
-    if (const auto *conversion = dyn_cast<clang::CastExpr>(&node))
+    if (const std::string name = unknown_construct(node); !name.empty())
+      add_unchecked(node, "kcheck does not look into " + name);
+    else if (const auto *conversion = dyn_cast<clang::CastExpr>(&node))
       note_cast(*conversion);
     else if (const auto *binary = dyn_cast<clang::BinaryOperator>(&node))
       note_binary(*binary);
@@ -108,8 +94,8 @@ private:
       note_unary(*unary);
     else if (const auto *call = dyn_cast<clang::CallExpr>(&node))
       note_call(*call, is_discarded);
-    else if (const auto *declarations = dyn_cast<clang::DeclStmt>(&node))
-      note_declarations(*declarations);
+    else if (isa<clang::DeclStmt>(node))
+      note_declarations(node);
     else if (const auto *jump = dyn_cast<clang::GotoStmt>(&node))
       note_goto(*jump);
     else if (const auto *exit = dyn_cast<clang::ReturnStmt>(&node))
@@ -118,11 +104,11 @@ private:
       note_swizzle(*swizzle);
     else if (isa<clang::ArraySubscriptExpr>(node))
       note_lane(cast<clang::Expr>(node));
-    else if (isa<clang::InitListExpr, clang::AsTypeExpr>(node))
+    else if (isa<clang::StmtExpr>(node)) // A pointer from this or the next is found by its address.
+      add_flow({.value = result_of(node)});
+    else if (isa<clang::InitListExpr, clang::AsTypeExpr, clang::BinaryConditionalOperator>(node))
       for (const clang::Stmt *element : evaluated_children(node))
         add_flow({.value = cast<clang::Expr>(element)});
-    else if (isa<clang::IndirectGotoStmt, clang::AsmStmt>(node))
-      add_unchecked(node, "kcheck does not look into compiler extensions of this kind");
   }
 
   Site &add_site(Site::Kind kind, clang::SourceRange range, clang::SourceLocation key,
@@ -145,17 +131,20 @@ private:
       function_.flows.push_back(flow);
   }
 
-  void walk_loop(const clang::Stmt &loop, const char *keyword,
-                 std::initializer_list<const clang::Stmt *> parts, const clang::Expr *condition) {
+  void walk_loop(const clang::Stmt &loop) {
+    walk(start_of(loop), true);
     clang::SourceRange header(loop.getBeginLoc(), loop.getEndLoc());
     if (const auto *counted = dyn_cast<clang::ForStmt>(&loop))
       header.setEnd(counted->getRParenLoc());
     else if (const auto *plain = dyn_cast<clang::WhileStmt>(&loop))
       header.setEnd(plain->getRParenLoc());
-    Site &site = add_site(Site::Kind::Loop, header, header.getBegin(), keyword);
+    Site &site =
+        add_site(Site::Kind::Loop, header, header.getBegin(), source_.tokens.keyword_of(loop));
     const std::size_t first = function_.sites.size() - 1;
-    for (const clang::Stmt *part : parts)
-      walk(part, part != condition);
+    for (const clang::Stmt *part : repeated_parts(loop))
+      if (part != increment_of(loop))
+        walk(part, part != tested_by(loop));
+    walk(increment_of(loop), true);
     function_.loops.push_back({&site, &loop, first, function_.sites.size()});
   }
 
@@ -188,14 +177,12 @@ private:
     function_.loops.push_back({&site, &jump, label->second, function_.sites.size()});
   }
 
-  void note_declarations(const clang::DeclStmt &declarations) {
-    for (const clang::Decl *declaration : declarations.decls()) {
-      const auto *variable = dyn_cast<clang::VarDecl>(declaration);
-      if (variable != nullptr && space_of(variable->getType()) == Space::Local)
+  void note_declarations(const clang::Stmt &declarations) {
+    for (const clang::VarDecl *variable : variables_declared_by(declarations))
+      if (space_of(variable->getType()) == Space::Local)
         function_.local_variables.push_back(variable);
-      else if (variable != nullptr && variable->hasLocalStorage())
+      else if (variable->hasLocalStorage())
         add_flow({PointerFlow::Kind::Initialise, variable->getInit(), variable});
-    }
   }
 
   void note_cast(const clang::CastExpr &conversion) {
@@ -323,6 +310,9 @@ private:
       function_.calls.push_back({.site = &site, .expression = &call, .callee = defined});
       return;
     }
+    if (callee->hasAttr<clang::AliasAttr>())
+      throw Unsupported(
+          fmt::format("kcheck cannot follow the alias `{}`", callee->getNameAsString()));
     function_.dimensions = std::max(function_.dimensions, dimensions_asked(call, source_.ast));
     if (takes_unchecked_coordinates(call)) {
       Site &site = add_site(Site::Kind::Access, call, source_.tokens.text_of(*call.getArg(0)));
@@ -396,6 +386,7 @@ private:
   Function &function_;
   Source &source_;
   llvm::DenseSet<const clang::Stmt *> seen_;
+  llvm::DenseSet<const clang::Stmt *> used_results_;             // Of statement expressions.
   llvm::DenseMap<const clang::LabelDecl *, std::size_t> labels_; // The first site after each.
 };
 
@@ -409,29 +400,14 @@ void collect_sites(Program &program, Function &function) {
   std::erase_if(function.operations, [&](const Operation &operation) {
     return function.is_tracked(operation.accesses.front().target.variable);
   });
-}
-
-llvm::SmallVector<const clang::Stmt *, 4> evaluated_children(const clang::Stmt &node) {
-  llvm::SmallVector<const clang::Stmt *, 4> children;
-  if (const auto *declarations = dyn_cast<clang::DeclStmt>(&node)) {
-    for (const clang::Decl *declaration : declarations->decls())
-      if (const auto *variable = dyn_cast<clang::VarDecl>(declaration))
-        children.push_back(variable->hasLocalStorage() ? variable->getInit() : nullptr);
-  } else if (const auto *label = dyn_cast<clang::SwitchCase>(&node)) {
-    children.push_back(label->getSubStmt());
-  } else if (const auto *selection = dyn_cast<clang::GenericSelectionExpr>(&node)) {
-    children.push_back(selection->getResultExpr());
-  } else if (const auto *choice = dyn_cast<clang::ChooseExpr>(&node)) {
-    children.push_back(choice->getChosenSubExpr());
-  } else if (const auto *binary = dyn_cast<clang::BinaryOperator>(&node);
-             binary != nullptr && binary->isAssignmentOp()) {
-    children = {binary->getRHS(), binary->getLHS()};
-  } else if (!isa<clang::UnaryExprOrTypeTraitExpr, clang::OffsetOfExpr, clang::ConstantExpr>(
-                 node)) {
-    children.append(node.child_begin(), node.child_end());
+  for (Operation &operation : function.operations) {
+    operation.source = &function.source;
+    program.operations[operation.expression] = &operation;
+    for (Access &access : operation.accesses) {
+      access.operation = &operation;
+      function.accesses.push_back(&access);
+    }
   }
-  llvm::erase(children, nullptr);
-  return children;
 }
 
 } // namespace kcheck::passes

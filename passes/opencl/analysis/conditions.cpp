@@ -1,6 +1,8 @@
 #include "passes/opencl/analysis/conditions.h"
 
-#include "passes/opencl/analysis/collect.h"
+#include "passes/opencl/frontend/builtins.h"
+#include "passes/opencl/frontend/lvalue.h"
+#include "passes/opencl/frontend/syntax.h"
 
 namespace kcheck::passes {
 namespace {

@@ -10,17 +10,6 @@
 namespace kcheck::passes {
 namespace {
 
-// Only the driver knows the size of an event or a sampler.
-bool is_plain_data(clang::QualType type) {
-  const clang::Type *element = type->getBaseElementTypeUnsafe();
-  const clang::RecordDecl *record = element->getAsRecordDecl();
-  if (record == nullptr)
-    return !element->isOpenCLSpecificType();
-  return llvm::all_of(record->fields(), [](const clang::FieldDecl *field) {
-    return is_plain_data(field->getType());
-  });
-}
-
 class AssignmentTracer {
 public:
   AssignmentTracer(Program &program, const Function &function)
@@ -63,11 +52,13 @@ public:
   }
 
 private:
-  // A pointer that was never assigned is the bounds check's to report.
+  // A pointer that was never assigned is the bounds check's to report. Only the driver knows the
+  // size of an event or a sampler.
   [[nodiscard]] bool is_candidate(const clang::VarDecl &variable) const {
     const clang::QualType type = variable.getType();
     return variable.isLocalVarDecl() && variable.hasLocalStorage() &&
-           space_of(type) == Space::Private && !type->isPointerType() && is_plain_data(type) &&
+           space_of(type) == Space::Private && !type->isPointerType() &&
+           !has_part(type, &clang::Type::isOpenCLSpecificType) &&
            (!variable.hasInit() || may_have_gaps(variable.getInit()));
   }
 
@@ -85,10 +76,9 @@ private:
       if (const auto found = indices_.find(variable); found != indices_.end())
         unassigned[found->second] = value;
     };
-    if (const auto *declarations = dyn_cast<clang::DeclStmt>(&step)) {
-      for (const clang::Decl *declaration : declarations->decls())
-        set(dyn_cast<clang::VarDecl>(declaration), true);
-    } else if (const auto *binary = dyn_cast<clang::BinaryOperator>(&step)) {
+    for (const clang::VarDecl *variable : variables_declared_by(step))
+      set(variable, true);
+    if (const auto *binary = dyn_cast<clang::BinaryOperator>(&step)) {
       if (binary->getOpcode() == clang::BO_Assign)
         set(variable_named(*binary->getLHS()), may_have_gaps(binary->getRHS()));
     } else if (const auto *name = dyn_cast<clang::DeclRefExpr>(&step)) {
@@ -127,10 +117,9 @@ const clang::Expr *copied_record(const clang::Expr *value) {
 
 void dismiss_unreachable_faults(Function &function) {
   std::vector<std::pair<Site *, const clang::Stmt *>> faults;
-  for (const Operation &operation : function.operations)
-    for (const Access &access : operation.accesses)
-      if (access.site->constant_stray)
-        faults.emplace_back(access.site, operation.expression);
+  for (const Access *access : function.accesses)
+    if (access->site->constant_stray)
+      faults.emplace_back(access->site, access->operation->expression);
   for (const Loop &loop : function.loops)
     if (loop.site->never_ends)
       faults.emplace_back(loop.site, loop.statement);

@@ -1,40 +1,10 @@
 #include "passes/opencl/analysis/divergence.h"
 
-#include "passes/opencl/analysis/collect.h"
 #include "passes/opencl/analysis/flow_graph.h"
-#include "passes/opencl/analysis/termination.h"
 #include "passes/opencl/analysis/uniformity.h"
-#include "passes/opencl/frontend/syntax.h"
 
 namespace kcheck::passes {
 namespace {
-
-const char *keyword_of(const clang::Stmt &node) {
-  switch (node.getStmtClass()) {
-  case clang::Stmt::IfStmtClass:
-    return "if";
-  case clang::Stmt::SwitchStmtClass:
-    return "switch";
-  case clang::Stmt::ForStmtClass:
-    return "for";
-  case clang::Stmt::WhileStmtClass:
-    return "while";
-  case clang::Stmt::DoStmtClass:
-    return "do";
-  case clang::Stmt::BreakStmtClass:
-    return "break";
-  case clang::Stmt::ContinueStmtClass:
-    return "continue";
-  case clang::Stmt::GotoStmtClass:
-    return "goto";
-  case clang::Stmt::ReturnStmtClass:
-    return "return";
-  case clang::Stmt::ConditionalOperatorClass:
-    return "?:";
-  default:
-    return cast<clang::BinaryOperator>(node).getOpcode() == clang::BO_LAnd ? "&&" : "||";
-  }
-}
 
 // Numbers a function's nodes in the order of the source, and finds the runs of them that only part
 // of a group may come to.
@@ -74,7 +44,7 @@ private:
     spans_[&node] = {first, count_, statement};
     if (const clang::Expr *condition = tested_by(node); variation_.values.contains(condition))
       regions_.push_back({first, count_, &node});
-    if (isa<clang::ReturnStmt, clang::BreakStmt, clang::ContinueStmt, clang::GotoStmt>(node))
+    if (is_jump(node))
       jumps_.push_back(&node);
   }
 
@@ -139,12 +109,9 @@ private:
     if (region == nullptr)
       return;
     if (!region->parting) {
-      const auto *expression = dyn_cast<clang::Expr>(region->cause);
-      const clang::SourceLocation key =
-          expression != nullptr ? expression->getExprLoc() : region->cause->getBeginLoc();
       region->parting = program_.manifest.partings.size();
-      program_.manifest.partings.push_back(
-          {keyword_of(*region->cause), function_.source.places.place_of(key, key).at});
+      program_.manifest.partings.push_back({function_.source.tokens.keyword_of(*region->cause),
+                                            function_.source.places.position_of(*region->cause)});
     }
     site.parting = region->parting;
   }
@@ -159,18 +126,6 @@ private:
 };
 
 } // namespace
-
-const clang::Expr *tested_by(const clang::Stmt &node) {
-  if (const auto *choice = dyn_cast<clang::IfStmt>(&node))
-    return choice->getCond();
-  if (const auto *choice = dyn_cast<clang::SwitchStmt>(&node))
-    return choice->getCond();
-  if (const auto *choice = dyn_cast<clang::AbstractConditionalOperator>(&node))
-    return choice->getCond();
-  if (const auto *binary = dyn_cast<clang::BinaryOperator>(&node))
-    return binary->isLogicalOp() ? binary->getLHS() : nullptr;
-  return condition_of(node);
-}
 
 void find_divergent_sites(Program &program) {
   const Variation variation = find_variation(program);

@@ -5,9 +5,6 @@
 
 namespace kcheck::passes {
 
-// The condition of a branch or a loop; null for any other node.
-const clang::Expr *tested_by(const clang::Stmt &node);
-
 // Fills in Site::parting and Site::statement.
 void find_divergent_sites(Program &program);
 

@@ -15,17 +15,16 @@ std::unique_ptr<clang::CFG> control_flow_of(const Function &function) {
 
 void for_site_nodes(const Function &function,
                     llvm::function_ref<void(Site &, const clang::Expr &)> visit) {
-  for (const Operation &operation : function.operations)
-    for (const Access &access : operation.accesses)
-      visit(*access.site, *operation.expression);
+  for (const Access *access : function.accesses)
+    visit(*access->site, *access->operation->expression);
   for (const Barrier &barrier :
        llvm::concat<const Barrier>(function.barriers, function.sub_group_barriers, function.fences))
     visit(*barrier.site, *barrier.call);
-  for (const ImageAccess &access : function.image_accesses)
+  for (const BuiltinCall &access : function.image_accesses)
     visit(*access.site, *access.call);
   for (const Call &call : function.calls)
     visit(*call.site, *call.expression);
-  for (const Print &print : function.prints)
+  for (const BuiltinCall &print : function.prints)
     visit(*print.site, *print.call);
 }
 

@@ -13,12 +13,12 @@ public:
   llvm::DenseSet<const Site *> find() {
     for (const Function &function : program_.functions)
       for (const Operation &operation : function.operations)
-        if (is_compare_and_swap(*operation.accesses.front().site))
+        if (is_compare_and_swap(operation.site()))
           add_retry_loops(function, operation);
     llvm::DenseSet<const Site *> seeded;
     for (const Function &function : program_.functions)
       for (const Operation &operation : function.operations) {
-        Site &read = *operation.accesses.front().site;
+        Site &read = operation.site();
         const bool is_load = operation.form == Operation::Form::Load;
         if (!(is_load || read.result_used) || is_compare_and_swap(read) ||
             llvm::none_of(retried_, [&](const Site *swap) { return share_an_object(read, *swap); }))
@@ -38,7 +38,7 @@ private:
   };
 
   void add_retry_loops(const Function &home, const Operation &operation) {
-    const Site &swap = *operation.accesses.front().site;
+    const Site &swap = operation.site();
     // By the swap, or a call that leads to it: the smallest loop around it that its result ends.
     std::map<const Site *, std::pair<const Function *, Blocks>> loops;
     Tracker tracker(index_);
@@ -74,8 +74,8 @@ private:
     tracker.add_result(function, read, 0);
     tracker.run([&](const Value &value, const Use &use) -> std::optional<unsigned> {
       if (use.kind == Use::Kind::Argument) {
-        const Site &swap = *use.operation->accesses.front().site;
-        if (retried_.contains(&swap) && share_an_object(swap, *read.accesses.front().site) &&
+        const Site &swap = use.operation->site();
+        if (retried_.contains(&swap) && share_an_object(swap, read.site()) &&
             cast<clang::CallExpr>(use.user)->getArg(1) == value.expression)
           swaps.push_back(&swap);
       }
@@ -135,7 +135,7 @@ private:
 
   [[nodiscard]] bool is_effect(const Use &use) const {
     if (use.kind == Use::Kind::Store)
-      return use.operation != nullptr && is_effect(*use.operation->accesses.front().site);
+      return use.operation != nullptr && is_effect(use.operation->site());
     const auto *call = dyn_cast_or_null<clang::CallExpr>(use.user);
     return use.kind == Use::Kind::Address || use.kind == Use::Kind::Argument ||
            (use.kind == Use::Kind::Operand && call != nullptr && !is_repeatable(*call));

@@ -9,7 +9,7 @@ enum Tag : std::uint8_t {
   IfFalse = 2,
   Either = IfTrue | IfFalse,
   IsBound = 4,    // It compares a number that deals out work with a limit.
-  Count = 8,      // A counter's number, as it was drawn.
+  Count = 8,      // A counter's number, as the atomic returned it.
   NextCount = 16, // Made from it, and larger for a larger number.
   Past = 32,      // The number minus a goal.
   Short = 64,     // A goal minus the number.
@@ -83,7 +83,7 @@ struct Update {
 // Nothing for one that leaves the value as it is, which is how OpenCL C 1.2 spells an atomic load.
 std::optional<Update> describe_update(const Function &function, const Operation &operation) {
   using Kind = Update::Kind;
-  const Site &site = *operation.accesses.front().site;
+  const Site &site = operation.site();
   if (site.access != AccessKind::AtomicUpdate)
     return std::nullopt;
   const auto &call = cast<clang::CallExpr>(*operation.expression);
@@ -117,8 +117,7 @@ std::optional<Update> describe_update(const Function &function, const Operation 
 class Follower {
 public:
   Follower(UseIndex &index, const Function &home, const Operation &atomic)
-      : index_(index), home_(home), atomic_(atomic), site_(*atomic.accesses.front().site),
-        tracker_(index) {}
+      : index_(index), home_(home), atomic_(atomic), site_(atomic.site()), tracker_(index) {}
 
   // `updates` are all those of the atomic's object. Gives no list if the value spreads too far.
   std::optional<std::vector<SiteId>> dependents(const std::vector<Update> &updates,
@@ -359,7 +358,7 @@ void find_hand_offs(UseIndex &index, const llvm::DenseSet<const Site *> &seeded)
   }
   for (const Function &function : program.functions)
     for (const Operation &operation : function.operations) {
-      Site &site = *operation.accesses.front().site;
+      Site &site = operation.site();
       if (!site.acts_as_atomic && site.access != AccessKind::AtomicRead &&
           site.access != AccessKind::AtomicUpdate)
         continue;

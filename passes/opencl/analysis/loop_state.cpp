@@ -1,10 +1,6 @@
 // The state is a backward slice of the loop from its exits, which ignores the order of statements.
 #include "passes/opencl/analysis/loop_state.h"
 
-#include "passes/opencl/analysis/collect.h"
-#include "passes/opencl/analysis/divergence.h"
-#include "passes/opencl/analysis/termination.h"
-#include "passes/opencl/frontend/syntax.h"
 #include "runtime/device/records.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -12,22 +8,15 @@
 namespace kcheck::passes {
 namespace {
 
-using Statements = llvm::SmallVector<const clang::Stmt *, 4>;
-using Accesses = llvm::DenseMap<const clang::Stmt *, const Site *>;
-
 // Each pass follows one more link of dependence. Longer chains are left to the time limit.
 constexpr unsigned most_passes = 16;
 
 // What runs in one iteration. Empty for a `goto` that shares its label with another, or whose label
 // is not in a block around it.
-Statements parts_of(const Function &function, const Loop &loop) {
+Nodes parts_of(const Function &function, const Loop &loop) {
   const auto *jump = dyn_cast<clang::GotoStmt>(loop.statement);
-  if (jump == nullptr) {
-    Statements parts = evaluated_children(*loop.statement);
-    if (const auto *counted = dyn_cast<clang::ForStmt>(loop.statement))
-      llvm::erase(parts, counted->getInit());
-    return parts;
-  }
+  if (jump == nullptr)
+    return repeated_parts(*loop.statement);
   const auto shares_label = [&](const Loop &other) {
     const auto *second = dyn_cast<clang::GotoStmt>(other.statement);
     return second != nullptr && second != jump && second->getLabel() == jump->getLabel();
@@ -39,25 +28,23 @@ Statements parts_of(const Function &function, const Loop &loop) {
     last = function.parents().getParent(last);
   if (block == nullptr || last == nullptr || llvm::any_of(function.loops, shares_label))
     return {};
-  Statements parts(llvm::find(block->body(), label), std::next(llvm::find(block->body(), last)));
+  Nodes parts(llvm::find(block->body(), label), std::next(llvm::find(block->body(), last)));
   parts.front() = label->getSubStmt();
   return parts;
 }
 
 class Slice {
 public:
-  Slice(Program &program, Function &function, const Loop &loop,
-        const llvm::DenseSet<unsigned> &written_anywhere, const Accesses &accesses)
-      : program_(program), function_(function), loop_(loop), written_anywhere_(written_anywhere),
-        accesses_(accesses) {}
+  Slice(Program &program, Function &function, const Loop &loop)
+      : program_(program), function_(function), loop_(loop) {}
 
   std::optional<LoopState> find() {
-    const Statements parts = parts_of(function_, loop_);
+    const Nodes parts = parts_of(function_, loop_);
     is_closed_ = !parts.empty();
     survey_sites();
     for (const clang::Stmt *part : parts)
       survey(*part, false);
-    if (const clang::Expr *condition = condition_of(*loop_.statement))
+    if (const clang::Expr *condition = tested_by(*loop_.statement))
       need(*condition);
     for (unsigned pass = 0; is_closed_ && pass < most_passes; ++pass) {
       const std::size_t known = needed_.size() + deciding_.size();
@@ -106,12 +93,9 @@ private:
 
   [[nodiscard]] llvm::SmallVector<const clang::VarDecl *, 2>
   variables_set_by(const clang::Stmt &node) const {
-    llvm::SmallVector<const clang::VarDecl *, 2> variables;
+    auto variables = variables_declared_by(node);
     if (const clang::Expr *changed = changed_by(node))
       variables.push_back(describe_lvalue(*changed, function_.source.ast).variable);
-    if (const auto *declarations = dyn_cast<clang::DeclStmt>(&node))
-      for (const clang::Decl *declaration : declarations->decls())
-        variables.push_back(dyn_cast<clang::VarDecl>(declaration));
     llvm::erase(variables, nullptr);
     return variables;
   }
@@ -151,7 +135,7 @@ private:
       if (const clang::VarDecl *variable = variable_named(*expression); variable && !is_in_helper)
         need_variable(*variable);
     }
-    if (const Site *access = accesses_.lookup(&node))
+    if (const Site *access = program_.memory_site(node))
       is_closed_ &= access->access == AccessKind::Read && !access->objects.empty() &&
                     llvm::all_of(access->objects, [&](unsigned each) { return is_fixed(each); });
     if (const auto *call = dyn_cast<clang::CallExpr>(&node); call && !is_repeatable(*call)) {
@@ -182,7 +166,7 @@ private:
     if (object.space == Space::Private)
       return !written_.contains(index);
     const bool may_be_aliased = object.is_argument && object.space != Space::Local;
-    return !written_anywhere_.contains(index) &&
+    return !program_.changed_objects.contains(index) &&
            !(may_be_aliased && (writes_a_buffer_ || synchronises_));
   }
 
@@ -206,8 +190,6 @@ private:
   Program &program_;
   Function &function_;
   const Loop &loop_;
-  const llvm::DenseSet<unsigned> &written_anywhere_;
-  const Accesses &accesses_;
 
   llvm::DenseSet<unsigned> written_; // Objects, by the loop.
   llvm::DenseSet<const clang::VarDecl *> declared_;
@@ -228,19 +210,8 @@ bool is_number(const clang::VarDecl &variable) {
          (type->isIntegerType() || (type->isRealFloatingType() && !type->isHalfType()));
 }
 
-LoopStates::LoopStates(Program &program) : program_(program) {
-  for (const Function &function : program.functions)
-    for (const Operation &operation : function.operations)
-      for (const Access &access : operation.accesses) {
-        if (writes(*access.site))
-          written_anywhere_.insert(access.site->objects.begin(), access.site->objects.end());
-        if (!access.only_needs_init)
-          accesses_[operation.expression] = access.site;
-      }
-}
-
-std::optional<LoopState> LoopStates::of(Function &function, const Loop &loop) {
-  return Slice(program_, function, loop, written_anywhere_, accesses_).find();
+std::optional<LoopState> find_loop_state(Program &program, Function &function, const Loop &loop) {
+  return Slice(program, function, loop).find();
 }
 
 } // namespace kcheck::passes

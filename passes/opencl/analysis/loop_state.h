@@ -8,19 +8,9 @@ namespace kcheck::passes {
 
 using LoopState = std::vector<const clang::VarDecl *>;
 
-class LoopStates {
-public:
-  explicit LoopStates(Program &program);
-
-  // None where anything else has a say, such as memory that may be written meanwhile. The list is
-  // empty if nothing that changes has one.
-  std::optional<LoopState> of(Function &function, const Loop &loop);
-
-private:
-  Program &program_;
-  llvm::DenseSet<unsigned> written_anywhere_; // Objects.
-  llvm::DenseMap<const clang::Stmt *, const Site *> accesses_;
-};
+// None where anything else has a say, such as memory that may be written meanwhile. The list is
+// empty if nothing that changes has one.
+std::optional<LoopState> find_loop_state(Program &program, Function &function, const Loop &loop);
 
 // Whether the variable is a work-item's own integer or float, whose bits the device can record.
 bool is_number(const clang::VarDecl &variable);

@@ -1,7 +1,5 @@
 #include "passes/opencl/analysis/ownership.h"
 
-#include "passes/opencl/analysis/collect.h"
-
 namespace kcheck::passes {
 namespace {
 
@@ -46,26 +44,22 @@ std::optional<Polynomial> combine(clang::BinaryOperatorKind operation, const Pol
 class IndexReader {
 public:
   explicit IndexReader(const Function &kernel) : kernel_(kernel), ast_(kernel.source.ast) {
-    note_changes(*kernel.declaration.getBody());
+    for (const clang::Stmt *node : evaluated_nodes(*kernel.declaration.getBody()))
+      if (const clang::Expr *changed = changed_by(*node))
+        changed_.insert(variable_named(*changed));
   }
 
   // The index at which `access` reaches `argument`, if it stays within that one element.
   std::optional<Polynomial> index_of(const Access &access, const clang::ParmVarDecl &argument) {
     const Lvalue &target = access.target;
-    if (target.pointer_index == nullptr || !target.subscripts.empty() || !is_fixed(argument) ||
+    if (argument.getDeclContext() != &kernel_.declaration || target.pointer_index == nullptr ||
+        !target.subscripts.empty() || !is_fixed(argument) ||
         variable_named(*target.pointer->IgnoreParenImpCasts()) != &argument)
       return std::nullopt;
     return read(*target.pointer_index);
   }
 
 private:
-  void note_changes(const clang::Stmt &node) {
-    if (const clang::Expr *changed = changed_by(node))
-      changed_.insert(variable_named(*changed));
-    for (const clang::Stmt *child : evaluated_children(node))
-      note_changes(*child);
-  }
-
   [[nodiscard]] bool is_fixed(const clang::VarDecl &variable) const {
     return variable.hasLocalStorage() && space_of(variable.getType()) == Space::Private &&
            !changed_.contains(&variable) && !kernel_.address_taken.contains(&variable);
@@ -141,19 +135,15 @@ void find_owned_elements(Program &program, Entry &entry) {
   IndexReader reader(kernel);
   // By object: the index that all of its accesses so far share.
   std::map<unsigned, std::optional<Polynomial>> indices;
-  program.for_reachable(kernel, [&](const Function &function) {
-    for (const Operation &operation : function.operations)
-      for (const Access &access : operation.accesses)
-        for (const unsigned object : access.site->objects) {
-          const auto *argument =
-              dyn_cast_or_null<clang::ParmVarDecl>(program.objects[object].declaration);
-          const std::optional<Polynomial> index = argument != nullptr && &function == &kernel
-                                                      ? reader.index_of(access, *argument)
-                                                      : std::nullopt;
-          if (const auto known = indices.try_emplace(object, index).first; known->second != index)
-            known->second.reset();
-        }
-  });
+  for (const Access *access : program.accesses_from(kernel))
+    for (const unsigned object : access->site->objects) {
+      const auto *argument =
+          dyn_cast_or_null<clang::ParmVarDecl>(program.objects[object].declaration);
+      const std::optional<Polynomial> index =
+          argument != nullptr ? reader.index_of(*access, *argument) : std::nullopt;
+      if (const auto known = indices.try_emplace(object, index).first; known->second != index)
+        known->second.reset();
+    }
   for (Binding &binding : entry.description.bindings)
     if (const std::optional<Polynomial> &index = indices[binding.object])
       binding.strides = strides_in(*index);

@@ -51,13 +51,13 @@ PointerStep step_of_cast(const Function &function, const clang::CastExpr &conver
 PointerStep step_of_binary(const Function &function, const clang::BinaryOperator &binary) {
   if (binary.isAssignmentOp()) {
     PointerStep step = stored_in(function, *binary.getLHS());
-    step.sets_origin = !binary.isCompoundAssignmentOp();
+    step.sets_provenance = !binary.isCompoundAssignmentOp();
     return step;
   }
   const bool from_left = !binary.isCommaOp() && binary.getLHS()->getType()->isPointerType();
   return {.kind = Kind::Operand,
           .first = from_left ? binary.getLHS() : binary.getRHS(),
-          .sets_origin = binary.isCommaOp()};
+          .sets_provenance = binary.isCommaOp()};
 }
 
 // Sets of objects that flow along edges until nothing changes.
@@ -168,35 +168,34 @@ void add_flows(Program &program, Solver &solver, Function &function, const Escap
          llvm::zip(call.expression->arguments(), call.callee->declaration.parameters()))
       if (parameter->getType()->isPointerType())
         solver.add_flow(function, *argument, parameter);
-  for (const Operation &operation : function.operations)
-    for (const Access &access : operation.accesses) {
-      if (access.target.pointer != nullptr)
-        solver.add_flow(function, *access.target.pointer, &access);
-      else if (access.target.variable != nullptr && !access.only_needs_init)
-        solver.targets(&access).objects.set(
-            program.object_of(function.source, *access.target.variable));
-    }
+  for (const Access *access : function.accesses) {
+    if (access->target.pointer != nullptr)
+      solver.add_flow(function, *access->target.pointer, access);
+    else if (access->target.variable != nullptr && !access->only_needs_init)
+      solver.targets(access).objects.set(
+          program.object_of(function.source, *access->target.variable));
+  }
 }
 
 // Pointers in a static initialiser are in memory from the start. Only those to the unit's own
 // file-scope variables can be listed when a kernel starts.
-void add_static_pointers(Program &program, Source &source, const clang::Stmt &node,
+void add_static_pointers(Program &program, Source &source, const clang::Expr &initialiser,
                          Escapes &escapes) {
-  const auto *expression = dyn_cast<clang::Expr>(&node);
-  if (const clang::VarDecl *variable = expression ? variable_named(*expression) : nullptr) {
-    escapes.objects.set(program.object_of(source, *variable));
-    escapes.has_unlisted_constants |= !variable->isFileVarDecl();
+  const auto is_read = [](const clang::Stmt *node) {
+    const auto *conversion = dyn_cast<clang::CastExpr>(node);
+    return conversion != nullptr && conversion->getCastKind() == clang::CK_LValueToRValue;
+  };
+  for (const clang::Stmt *node : written_nodes(initialiser, is_read)) {
+    const auto *expression = dyn_cast<clang::Expr>(node);
+    if (const clang::VarDecl *variable = expression ? variable_named(*expression) : nullptr) {
+      escapes.objects.set(program.object_of(source, *variable));
+      escapes.has_unlisted_constants |= !variable->isFileVarDecl();
+    }
+    const auto *conversion = dyn_cast<clang::CastExpr>(node);
+    escapes.has_unlisted_constants |=
+        (isa<clang::CompoundLiteralExpr>(node) && !expression->getType()->isVectorType()) ||
+        (conversion && isa<clang::StringLiteral>(conversion->getSubExpr()->IgnoreParens()));
   }
-  const auto *conversion = dyn_cast<clang::CastExpr>(&node);
-  if (conversion != nullptr && conversion->getCastKind() == clang::CK_LValueToRValue)
-    return;
-  escapes.has_unlisted_constants |=
-      isa<clang::CompoundLiteralExpr>(node) && !expression->getType()->isVectorType();
-  escapes.has_unlisted_constants |=
-      conversion != nullptr && isa<clang::StringLiteral>(conversion->getSubExpr()->IgnoreParens());
-  for (const clang::Stmt *child : node.children())
-    if (child != nullptr)
-      add_static_pointers(program, source, *child, escapes);
 }
 
 void add_static_pointers(Program &program, Source &source, const clang::DeclContext &scope,
@@ -211,6 +210,35 @@ void add_static_pointers(Program &program, Source &source, const clang::DeclCont
     if (variable != nullptr && !variable->hasLocalStorage() && variable->hasInit())
       add_static_pointers(program, source, *variable->getInit(), escapes);
   }
+}
+
+bool leads_to_pointer(clang::QualType type) {
+  return type->isPointerType() && holds_pointer(type->getPointeeType());
+}
+
+bool disguises_pointer(const clang::Stmt *node) {
+  if (const auto *member = dyn_cast<clang::MemberExpr>(node);
+      member != nullptr && holds_pointer(member->getType()) &&
+      cast<clang::RecordDecl>(member->getMemberDecl()->getDeclContext())->isUnion())
+    return true;
+  if (const auto *change = dyn_cast<clang::CastExpr>(node)) {
+    const clang::CastKind kind = change->getCastKind();
+    if (kind == clang::CK_IntegralToPointer ||
+        ((kind == clang::CK_BitCast || kind == clang::CK_AddressSpaceConversion) &&
+         (leads_to_pointer(change->getType()) ||
+          leads_to_pointer(change->getSubExpr()->getType()))))
+      return true;
+  }
+  const auto *bits = dyn_cast<clang::AsTypeExpr>(node);
+  return bits != nullptr && holds_pointer(bits->getType());
+}
+
+bool shares_pointer(const Access *access) {
+  return access->space != Space::Private && holds_pointer(access->target.type);
+}
+
+bool carries_pointer(const clang::ParmVarDecl *parameter) {
+  return parameter->getType()->isRecordType() && holds_pointer(parameter->getType());
 }
 
 } // namespace
@@ -253,19 +281,26 @@ Escapes find_pointer_targets(Program &program) {
     if (object.space == Space::Global || object.is_argument)
       findable.set(index);
   for (Function &function : program.functions)
-    for (Operation &operation : function.operations)
-      for (Access &access : operation.accesses) {
-        Solver::Targets &targets = solver.targets(&access);
-        access.may_be_lost = targets.may_be_lost;
-        access.may_be_recast = targets.may_be_recast;
-        if (targets.may_be_lost)
-          targets.objects |= findable;
-        for (const unsigned object : targets.objects)
-          if (access.space == Space::Generic ||
-              access.space == program.manifest.objects[object].space)
-            access.site->objects.push_back(object);
-      }
+    for (Access *access : function.accesses) {
+      Solver::Targets &targets = solver.targets(access);
+      access->may_be_lost = targets.may_be_lost;
+      access->may_be_recast = targets.may_be_recast;
+      if (targets.may_be_lost)
+        targets.objects |= findable;
+      for (const unsigned object : targets.objects)
+        if (access->space == Space::Generic ||
+            access->space == program.manifest.objects[object].space)
+          access->site->objects.push_back(object);
+      if (writes(*access->site))
+        program.changed_objects.insert(access->site->objects.begin(), access->site->objects.end());
+    }
   return escapes;
+}
+
+bool may_get_foreign_pointer(const Function &function) {
+  return llvm::any_of(function.accesses, shares_pointer) ||
+         llvm::any_of(written_nodes(*function.declaration.getBody()), disguises_pointer) ||
+         (function.is_kernel() && llvm::any_of(function.declaration.parameters(), carries_pointer));
 }
 
 } // namespace kcheck::passes

@@ -7,7 +7,7 @@
 
 namespace kcheck::passes {
 
-// What a pointer expression takes its origin from.
+// What a pointer expression takes its provenance from.
 struct PointerStep {
   enum class Kind : std::uint8_t {
     Null,
@@ -24,8 +24,8 @@ struct PointerStep {
   const clang::Expr *second = nullptr;
   const clang::VarDecl *variable = nullptr;
   const Function *callee = nullptr;
-  bool sets_origin = false; // The origin is only right once the expression has run.
-  bool is_recast = false;   // To a type that needs more alignment.
+  bool sets_provenance = false; // The provenance is only right once the expression has run.
+  bool is_recast = false;       // To a type that needs more alignment.
 };
 
 PointerStep step_of(Program &program, const Function &function, const clang::Expr &pointer);
@@ -38,5 +38,9 @@ struct Escapes {
 // Works out the objects that each access may touch, regardless of the order of statements and of
 // who calls.
 Escapes find_pointer_targets(Program &program);
+
+// Whether the function may get a pointer from another work-item or the host: through memory that is
+// not private, through an integer or a cast, or inside an argument of a kernel.
+bool may_get_foreign_pointer(const Function &function);
 
 } // namespace kcheck::passes

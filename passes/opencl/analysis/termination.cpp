@@ -1,7 +1,5 @@
 #include "passes/opencl/analysis/termination.h"
 
-#include "passes/opencl/analysis/collect.h"
-
 namespace kcheck::passes {
 namespace {
 
@@ -42,24 +40,23 @@ public:
       : program_(program), function_(function), ast_(function.source.ast), loop_(loop) {}
 
   Termination prove() {
-    const clang::Expr *condition = condition_of(*loop_.statement);
+    const clang::Expr *condition = tested_by(*loop_.statement);
     bool holds = true;
     if (condition != nullptr && condition->EvaluateAsBooleanCondition(holds, ast_) && !holds)
       return {.is_certain = true, .most_iterations = 1};
 
-    const auto *counted = dyn_cast<clang::ForStmt>(loop_.statement);
-    for (const clang::Stmt *part : evaluated_children(*loop_.statement))
-      if (counted == nullptr || part != counted->getInit())
-        survey(*part, false);
-    survey_memory();
+    const Nodes parts = repeated_parts(*loop_.statement);
+    for (const clang::Stmt *part : parts)
+      survey(*part, false);
+    program_.for_sites_in(function_, loop_, [&](const Site &site) {
+      if (site.access != AccessKind::Read)
+        written_.insert(site.objects.begin(), site.objects.end());
+    });
     if (condition != nullptr)
       add_tests(*condition, false, true);
-    for (const clang::Stmt *part : evaluated_children(*loop_.statement)) {
-      const bool is_increment = counted != nullptr && part == counted->getInc();
-      if (is_increment || (part != condition && !may_skip_part_of_body_ &&
-                           (counted == nullptr || part != counted->getInit())))
+    for (const clang::Stmt *part : parts)
+      if (part == increment_of(*loop_.statement) || (part != condition && !may_skip_part_of_body_))
         add_certain(*part);
-    }
 
     Termination best;
     for (const Test &test : tests_)
@@ -79,31 +76,14 @@ private:
   void survey(const clang::Stmt &node, bool in_inner_loop) {
     if (const clang::Expr *changed = changed_by(node))
       changes_[describe_lvalue(*changed, ast_).variable].push_back(&node);
-    if (const auto *declarations = dyn_cast<clang::DeclStmt>(&node))
-      for (const clang::Decl *declaration : declarations->decls())
-        changes_[dyn_cast<clang::VarDecl>(declaration)].push_back(&node);
+    for (const clang::VarDecl *variable : variables_declared_by(node))
+      changes_[variable].push_back(&node);
     has_other_exit_ |= isa<clang::ReturnStmt, clang::GotoStmt, clang::LabelStmt>(node) ||
                        (isa<clang::BreakStmt>(node) && !in_inner_loop);
     may_skip_part_of_body_ |=
         isa<clang::LabelStmt>(node) || (isa<clang::ContinueStmt>(node) && !in_inner_loop);
     for (const clang::Stmt *child : evaluated_children(node))
-      survey(*child, in_inner_loop || isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(node));
-  }
-
-  void survey_memory() {
-    const auto note = [&](const Site &site) {
-      if (site.access != AccessKind::Read)
-        written_.insert(site.objects.begin(), site.objects.end());
-    };
-    const auto number = [](const Operation &operation) {
-      return operation.accesses.front().site->number;
-    };
-    const std::vector<Operation> &operations = function_.operations;
-    for (auto operation = std::ranges::lower_bound(operations, loop_.site->loop_first, {}, number);
-         operation != operations.end() && number(*operation) <= loop_.site->loop_last; ++operation)
-      if (!operation->accesses.front().only_needs_init)
-        accesses_[operation->expression] = operation->accesses.front().site;
-    program_.for_sites_in(function_, loop_, note);
+      survey(*child, in_inner_loop || is_loop(node));
   }
 
   // Notes what runs in every iteration that is followed by another.
@@ -111,10 +91,7 @@ private:
     certain_.insert(&node);
     const auto *binary = dyn_cast<clang::BinaryOperator>(&node);
     if (const auto *branch = dyn_cast<clang::IfStmt>(&node)) {
-      const clang::Stmt *taken = branch->getThen();
-      if (const auto *block = dyn_cast<clang::CompoundStmt>(taken))
-        taken = block->body_empty() ? taken : block->body_back();
-      if (isa<clang::BreakStmt, clang::ReturnStmt>(taken))
+      if (isa<clang::BreakStmt, clang::ReturnStmt>(last_in(*branch->getThen())))
         add_tests(*branch->getCond(), true, false);
       add_certain(*branch->getCond());
     } else if (binary != nullptr && binary->isLogicalOp()) {
@@ -152,24 +129,19 @@ private:
     }
   }
 
-  [[nodiscard]] bool is_invariant(const clang::Stmt &node, bool may_load) const {
-    if (changed_by(node) != nullptr)
-      return false;
-    if (const auto *call = dyn_cast<clang::CallExpr>(&node);
-        call != nullptr && !is_repeatable(*call))
-      return false;
-    if (const auto *expression = dyn_cast<clang::Expr>(&node);
-        expression != nullptr && may_change(*expression, may_load))
-      return false;
-    return llvm::all_of(evaluated_children(node),
-                        [&](const clang::Stmt *child) { return is_invariant(*child, may_load); });
+  [[nodiscard]] bool is_invariant(const clang::Expr &value, bool may_load) const {
+    return llvm::none_of(evaluated_nodes(value), [&](const clang::Stmt *node) {
+      const auto *call = dyn_cast<clang::CallExpr>(node);
+      return changed_by(*node) != nullptr || (call != nullptr && !is_repeatable(*call)) ||
+             (isa<clang::Expr>(node) && may_change(*cast<clang::Expr>(node), may_load));
+    });
   }
 
   [[nodiscard]] bool may_change(const clang::Expr &expression, bool may_load) const {
     const auto is_written = [&](unsigned object) { return written_.contains(object); };
     if (expression.getType().isVolatileQualified())
       return true;
-    if (const Site *load = accesses_.lookup(&expression))
+    if (const Site *load = program_.memory_site(expression))
       return !may_load || llvm::any_of(load->objects, is_written);
     const clang::VarDecl *variable = variable_named(expression);
     return variable != nullptr && (changes_.contains(variable) ||
@@ -280,8 +252,7 @@ private:
   // Of a count that always arrives.
   [[nodiscard]] std::optional<std::uint64_t> most_iterations(const Count &count,
                                                              const clang::VarDecl &counter) const {
-    const auto *counted = dyn_cast<clang::ForStmt>(loop_.statement);
-    const clang::Stmt *init = counted != nullptr ? counted->getInit() : nullptr;
+    const clang::Stmt *init = start_of(*loop_.statement);
     const auto *declarations = dyn_cast_or_null<clang::DeclStmt>(init);
     const auto *assignment = dyn_cast_or_null<clang::BinaryOperator>(init);
     const clang::Expr *first = nullptr;
@@ -340,7 +311,7 @@ private:
   const Loop &loop_;
   llvm::DenseMap<const clang::VarDecl *, std::vector<const clang::Stmt *>> changes_;
   llvm::DenseSet<unsigned> written_; // Objects.
-  llvm::DenseMap<const clang::Expr *, const Site *> accesses_;
+
   llvm::DenseSet<const clang::Stmt *> certain_;
   std::vector<Test> tests_;
   bool may_skip_part_of_body_ = false;
@@ -348,15 +319,6 @@ private:
 };
 
 } // namespace
-
-const clang::Expr *condition_of(const clang::Stmt &loop) {
-  if (const auto *counted = dyn_cast<clang::ForStmt>(&loop))
-    return counted->getCond();
-  if (const auto *plain = dyn_cast<clang::WhileStmt>(&loop))
-    return plain->getCond();
-  const auto *tested_last = dyn_cast<clang::DoStmt>(&loop);
-  return tested_last != nullptr ? tested_last->getCond() : nullptr;
-}
 
 Termination prove_termination(Program &program, Function &function, const Loop &loop) {
   if (isa<clang::GotoStmt>(loop.statement))

@@ -29,6 +29,4 @@ struct Termination {
 
 Termination prove_termination(Program &program, Function &function, const Loop &loop);
 
-const clang::Expr *condition_of(const clang::Stmt &loop);
-
 } // namespace kcheck::passes

@@ -1,8 +1,6 @@
 #include "passes/opencl/analysis/uniformity.h"
 
-#include "passes/opencl/analysis/collect.h"
 #include "passes/opencl/analysis/taint.h"
-#include "passes/opencl/analysis/termination.h"
 
 namespace kcheck::passes {
 namespace {
@@ -11,24 +9,16 @@ using Node = TaintGraph::Node;
 constexpr Node uniform = TaintGraph::Clean;
 constexpr Node varying = TaintGraph::Everything;
 
-// An array's address gets out without a `&`.
-bool holds_array(clang::QualType type) {
-  const clang::RecordDecl *record = type->getAsRecordDecl();
-  return type->isArrayType() ||
-         (record != nullptr && llvm::any_of(record->fields(), [](const clang::FieldDecl *field) {
-            return holds_array(field->getType());
-          }));
-}
-
 class Walker {
 public:
-  explicit Walker(Program &program) : program_(program), written_(program.objects.size()) {
+  explicit Walker(Program &program) : program_(program) {
     for (const Function &function : program.functions) {
       returned_.push_back(graph_.add());
       for (const clang::ParmVarDecl *parameter : function.declaration.parameters())
         declare(function, *parameter);
-      for (const Operation &operation : function.operations)
-        note_memory(operation);
+      for (const Access *access : function.accesses)
+        if (access->site->access != AccessKind::Read)
+          written_.insert(access->site->objects.begin(), access->site->objects.end());
       for (const Loop &loop : function.loops)
         if (loop.guard && !loop.is_cut_by_group)
           cut_apart_.insert(loop.statement);
@@ -63,18 +53,10 @@ private:
     Node own;
   };
 
-  void note_memory(const Operation &operation) {
-    const Site &first = *operation.accesses.front().site;
-    if (operation.form == Operation::Form::Load && !operation.accesses.front().may_be_lost)
-      loads_[operation.expression] = &first;
-    for (const Access &access : operation.accesses)
-      if (access.site->access != AccessKind::Read)
-        for (const unsigned object : access.site->objects)
-          written_.set(object);
-  }
-
   void declare(const Function &function, const clang::VarDecl &variable) {
-    if (space_of(variable.getType()) == Space::Private && !holds_array(variable.getType()) &&
+    // An array's address escapes without a `&`.
+    if (space_of(variable.getType()) == Space::Private &&
+        !has_part(variable.getType(), &clang::Type::isArrayType) &&
         !function.address_taken.contains(&variable))
       variables_[&variable] = {graph_.add(), controls_.size()};
   }
@@ -113,16 +95,13 @@ private:
   }
 
   void execute(const clang::Stmt &node) {
-    if (isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(node)) {
+    if (is_loop(node)) {
       loop(node);
-    } else if (const auto *choice = dyn_cast<clang::IfStmt>(&node)) {
-      branch(node, *choice->getCond(), {choice->getThen(), choice->getElse()});
-    } else if (const auto *choice = dyn_cast<clang::SwitchStmt>(&node)) {
-      branch(node, *choice->getCond(), {choice->getBody()});
-    } else if (const auto *declarations = dyn_cast<clang::DeclStmt>(&node)) {
-      for (const clang::Decl *declaration : declarations->decls())
-        if (const auto *variable = dyn_cast<clang::VarDecl>(declaration);
-            variable != nullptr && variable->hasLocalStorage()) {
+    } else if (const clang::Expr *condition = tested_by(node)) {
+      branch(node, *condition);
+    } else if (isa<clang::DeclStmt>(node)) {
+      for (const clang::VarDecl *variable : variables_declared_by(node))
+        if (variable->hasLocalStorage()) {
           declare(*function_, *variable);
           assign(variable, walk(variable->getInit()));
         }
@@ -141,49 +120,40 @@ private:
   void leave(const clang::Stmt &jump) {
     for (std::size_t depth = controls_.size(); depth-- > 0;) {
       const clang::Stmt *target = controls_[depth].statement;
-      if (isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(target) ||
-          (isa<clang::SwitchStmt>(target) && isa<clang::BreakStmt>(jump))) {
+      if (is_loop(*target) || (isa<clang::SwitchStmt>(target) && isa<clang::BreakStmt>(jump))) {
         graph_.flow(controls_from(depth + 1), controls_[depth].own);
         return;
       }
     }
   }
 
-  Node branch(const clang::Stmt &node, const clang::Expr &condition,
-              std::initializer_list<const clang::Stmt *> arms) {
-    Node value = walk(&condition);
+  Node branch(const clang::Stmt &node, const clang::Expr &condition) {
+    const Node tested = walk(&condition);
     controls_.push_back({&node, graph_.add()});
-    graph_.flow(value, controls_.back().own);
-    for (const clang::Stmt *arm : arms)
-      value = graph_.join(value, walk(arm));
+    graph_.flow(tested, controls_.back().own);
+    const Node value = walk_children(node);
     controls_.pop_back();
     return value;
   }
 
   void loop(const clang::Stmt &node) {
-    const auto *counted = dyn_cast<clang::ForStmt>(&node);
-    const clang::Stmt *start = counted != nullptr ? counted->getInit() : nullptr;
-    walk(start);
+    walk(start_of(node));
     const Node own = graph_.add();
     controls_.push_back({&node, own});
-    for (const clang::Stmt *part : node.children())
-      if (part != start)
-        walk(part);
-    graph_.flow(cut_apart_.contains(&node) ? varying : walk(condition_of(node)), own);
+    for (const clang::Stmt *part : repeated_parts(node))
+      walk(part);
+    graph_.flow(cut_apart_.contains(&node) ? varying : walk(tested_by(node)), own);
     controls_.pop_back();
   }
 
   Node evaluate(const clang::Expr &node) {
     const auto *conversion = dyn_cast<clang::CastExpr>(&node);
-    const auto *binary = dyn_cast<clang::BinaryOperator>(&node);
     if (conversion != nullptr && conversion->getCastKind() == clang::CK_LValueToRValue)
       return load(*conversion->getSubExpr());
     if (const clang::Expr *changed = changed_by(node))
       return store(node, *changed);
-    if (binary != nullptr && binary->isLogicalOp())
-      return branch(node, *binary->getLHS(), {binary->getRHS()});
-    if (const auto *choice = dyn_cast<clang::ConditionalOperator>(&node))
-      return branch(node, *choice->getCond(), {choice->getLHS(), choice->getRHS()});
+    if (const clang::Expr *condition = tested_by(node))
+      return branch(node, *condition);
     if (const auto *invocation = dyn_cast<clang::CallExpr>(&node))
       return call(*invocation);
     if (const auto *bits = dyn_cast<clang::AsTypeExpr>(&node);
@@ -201,16 +171,14 @@ private:
     const Lvalue target = describe_lvalue(lvalue, function_->source.ast);
     if (const auto found = variables_.find(target.variable); found != variables_.end())
       return graph_.join(address, found->second.value);
-    const Site *site = loads_.lookup(lvalue.IgnoreParens());
-    const bool is_fixed =
-        space_of(target.type) == Space::Constant ||
-        (site != nullptr && !target.type.isVolatileQualified() &&
-         llvm::all_of(site->objects,
-                      [&](unsigned object) {
-                        return program_.manifest.objects[object].space == Space::Global &&
-                               !written_[object];
-                      }) &&
-         !site->objects.empty());
+    const auto is_only_read = [&](unsigned object) {
+      return program_.manifest.objects[object].space == Space::Global && !written_.contains(object);
+    };
+    const Operation *read = program_.operations.lookup(lvalue.IgnoreParens());
+    const bool is_fixed = space_of(target.type) == Space::Constant ||
+                          (read != nullptr && !read->accesses.front().may_be_lost &&
+                           !target.type.isVolatileQualified() && !read->site().objects.empty() &&
+                           llvm::all_of(read->site().objects, is_only_read));
     return is_fixed ? address : varying;
   }
 
@@ -236,8 +204,7 @@ private:
 
   Program &program_;
   TaintGraph graph_;
-  llvm::BitVector written_; // Objects.
-  llvm::DenseMap<const clang::Expr *, const Site *> loads_;
+  llvm::DenseSet<unsigned> written_;              // Objects.
   llvm::DenseSet<const clang::Stmt *> cut_apart_; // Loops that each work-item leaves by itself.
   llvm::DenseMap<const clang::VarDecl *, Variable> variables_;
   std::vector<Node> returned_; // By function.

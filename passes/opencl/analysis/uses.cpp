@@ -1,7 +1,5 @@
 #include "passes/opencl/analysis/uses.h"
 
-#include "passes/opencl/analysis/collect.h"
-
 namespace kcheck::passes {
 namespace {
 
@@ -48,7 +46,8 @@ UseIndex::UseIndex(Program &program, std::size_t steps_for_each)
     : program(program), steps_for_each(steps_for_each), graphs_(program.functions.size()),
       callers_(graphs_.size()), stores_(graphs_.size()), stores_by_block_(graphs_.size()) {
   for (const Function &function : program.functions) {
-    add_node(function, *function.declaration.getBody());
+    for (const clang::Stmt *node : evaluated_nodes(*function.declaration.getBody()))
+      add_node(function, *node);
     for (const Operation &operation : function.operations)
       add_operation(function, operation);
     for (const Call &call : function.calls)
@@ -75,13 +74,11 @@ void UseIndex::add_node(const Function &function, const clang::Stmt &node) {
   }
   if (const auto *exit = dyn_cast<clang::ReturnStmt>(&node); exit && exit->getRetValue())
     stores_[function.index][&node] = {&node, exit->getRetValue()};
-  for (const clang::Stmt *child : evaluated_children(node))
-    add_node(function, *child);
 }
 
 void UseIndex::add_operation(const Function &function, const Operation &operation) {
   const clang::Expr &node = *operation.expression;
-  operations_[&node] = &operation;
+
   for (const Access &access : operation.accesses) {
     const Site &site = *access.site;
     if (access.target.pointer == nullptr)
@@ -160,7 +157,7 @@ void Tracker::add_controlled(const Value &condition, const FlowGraph::Blocks &bl
       called |= index_.program.functions[site->callee].reachable;
   for (const unsigned callee : called.set_bits())
     for (const auto &[node, store] : index_.stores_[callee])
-      if (index_.operations_.contains(node))
+      if (index_.program.operations.contains(node))
         for (const Holder holder : store.holders)
           add_reads(condition, holder, tag_of(store));
 }
@@ -207,12 +204,11 @@ void Tracker::step(const Value &value, Visit visit) {
                  : nullptr;
   const auto *user = dyn_cast_or_null<clang::Expr>(parent);
   const auto *binary = dyn_cast_or_null<clang::BinaryOperator>(parent);
-  const Operation *operation = index_.operations_.lookup(parent);
+  const Operation *operation = index_.program.operations.lookup(parent);
 
-  if (const auto *declarations = dyn_cast_or_null<clang::DeclStmt>(parent)) {
-    for (const clang::Decl *declaration : declarations->decls())
-      if (const auto *variable = dyn_cast<clang::VarDecl>(declaration);
-          variable != nullptr && variable->getInit() == &expression)
+  if (llvm::isa_and_present<clang::DeclStmt>(parent)) {
+    for (const clang::VarDecl *variable : variables_declared_by(*parent))
+      if (variable->getInit() == &expression)
         if (const std::optional<unsigned> tag = visit(value, {Kind::Store}))
           add_reads(value, variable->getCanonicalDecl(), *tag);
   } else if (llvm::isa_and_present<clang::ReturnStmt>(parent)) {
@@ -255,7 +251,8 @@ void Tracker::step_into_lvalue(const Value &value, const clang::Expr &user, Visi
     return;
   const bool is_changed = changed_by(*next) == whole;
   const bool is_accessed = is_changed || read_by(*next) != nullptr;
-  const Operation *operation = index_.operations_.lookup(is_changed ? next : whole->IgnoreParens());
+  const Operation *operation =
+      index_.program.operations.lookup(is_changed ? next : whole->IgnoreParens());
   if (const auto tag = visit(value, {is_accessed ? Kind::Address : Kind::Operand, next, operation}))
     if (read_by(*next) != nullptr || !is_changed)
       add(moved_to(value, *next, *tag));
@@ -265,7 +262,7 @@ void Tracker::step_into_call(const Value &value, const clang::CallExpr &call, Vi
   const auto index =
       static_cast<unsigned>(llvm::find(call.arguments(), value.expression) - call.arg_begin());
   const Function *callee = index_.program.definition_of(*call.getDirectCallee());
-  const Operation *operation = index_.operations_.lookup(&call);
+  const Operation *operation = index_.program.operations.lookup(&call);
   if (callee != nullptr) {
     const std::optional<unsigned> tag = visit(value, {Kind::Copy, &call});
     if (!tag || index >= callee->declaration.getNumParams())
@@ -282,8 +279,7 @@ void Tracker::step_into_call(const Value &value, const clang::CallExpr &call, Vi
     // The pointer to the expected value stands for that value, where it is read as such.
     const bool is_address =
         value.holder == nullptr && llvm::any_of(operation->accesses, [&](const Access &access) {
-          return access.use &&
-                 (access.use->argument == index || access.use->offset_argument == index);
+          return access.use.argument == index || access.use.offset_argument == index;
         });
     kind = is_address ? Kind::Address : Kind::Argument;
   }
@@ -292,10 +288,6 @@ void Tracker::step_into_call(const Value &value, const clang::CallExpr &call, Vi
     add_stored(value, call, *tag);
   if (tag)
     add(moved_to(value, call, *tag));
-}
-
-bool share_an_object(const Site &one, const Site &other) {
-  return std::ranges::find_first_of(one.objects, other.objects) != one.objects.end();
 }
 
 bool is_compare_and_swap(const Site &site) {

@@ -77,7 +77,6 @@ private:
   std::vector<llvm::MapVector<const clang::Stmt *, Store>> stores_;
   std::vector<std::vector<std::vector<const Store *>>> stores_by_block_; // Made on first use.
   llvm::DenseMap<Holder, std::vector<Value>> reads_;
-  llvm::DenseMap<const clang::Stmt *, const Operation *> operations_;
 };
 
 class Tracker {
@@ -111,7 +110,6 @@ private:
   std::size_t steps_ = 0;
 };
 
-bool share_an_object(const Site &one, const Site &other);
 bool is_compare_and_swap(const Site &site);
 
 } // namespace kcheck::passes

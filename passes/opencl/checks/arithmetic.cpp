@@ -17,11 +17,11 @@ void check_arithmetic(Program &program) {
         source.edits.before.append(
             fmt::format("KC_{}_DIVISOR({}, {})\n",
                         divisor.getType()->isVectorType() ? "VECTOR" : "SCALAR", name, type));
-      const TokenRange range = source.tokens.range_of(divisor);
-      source.edits.replace(range, Layer::Outside,
-                           Code(name, "(kc, ", site_number(*division.site), ", (", range, "))"));
-      program.library.insert("arithmetic.cl");
+      source.edits.replace(divisor, Layer::Outside,
+                           Code(name, "(kc, ", site_number(*division.site), ", (", divisor, "))"));
     }
+  if (defined.empty())
+    program.library.files.erase("arithmetic.cl");
 }
 
 } // namespace kcheck::passes

@@ -1,11 +1,122 @@
-#include "passes/opencl/analysis/loop_account.h"
+#include "passes/opencl/analysis/conditions.h"
+#include "passes/opencl/analysis/loop_state.h"
+#include "passes/opencl/analysis/termination.h"
 #include "passes/opencl/checks/checks.h"
+#include "passes/opencl/instrument/forms.h"
 #include "runtime/device/records.h"
+
+#include <llvm/ADT/SetVector.h>
 
 #include <numeric>
 
 namespace kcheck::passes {
 namespace {
+
+using Variables = llvm::SmallSetVector<const clang::VarDecl *, 4>;
+
+void add_variables(const clang::Expr &condition, Variables &variables) {
+  // The variables of a statement expression are out of the guard's scope.
+  for (const clang::Stmt *node : evaluated_nodes(condition, llvm::IsaPred<clang::StmtExpr>)) {
+    const auto *name = dyn_cast<clang::DeclRefExpr>(node);
+    if (const clang::VarDecl *variable = name != nullptr ? variable_named(*name) : nullptr;
+        variable != nullptr && is_number(*variable))
+      variables.insert(variable);
+  }
+}
+
+void add_exit_tests(const clang::Stmt &loop, Variables &variables) {
+  for (const clang::Stmt *node : evaluated_nodes(loop, llvm::IsaPred<clang::Expr>))
+    if (const auto *choice = dyn_cast<clang::IfStmt>(node);
+        choice != nullptr &&
+        isa<clang::BreakStmt, clang::ReturnStmt, clang::GotoStmt>(last_in(*choice->getThen())))
+      add_variables(*choice->getCond(), variables);
+}
+
+Variables tested_variables(const Function &function, const Loop &loop) {
+  Variables variables;
+  const clang::Stmt &statement = *loop.statement;
+  if (isa<clang::GotoStmt>(statement)) {
+    const clang::Stmt *around = function.parents().getParent(&statement);
+    if (isa<clang::CompoundStmt>(around) &&
+        llvm::none_of(around->children(), llvm::IsaPred<clang::DeclStmt>))
+      around = function.parents().getParent(around);
+    if (const auto *choice = dyn_cast_or_null<clang::IfStmt>(around))
+      add_variables(*choice->getCond(), variables);
+    return variables;
+  }
+  if (const clang::Expr *condition = tested_by(statement))
+    add_variables(*condition, variables);
+  if (!variables.empty())
+    return variables;
+  add_exit_tests(statement, variables);
+  const Tokens &tokens = function.source.tokens;
+  const auto *counted = dyn_cast<clang::ForStmt>(&statement);
+  const unsigned body =
+      tokens.index_of(counted != nullptr ? counted->getRParenLoc() : statement.getBeginLoc());
+  variables.remove_if([&](const clang::VarDecl *variable) {
+    return tokens.index_of(variable->getLocation()) > body;
+  });
+  return variables;
+}
+
+std::string why_stuck(Source &source, const clang::Expr &condition,
+                      const Termination &termination) {
+  const std::string text = source.tokens.text_of(condition);
+  if (always_holds(condition, source.ast)) {
+    const auto &comparison = *cast<clang::BinaryOperator>(condition.IgnoreParenImpCasts());
+    const clang::Expr &side = *comparison.getLHS()->IgnoreParenImpCasts();
+    const bool falls =
+        comparison.getOpcode() == clang::BO_GE || comparison.getOpcode() == clang::BO_GT;
+    return fmt::format("`{}` is {}, so `{}` always holds", source.tokens.text_of(side),
+                       falls && side.getType()->isUnsignedIntegerType()
+                           ? "unsigned"
+                           : "of type " + source.types.name(side.getType()),
+                       text);
+  }
+  if (termination.has_fixed_condition && !condition.isEvaluatable(source.ast))
+    return fmt::format("nothing in the loop changes `{}`", text);
+  const std::optional<Count> &count = termination.count;
+  if (!count || !count->rises || !source.ast.isPromotableIntegerType(count->counter->getType()))
+    return {};
+  const clang::QualType type = count->counter->getType();
+  return fmt::format(
+      "`{}` is of type {}, so it wraps round after {}", source.tokens.text_of(*count->counter),
+      source.types.name(type),
+      llvm::APSInt::getMaxValue(source.ast.getIntWidth(type), type->isUnsignedIntegerType())
+          .getExtValue());
+}
+
+// Fills in what a report says of the loop if it is cut. Returns the variables whose values are
+// worth showing, all of which are in scope where the loop is tested. Its state comes first.
+std::vector<const clang::VarDecl *> account_for_loop(Program &program, const Function &function,
+                                                     const Loop &loop,
+                                                     const Termination &termination,
+                                                     const LoopState &state) {
+  Source &source = function.source;
+  Site &site = *loop.site;
+  site.is_finite = termination.is_certain;
+  const clang::Expr *condition = tested_by(*loop.statement);
+  if (!site.is_finite && !isa<clang::GotoStmt>(loop.statement)) {
+    bool holds = condition == nullptr || always_holds(*condition, source.ast);
+    if (!holds && !condition->EvaluateAsBooleanCondition(holds, source.ast))
+      holds = false;
+    site.never_ends = holds && !termination.has_other_exit;
+    site.why_stuck = condition != nullptr ? why_stuck(source, *condition, termination) : "";
+  }
+
+  site.has_one_state = state.size() == 1;
+  Variables variables(state.begin(), state.end());
+  variables.set_union(tested_variables(function, loop));
+  std::vector<const clang::VarDecl *> shown(variables.begin(), variables.end());
+  std::ranges::stable_partition(
+      llvm::drop_begin(shown, state.size()),
+      [&](const clang::VarDecl *variable) { return termination.changed.contains(variable); });
+  shown.resize(std::min<std::size_t>(shown.size(), KC_LOOP_VARIABLES));
+  for (const clang::VarDecl *variable : shown)
+    site.arguments.push_back({.type = program.type_of(source, variable->getType()),
+                              .text = variable->getNameAsString()});
+  return shown;
+}
 
 bool holds_barrier(Program &program, const Function &function, const Loop &loop) {
   for (std::size_t index = loop.first_site; index < loop.end_site; ++index) {
@@ -54,9 +165,8 @@ public:
     }
     if (!count_.empty())
       precede(statement, Code(start, "; "));
-    if (const clang::Expr *condition = condition_of(statement)) {
-      const TokenRange range = tokens_.range_of(*condition);
-      source_.edits.replace(range, Layer::Outside, Code("(", range, ") && ", guard));
+    if (const clang::Expr *condition = tested_by(statement)) {
+      source_.edits.replace(*condition, Layer::Outside, Code("(", *condition, ") && ", guard));
       return;
     }
     const auto &endless = cast<clang::ForStmt>(statement);
@@ -102,7 +212,7 @@ private:
 
   // Where the guard runs. To pass a variable that has none is undefined.
   [[nodiscard]] bool has_value(const clang::VarDecl &variable) const {
-    const clang::Expr *condition = condition_of(*loop_.statement);
+    const clang::Expr *condition = tested_by(*loop_.statement);
     return isa<clang::ParmVarDecl>(variable) || variable.hasInit() ||
            (condition != nullptr && compares(*condition, variable));
   }
@@ -148,8 +258,7 @@ private:
   std::string keep(const clang::Expr &value, std::string_view stem) {
     std::string name = function_.fresh_name(stem);
     function_.declare(value.getType(), name);
-    const TokenRange range = tokens_.range_of(value);
-    source_.edits.replace(range, Layer::Capture, Code("(", name, " = ", range, ")"));
+    source_.edits.replace(value, Layer::Capture, Code("(", name, " = ", value, ")"));
     return name;
   }
 
@@ -165,7 +274,7 @@ private:
       compared = fmt::format("({}){}", source_.types.name(count.bound->getType()), counter);
     }
     Code step(count.subtracts_step == count.rises ? "-" : "", "(long)(",
-              count.step != nullptr ? Code(tokens_.range_of(*count.step)) : Code("1"), ")");
+              count.step != nullptr ? Code(*count.step) : Code("1"), ")");
     std::string room = "~0UL";
     if (type->isPointerType()) {
       step.append(fmt::format(" * (long)sizeof *{}", counter));
@@ -201,10 +310,10 @@ private:
 void return_at_end(Function &function) {
   const clang::QualType type = function.declaration.getReturnType();
   const auto &body = *cast<clang::CompoundStmt>(function.declaration.getBody());
-  if (type->isVoidType() || isa<clang::ReturnStmt>(body.body_back()))
+  if (type->isVoidType() || isa<clang::ReturnStmt>(last_in(body)))
     return;
   Source &source = function.source;
-  const TokenRange brace = TokenRange::at(source.tokens.index_of(body.getRBracLoc()));
+  const TokenRange brace = source.tokens.at(body.getRBracLoc());
   source.edits.replace(
       brace, Layer::Name,
       Code(type->isPointerType() ? "kc->returned = kc_nothing(KC_OBJECT_NULL); " : "", "return ",
@@ -215,7 +324,7 @@ void return_at_end(Function &function) {
 // them makes without looking for the signal to stop.
 class Guards {
 public:
-  explicit Guards(Program &program) : program_(program), states_(program) {}
+  explicit Guards(Program &program) : program_(program) {}
 
   std::uint64_t guard_loops_of(Function &function) {
     if (const auto known = weights_.find(&function); known != weights_.end())
@@ -248,17 +357,18 @@ public:
 
 private:
   static constexpr std::uint64_t fuel = 1024; // As KC_FUEL.
-  static constexpr std::uint64_t most_unguarded = 1 << 16;
 
   // Returns the loop's weight, which is none once it has a guard.
   std::uint64_t guard(Function &function, Loop &loop, std::uint64_t inside) {
     const Termination termination = prove_termination(program_, function, loop);
-    const auto state = termination.is_certain ? std::nullopt : states_.of(function, loop);
+    const auto state =
+        termination.is_certain ? std::nullopt : find_loop_state(program_, function, loop);
     const auto shown =
         account_for_loop(program_, function, loop, termination, state.value_or(LoopState()));
-    const std::uint64_t rounds = termination.most_iterations.value_or(UINT64_MAX);
-    if (rounds <= most_unguarded / inside)
-      return rounds * inside;
+    const std::uint64_t weight =
+        llvm::SaturatingMultiply(termination.most_iterations.value_or(UINT64_MAX), inside);
+    if (!takes_form(program_, CodeForm::LoopGuard, weight))
+      return weight;
     if (program_.proven_sites.contains(loop.site))
       return most_unguarded;
     loop.is_cut_by_group = holds_barrier(program_, function, loop);
@@ -268,7 +378,6 @@ private:
   }
 
   Program &program_;
-  LoopStates states_;
   llvm::DenseMap<const Function *, std::uint64_t> weights_;
 };
 
@@ -291,10 +400,10 @@ void check_loops(Program &program) {
   Guards guards(program);
   for (Function &function : program.functions)
     guards.guard_loops_of(function);
-  if (llvm::any_of(program.functions, Guards::has_guard))
-    program.library.insert("loops.cl");
+  if (llvm::none_of(program.functions, Guards::has_guard))
+    program.library.files.erase("loops.cl");
   if (program.quirks.cuts_loops)
-    program.library_options += "#define KC_DRIVER_CUTS_LOOPS\n";
+    program.library.define("KC_DRIVER_CUTS_LOOPS");
 
   for (const Entry &entry : program.entries)
     if (program.reaches(*entry.body, has_group_guard))

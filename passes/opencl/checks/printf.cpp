@@ -29,7 +29,7 @@ std::string bits_of(const std::string &number, const Scalar &scalar) {
 
 class PrintWriter {
 public:
-  PrintWriter(Program &program, Function &function, const Print &print)
+  PrintWriter(Program &program, Function &function, const BuiltinCall &print)
       : program_(program), source_(function.source), print_(print),
         name_(fmt::format("kc_print{}_{}", function.index, print.site->number)),
         call_(name_, "(kc, ", site_number(*print.site)) {}
@@ -46,7 +46,7 @@ public:
         addresses_.insert(piece.argument);
     for (const clang::Expr *promoted : llvm::drop_begin(print_.call->arguments()))
       add_argument(as_written(*promoted));
-    source_.edits.replace(source_.tokens.range_of(*print_.call), Layer::Value, call_.append(")"));
+    source_.edits.replace(*print_.call, Layer::Value, call_.append(")"));
     return fmt::format("KC_INLINE int {}(kc_context kc, uint site{}) {{\n"
                        "  kc_words at = kc_begin_print(kc, site, {}{});\n"
                        "  if (at) {{\n{}  }}\n  return 0;\n}}\n",
@@ -62,8 +62,8 @@ private:
   }
 
   void add_string(const clang::Expr &text) {
-    const std::string name = add_parameter(
-        "__constant char *", Code("(__constant char *)(", source_.tokens.range_of(text), ")"));
+    const std::string name =
+        add_parameter("__constant char *", Code("(__constant char *)(", text, ")"));
     string_words_ += fmt::format(" + kc_string_words({})", name);
     statements_ += fmt::format("    at = kc_put_string(at, {});\n", name);
   }
@@ -79,33 +79,32 @@ private:
     const Type &described = program_.manifest.types[index];
     const bool is_text = is_string(type) && !addresses_.contains(print_.site->arguments.size());
     print_.site->arguments.push_back({is_text, index, source_.tokens.text_of(argument)});
-    const TokenRange value = source_.tokens.range_of(argument);
     // The generated function comes before the source's own types, and before it enables half.
     const bool is_half = described.scalar.kind == Scalar::Kind::Float && described.scalar.size == 2;
     if (is_text) {
       add_string(argument);
     } else if (type->isPointerType()) {
-      add_number(add_parameter("ulong", Code("(size_t)(", value, ")")));
+      add_number(add_parameter("ulong", Code("(size_t)(", argument, ")")));
     } else if (described.kind == Type::Kind::Vector) {
       const std::string floats = fmt::format("float{}", described.count);
       const std::string name =
-          is_half ? add_parameter(floats, Code("convert_" + floats, "(", value, ")"))
-                  : add_parameter(source_.types.name(type), Code(value));
+          is_half ? add_parameter(floats, Code("convert_" + floats, "(", argument, ")"))
+                  : add_parameter(source_.types.name(type), Code(argument));
       for (unsigned lane = 0; lane < described.count; ++lane)
         add_number(bits_of(fmt::format("{}.s{:x}", name, lane), described.scalar));
     } else if (described.kind == Type::Kind::Scalar) {
       std::string spelt = is_half ? "float" : "long";
       if (!is_half && !type->isEnumeralType())
         spelt = source_.types.name(type);
-      add_number(bits_of(add_parameter(spelt, Code(value)), described.scalar));
+      add_number(bits_of(add_parameter(spelt, Code(argument)), described.scalar));
     } else { // No format fits it, but it may have effects.
-      add_number(add_parameter("ulong", Code("((void)(", value, "), 0)")));
+      add_number(add_parameter("ulong", Code("((void)(", argument, "), 0)")));
     }
   }
 
   Program &program_;
   Source &source_;
-  const Print &print_;
+  const BuiltinCall &print_;
   std::string name_;
   Code call_;
   std::set<std::size_t> addresses_; // The arguments that the format prints with `%p`.
@@ -116,23 +115,24 @@ private:
   std::string string_words_;
 };
 
-void check_assertion(Source &source, const Print &assertion) {
-  source.edits.replace(source.tokens.range_of(*assertion.call), Layer::Value,
-                       Code("((void)((", source.tokens.range_of(*assertion.call->getArg(0)),
+void check_assertion(Source &source, const BuiltinCall &assertion) {
+  source.edits.replace(*assertion.call, Layer::Value,
+                       Code("((void)((", *assertion.call->getArg(0),
                             ") || kc_assertion_failed(kc, ", site_number(*assertion.site), ")))"));
 }
 
 bool prints(const Function &function) {
-  return llvm::any_of(function.prints,
-                      [](const Print &print) { return print.site->kind == Site::Kind::Print; });
+  return llvm::any_of(function.prints, [](const BuiltinCall &print) {
+    return print.site->kind == Site::Kind::Print;
+  });
 }
 
 } // namespace
 
 void check_printf(Program &program) {
   for (Function &function : program.functions)
-    for (const Print &print : function.prints) {
-      program.library.insert("printf.cl");
+    for (const BuiltinCall &print : function.prints) {
+      program.library.files.insert("printf.cl");
       if (print.site->kind == Site::Kind::Assertion)
         check_assertion(function.source, print);
       else

@@ -35,28 +35,26 @@ void step_after(Function &function, const Barrier &barrier) {
   Source &source = function.source;
   const std::string flags = flags_text(function, barrier);
   if (const clang::Expr &argument = *barrier.call->getArg(0);
-      !is_constant_argument(function, argument)) {
-    const TokenRange range = source.tokens.range_of(argument);
+      !is_constant_argument(function.source, argument)) {
     function.declare("uint " + flags);
-    source.edits.replace(range, Layer::Outside, Code(flags, " = ", range));
+    source.edits.replace(argument, Layer::Outside, Code(flags, " = ", argument));
   }
-  const TokenRange call = source.tokens.range_of(*barrier.call);
-  source.edits.replace(call, Layer::Capture,
-                       Code("(", call, ", kc_pass_sub_group_barrier(kc, ", flags, "))"));
+  source.edits.replace(*barrier.call, Layer::Capture,
+                       Code("(", *barrier.call, ", kc_pass_sub_group_barrier(kc, ", flags, "))"));
 }
 
 } // namespace
 
 std::string start_clocks(const Program &program, const Entry &entry, bool has_copies) {
   if (!program.reaches(*entry.body, has_sub_group_barriers))
-    return fmt::format("kc_start_races(kc, {:d});", has_copies);
+    return device_statement("kc_start_races", has_copies);
   // Steps keep their last value spare. Epochs start at 1, or later in a slot that has been used.
   const auto bits_for = [&](Site::Kind kind) -> std::uint64_t {
     return std::bit_width(most_passes(program, *entry.body, kind) + 1);
   };
-  return fmt::format("kc_start_sub_group_races(kc, {:d}, {}, {});", has_copies,
-                     std::min(bits_for(Site::Kind::SubGroupBarrier), most_step_bits),
-                     bits_for(Site::Kind::Barrier) + 1);
+  return device_statement("kc_start_sub_group_races", has_copies,
+                          std::min(bits_for(Site::Kind::SubGroupBarrier), most_step_bits),
+                          bits_for(Site::Kind::Barrier) + 1);
 }
 
 bool orders_global_memory(const Program &program, const Entry &entry) {
@@ -71,16 +69,13 @@ void advance_clocks(Program &program) {
   for (Function &function : program.functions) {
     for (Barrier &barrier : function.barriers)
       if (barrier.call->getType()->isVoidType())
-        barrier.after.push_back(fmt::format("kc_pass_barrier(kc, {}, {})",
-                                            site_number(*barrier.site),
-                                            flags_text(function, barrier)));
+        barrier.after.push_back(
+            device_call("kc_pass_barrier", barrier.site, flags_text(function, barrier)));
     for (const Barrier &barrier : function.sub_group_barriers)
       step_after(function, barrier);
   }
-  if (llvm::any_of(program.functions, has_sub_group_barriers)) {
-    program.library_options += "#define KC_SUB_GROUPS 1\n";
-    program.library.insert("race_sub_groups.cl");
-  }
+  if (llvm::any_of(program.functions, has_sub_group_barriers))
+    program.library.define("KC_SUB_GROUPS");
 }
 
 } // namespace kcheck::passes

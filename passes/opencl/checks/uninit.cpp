@@ -1,5 +1,6 @@
 #include "passes/opencl/analysis/control_flow.h"
 #include "passes/opencl/checks/checks.h"
+#include "passes/opencl/instrument/forms.h"
 #include "passes/opencl/instrument/lower/lower.h"
 #include "passes/opencl/instrument/operands.h"
 #include "passes/opencl/instrument/provenance.h"
@@ -7,9 +8,6 @@
 namespace kcheck::passes {
 namespace {
 
-constexpr std::uint64_t most_units_in_place = 32;
-// Beyond this, marks tested in place take a driver too long to build.
-constexpr unsigned most_sites_in_place = 100;
 constexpr std::uint64_t word_bytes = 4;
 
 bool may_have_init(const Program &program, const Access &access) {
@@ -19,61 +17,36 @@ bool may_have_init(const Program &program, const Access &access) {
            (object.is_argument || object.space == Space::Local ||
             program.unset.contains(program.objects[index].declaration));
   };
-  return !access.origin.empty() && (program.unset.contains(access.target.variable) ||
-                                    llvm::any_of(access.site->objects, has_init));
+  return !access.provenance.empty() && access.operation->form != Operation::Form::Index &&
+         access.operation->builtin != Builtin::Kind::Wait &&
+         (program.unset.contains(access.target.variable) ||
+          llvm::any_of(access.site->objects, has_init));
 }
 
-void for_marked_accesses(const Program &program, Function &function,
-                         llvm::function_ref<void(Operation &, Access &)> visit) {
-  for (Operation &operation : function.operations)
-    for (Access &access : operation.accesses)
-      if (operation.form != Operation::Form::Index && operation.builtin != Builtin::Kind::Wait &&
-          may_have_init(program, access))
-        visit(operation, access);
-}
-
-// Clears the bits of the bytes that hold something, among the first 64.
-void clear_data_bits(const Manifest &manifest, const Type &type, std::uint64_t offset,
-                     std::uint64_t &bits) {
-  constexpr std::uint64_t limit = 64;
-  if (type.fields.empty()) {
-    const std::uint64_t end =
-        offset + (type.kind == Type::Kind::Vector ? type.count * type.scalar.size : type.size);
-    for (; offset < std::min(end, limit); ++offset)
-      bits &= ~(std::uint64_t{1} << offset);
-    return;
-  }
-  for (const Field &field : type.fields) {
-    const Type &member = manifest.types[field.type];
-    for (std::uint64_t index = 0;
-         index < std::min(type.count, limit) && offset + index * member.size < limit; ++index)
-      clear_data_bits(manifest, member, offset + field.offset + index * member.size, bits);
-  }
-}
-
-class Marker {
+class InitChecker {
 public:
-  Marker(Program &program, Function &function, std::uint64_t granule)
+  InitChecker(Program &program, Function &function, std::uint64_t granule)
       : program_(program), function_(function), source_(function.source), granule_(granule) {}
 
-  void mark() {
+  void add_checks() {
     for (const clang::Decl *declaration : function_.declaration.decls())
       if (const auto *variable = dyn_cast<clang::VarDecl>(declaration);
           program_.unset.contains(variable))
         function_.declare(fmt::format("uchar {}[{}] = {{0}}", init_shadow_name(source_, *variable),
-                                      mark_count(*variable)));
-    renew_at_declarations(*function_.declaration.getBody());
-    for_marked_accesses(program_, function_, [&](Operation &operation, Access &access) {
-      if (operation.builtin == Builtin::Kind::Copy)
-        return;
-      if (reads(*access.site))
-        test(operation, access);
-      if (writes(*access.site))
-        set(operation, access);
-    });
+                                      shadow_bytes(*variable)));
+    for (const clang::Stmt *node : evaluated_nodes(*function_.declaration.getBody()))
+      renew_at_declaration(*node);
+    for (Access *access : function_.accesses) {
+      if (access->operation->builtin == Builtin::Kind::Copy || !may_have_init(program_, *access))
+        continue;
+      if (reads(*access->site))
+        test(*access->operation, *access);
+      if (writes(*access->site))
+        set(*access);
+    }
     for (Operation &operation : function_.operations)
       if (operation.builtin == Builtin::Kind::Copy)
-        mark_async_copy(operation);
+        check_async_copy(operation);
   }
 
 private:
@@ -83,60 +56,47 @@ private:
     std::string arguments; // For kc_copy_init, from the source on.
   };
 
-  [[nodiscard]] std::uint64_t size_of(clang::QualType type) const {
-    return source_.ast.getTypeSizeInChars(type).getQuantity();
-  }
-
-  [[nodiscard]] std::uint64_t mark_count(const clang::VarDecl &variable) const {
-    return size_of(variable.getType()) / granule_ + 1;
+  [[nodiscard]] std::uint64_t shadow_bytes(const clang::VarDecl &variable) const {
+    return bytes_of(variable.getType(), source_.ast) / granule_ + 1;
   }
 
   // A variable starts unwritten each time round a loop; a copy starts written, but for its gaps.
-  void renew_at_declarations(const clang::Stmt &node) {
-    for (const clang::Stmt *child : node.children()) {
-      const auto *declarations = dyn_cast_or_null<clang::DeclStmt>(child);
-      if (child != nullptr)
-        renew_at_declarations(*child);
-      if (declarations == nullptr)
-        continue;
-      std::string renewal;
-      for (const clang::Decl *declaration : declarations->decls())
-        if (const auto *variable = dyn_cast<clang::VarDecl>(declaration);
-            program_.unset.contains(variable))
-          renewal +=
-              fmt::format("kc_fill_init({}, {}, {:d}); ", init_shadow_name(source_, *variable),
-                          mark_count(*variable), variable->hasInit());
-      if (renewal.empty())
-        continue;
-      const bool in_header = isa<clang::ForStmt>(node);
-      const TokenRange range = source_.tokens.range_of_statement(in_header ? node : *child);
-      source_.edits.replace(range, Layer::Outside,
-                            in_header ? Code("{ ", renewal, range, " }") : Code(renewal, range));
-    }
+  void renew_at_declaration(const clang::Stmt &node) {
+    std::string renewal;
+    for (const clang::VarDecl *variable : variables_declared_by(node))
+      if (program_.unset.contains(variable))
+        renewal += fmt::format("kc_fill_init({}, {}, {:d}); ", init_shadow_name(source_, *variable),
+                               shadow_bytes(*variable), variable->hasInit());
+    if (renewal.empty())
+      return;
+    const clang::Stmt &parent = *function_.parents().getParent(&node);
+    const bool in_header = isa<clang::ForStmt>(parent);
+    const TokenRange range = source_.tokens.range_of_statement(in_header ? parent : node);
+    source_.edits.replace(range, Layer::Outside,
+                          in_header ? Code("{ ", renewal, range, " }") : Code(renewal, range));
   }
 
   // How many bytes one test takes in place; none where the access is left to a function.
   [[nodiscard]] std::optional<std::uint64_t> unit_of(const Access &access) const {
     std::uint64_t unit = granule_;
     if (access.space == Space::Global || access.space == Space::Constant)
-      unit = granule_of(function_, access) >= word_bytes ? word_bytes : 1;
-    const PointerUse use = access.use.value_or(PointerUse{});
-    const std::uint64_t bytes = size_of(access.target.type) * use.elements;
+      unit = granule_of(access) >= word_bytes ? word_bytes : 1;
+    const PointerUse &use = access.use;
+    const std::uint64_t bytes = bytes_of(access.target.type, source_.ast) * use.elements;
     const bool fits = access.space != Space::Generic && !use.size_argument && bytes > 0 &&
-                      bytes <= most_units_in_place * unit;
+                      !takes_form(program_, CodeForm::InitScan, llvm::divideCeil(bytes, unit));
     return fits ? std::optional(unit) : std::nullopt;
   }
 
-  [[nodiscard]] std::string scan(const Access &access, const Run &run,
-                                 std::string_view needs) const {
+  static std::string scan(const Access &access, const Run &run, std::string_view needs) {
     return fmt::format("kc_may_have_init({0}) && kc_scan_init(kc, {1}, {0}, {2}{3}, {4}, {5})",
-                       access.origin, site_number(*access.site), address_text(function_, access),
+                       access.provenance, site_number(*access.site), address_text(access),
                        run.offset, run.bytes, needs);
   }
 
   void test(const Operation &operation, Access &access) {
     if (operation.builtin == Builtin::Kind::Bytes) {
-      test_bytes(operation, access);
+      test_bytes(access);
       return;
     }
     const bool is_load = operation.form == Operation::Form::Load;
@@ -150,7 +110,7 @@ private:
     const auto *assignment = dyn_cast_or_null<clang::BinaryOperator>(user);
     const bool is_assigned = assignment != nullptr && assignment->getOpcode() == clang::BO_Assign;
     if (access.target.type->isRecordType() || (is_assigned && reads_part_of_struct(access))) {
-      test_copy(operation, access, user);
+      test_copy(access, user);
       return;
     }
     // A vector may travel with unused lanes, short of becoming a result.
@@ -162,12 +122,11 @@ private:
          (call != nullptr && !is_builtin(*call->getDirectCallee())));
     const char *needs = travels ? "KC_NEEDS_SOME" : "KC_NEEDS_ALL";
     const std::optional<std::uint64_t> unit = unit_of(access);
-    for (const Run &run : runs_of(function_, operation, access))
-      access.observers.push_back(
-          unit ? fmt::format("kc_test_init(kc, {}, {}, {}, {}{}, {}, {}, {})",
-                             site_number(*access.site), access.origin, device_name(access.space),
-                             address_text(function_, access), run.offset, run.bytes, *unit, needs)
-               : scan(access, run, needs));
+    for (const Run &run : runs_of(access))
+      access.observers.push_back(unit ? device_call("kc_test_init", access.site, access.provenance,
+                                                    access.space, address_text(access) + run.offset,
+                                                    run.bytes, *unit, needs)
+                                      : scan(access, run, needs));
   }
 
   // As in a struct's copy by bytes or by words, which takes its padding along.
@@ -182,11 +141,10 @@ private:
     });
   }
 
-  Copy look_for_gaps(const Operation &operation, Access &access, std::uint64_t padding,
-                     std::string_view needs) {
-    const Run whole{"", bytes_text(function_, operation, access)};
+  Copy look_for_gaps(Access &access, std::uint64_t padding, std::string_view needs) {
+    const Run whole{"", bytes_text(access)};
     Copy copy{function_.fresh_name("gaps"),
-              fmt::format("{}, {}, {}, {:#x}UL", access.origin, address_text(function_, access),
+              fmt::format("{}, {}, {}, {:#x}UL", access.provenance, address_text(access),
                           whole.bytes, padding)};
     function_.declare("bool " + copy.has_gaps);
     access.preparations.push_back(copy.has_gaps + " = false");
@@ -195,67 +153,65 @@ private:
   }
 
   // Structs and vectors may be copied with their gaps, as they may by an assignment.
-  void test_bytes(const Operation &operation, Access &access) {
+  void test_bytes(Access &access) {
     const Manifest &manifest = program_.manifest;
     const bool holds_scalars = llvm::all_of(access.site->objects, [&](unsigned object) {
       return manifest.types[manifest.objects[object].element].kind == Type::Kind::Scalar;
     });
-    copies_[operation.expression] =
-        look_for_gaps(operation, access, 0, holds_scalars ? "KC_NEEDS_ALL" : "KC_NEEDS_SOME");
+    copies_[access.operation->expression] =
+        look_for_gaps(access, 0, holds_scalars ? "KC_NEEDS_ALL" : "KC_NEEDS_SOME");
   }
 
-  void test_copy(const Operation &operation, Access &access, const clang::Stmt *user) {
+  void test_copy(Access &access, const clang::Stmt *user) {
     const clang::QualType type = access.target.type;
-    std::uint64_t padding = ~std::uint64_t{0};
-    const unsigned described = program_.type_of(source_, type);
-    clear_data_bits(program_.manifest, program_.manifest.types[described], 0, padding);
-    const Copy copy = look_for_gaps(operation, access, padding,
-                                    type->isRecordType() ? "KC_NEEDS_SOME" : "KC_NEEDS_NONE");
+    // The mask covers the first 64 bytes, and those past the end count as padding.
+    llvm::BitVector bytes = padding_of(type, source_.ast);
+    bytes.resize(64, true);
+    const std::uint64_t padding = bytes.getData().front();
+    const Copy copy =
+        look_for_gaps(access, padding, type->isRecordType() ? "KC_NEEDS_SOME" : "KC_NEEDS_NONE");
 
     const auto *assignment = dyn_cast_or_null<clang::BinaryOperator>(user);
-    if (assignment != nullptr && size_of(assignment->getType()) == size_of(type))
+    if (assignment != nullptr &&
+        bytes_of(assignment->getType(), source_.ast) == bytes_of(type, source_.ast))
       copies_[assignment] = copy;
-    const auto *declarations = dyn_cast_or_null<clang::DeclStmt>(user);
-    if (declarations == nullptr)
+    if (user == nullptr)
       return;
-    for (const clang::Decl *declaration : declarations->decls())
-      if (const auto *variable = dyn_cast<clang::VarDecl>(declaration);
-          program_.unset.contains(variable) &&
-          copied_record(variable->getInit()) == operation.expression)
+    for (const clang::VarDecl *variable : variables_declared_by(*user))
+      if (program_.unset.contains(variable) &&
+          copied_record(variable->getInit()) == access.operation->expression)
         access.observers.push_back(
             fmt::format("{0} ? kc_copy_init(kc, {1}, {1}.base, {2}) : (void)0", copy.has_gaps,
-                        variable_origin(program_, source_, *variable), copy.arguments));
+                        variable_provenance(program_, source_, *variable), copy.arguments));
   }
 
-  void set(const Operation &operation, Access &access) {
-    const std::string address = address_text(function_, access);
+  void set(Access &access) {
+    const std::string address = address_text(access);
     const std::optional<std::uint64_t> unit = unit_of(access);
-    const auto copy = copies_.find(operation.expression);
-    for (const Run &run : runs_of(function_, operation, access)) {
+    const auto copy = copies_.find(access.operation->expression);
+    for (const Run &run : runs_of(access)) {
       std::string setting =
-          unit ? fmt::format("kc_set_init(kc, {}, {}, {}{}, {}, {})", access.origin,
-                             device_name(access.space), address, run.offset, run.bytes, *unit)
+          unit ? device_call("kc_set_init", access.provenance, access.space, address + run.offset,
+                             run.bytes, *unit)
                : fmt::format(
                      "(kc_may_have_init({0}) ? kc_set_all_init(kc, {0}, {1}{2}, {3}) : (void)0)",
-                     access.origin, address, run.offset, run.bytes);
+                     access.provenance, address, run.offset, run.bytes);
       if (copy != copies_.end() && run.offset.empty())
         setting = fmt::format("{} ? kc_copy_init(kc, {}, {}, {}) : {}", copy->second.has_gaps,
-                              access.origin, address, copy->second.arguments, setting);
+                              access.provenance, address, copy->second.arguments, setting);
       access.observers.push_back(std::move(setting));
     }
   }
 
-  void mark_async_copy(Operation &operation) {
+  static void check_async_copy(Operation &operation) {
     const auto side = [&](const Access &access) {
-      const std::optional<unsigned> stride = access.use.value_or(PointerUse{}).stride_argument;
-      return fmt::format("{}, {}, {}", access.origin, address_text(function_, access),
-                         stride ? argument_text(function_, operation, *stride) : "1");
+      return fmt::format("{}, {}, {}", access.provenance, address_text(access),
+                         stride_text(access));
     };
     const Access &from = operation.accesses.front();
     Access &to = operation.accesses.back();
-    to.observers.push_back(fmt::format(
-        "kc_init_async_copy(kc, {}, {}, {}, {}, {})", site_number(*from.site), side(to), side(from),
-        element_bytes_text(function_, from), argument_text(function_, operation, 2)));
+    to.observers.push_back(device_call("kc_init_async_copy", from.site, side(to), side(from),
+                                       element_bytes_text(from), argument_text(operation, 2)));
   }
 
   Program &program_;
@@ -283,24 +239,20 @@ void note_uses(Program &program, Entry &entry) {
     if ((binding.argument || program.manifest.objects[binding.object].space == Space::Local) &&
         !program.written_objects.contains(binding.object))
       uses[binding.object] = &binding.init_shadow;
-  program.for_reachable(*entry.body, [&](Function &function) {
-    for_marked_accesses(program, function, [&](const Operation &, const Access &access) {
-      for (const unsigned object : access.site->objects)
+  for (const Access *access : program.accesses_from(*entry.body))
+    if (may_have_init(program, *access))
+      for (const unsigned object : access->site->objects)
         if (InitShadowUse *use = uses.lookup(object)) {
-          use->tests |= reads(*access.site);
-          use->sets |= writes(*access.site);
+          use->tests |= reads(*access->site);
+          use->sets |= writes(*access->site);
         }
-    });
-  });
 }
 
 void bind_init(Program &program, Entry &entry) {
   Kernel &kernel = entry.description;
   // Such a site is reported as unchecked. What it writes would seem unwritten.
-  const bool writes_unseen = program.reaches(*entry.body, [](const Function &function) {
-    return llvm::is_contained(llvm::map_range(function.sites, std::mem_fn(&Site::kind)),
-                              Site::Kind::Unchecked);
-  });
+  const bool writes_unseen =
+      program.reaches(*entry.body, std::mem_fn(&Function::has_unchecked_site));
   entry.setup.push_back(fmt::format("kc->writes_unseen = {};", writes_unseen));
   const unsigned room = room_for_init_slots(program.manifest, kernel);
   for (const auto [index, binding] : llvm::enumerate(kernel.bindings)) {
@@ -317,8 +269,8 @@ void bind_init(Program &program, Entry &entry) {
       init_shadow = fmt::format("kc_init_shadow{}", kernel.init_slots++);
     }
     if (!init_shadow.empty())
-      entry.origins[index] =
-          fmt::format("kc_with_init(kc, {}, {}, {})", index, entry.origins[index], init_shadow);
+      entry.provenances[index] =
+          device_call("kc_with_init", index, entry.provenances[index], init_shadow);
   }
 }
 
@@ -327,19 +279,17 @@ void bind_init(Program &program, Entry &entry) {
 void check_uninit(Program &program) {
   std::uint64_t granule = word_bytes;
   for (Function &function : program.functions)
-    for_marked_accesses(program, function, [&](const Operation &, const Access &access) {
-      if (access.space != Space::Global && access.space != Space::Constant)
-        granule = llvm::MinAlign(granule, granule_of(function, access));
-    });
-  program.library.insert("uninit.cl");
-  if (program.is_forced_large || llvm::any_of(program.entries, [](const Entry &entry) {
-        return entry.body->span > most_sites_in_place;
-      }))
-    program.library_options += "#define KC_MANY_SITES\n";
-  program.library_options += fmt::format("#define KC_INIT_GRANULE {}\n", granule);
+    for (const Access *access : function.accesses)
+      if (may_have_init(program, *access) && access->space != Space::Global &&
+          access->space != Space::Constant)
+        granule = llvm::MinAlign(granule, granule_of(*access));
+  for (const Entry &entry : program.entries)
+    if (takes_form(program, CodeForm::InitCalls, entry.body->span))
+      program.library.define("KC_MANY_SITES");
+  program.library.define("KC_INIT_GRANULE", granule);
   for (Function &function : program.functions) {
-    Marker(program, function, granule).mark();
-    for (Barrier &barrier : function.barriers) // The marks of local memory are in global memory.
+    InitChecker(program, function, granule).add_checks();
+    for (Barrier &barrier : function.barriers) // Local memory's shadow is in global memory.
       barrier.needs_global_fence = true;
   }
   for (Entry &entry : program.entries) {
@@ -347,7 +297,7 @@ void check_uninit(Program &program) {
     note_uses(program, entry);
     bind_init(program, entry);
     if (entry.borrows_slot)
-      program.library.insert("pool.cl");
+      program.library.files.insert("pool.cl");
   }
 }
 

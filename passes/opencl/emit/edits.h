@@ -16,10 +16,10 @@ struct Moved {
 
 class Code {
 public:
-  using Piece = std::variant<std::string, TokenRange, Moved>;
+  using Piece = std::variant<std::string, TokenRange, const clang::Stmt *, Moved>;
 
   Code() = default;
-  // Strings, token ranges and other Code, in order.
+  // Strings, holes and other Code, in order. A hole is a range of tokens, or a node for its range.
   template <typename... Parts>
   explicit Code(const Parts &...parts) {
     (add(parts), ...);
@@ -36,6 +36,7 @@ public:
 private:
   void add(std::string_view text) { pieces_.emplace_back(std::string(text)); }
   void add(TokenRange hole) { pieces_.emplace_back(hole); }
+  void add(const clang::Stmt &hole) { pieces_.emplace_back(&hole); }
   void add(Moved hole) { pieces_.emplace_back(hole); }
   void add(const Code &code) {
     pieces_.insert(pieces_.end(), code.pieces_.begin(), code.pieces_.end());
@@ -50,7 +51,7 @@ enum class Layer : std::uint8_t {
   Name,    // Respells a token.
   Value,   // Computes the same value with checks.
   StandIn, // For a value that is computed earlier. See Moved.
-  Capture, // Keeps a copy of the value, or of its origin.
+  Capture, // Keeps a copy of the value, or of its provenance.
   Outside,
 };
 
@@ -61,12 +62,18 @@ struct Edit {
 };
 
 struct Edits {
+  explicit Edits(const Tokens &edited) : tokens(&edited) {}
+
+  const Tokens *tokens;
   std::vector<Edit> replacements;
   Code before; // The whole unit.
   Code after;
 
   void replace(TokenRange range, Layer layer, Code code) {
     replacements.push_back({range, layer, std::move(code)});
+  }
+  void replace(const clang::Stmt &node, Layer layer, Code code) {
+    replace(tokens->range_of(node), layer, std::move(code));
   }
   void insert_after(unsigned token, std::string_view text) {
     replace(TokenRange::at(token), Layer::Outside, Code(TokenRange::at(token), text));

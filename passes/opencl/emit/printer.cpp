@@ -96,8 +96,8 @@ private:
 
 class Printer {
 public:
-  Printer(const Tokens &tokens, const clang::SourceManager &sources, const Edits &edits)
-      : tokens_(tokens), sources_(sources) {
+  Printer(const Edits &edits, const clang::SourceManager &sources)
+      : tokens_(*edits.tokens), sources_(sources) {
     for (const Edit &edit : llvm::reverse(edits.replacements))
       edits_at_[edit.range.begin].push_back(&edit);
     for (auto &[begin, outermost_first] : edits_at_)
@@ -113,6 +113,8 @@ public:
         open_parentheses_ += llvm::count(*text, '(') - llvm::count(*text, ')');
       } else if (const auto *moved = std::get_if<Moved>(&piece)) {
         print(*moved);
+      } else if (const auto *node = std::get_if<const clang::Stmt *>(&piece)) {
+        print(tokens_.range_of(**node));
       } else {
         print(std::get<TokenRange>(piece));
       }
@@ -190,18 +192,16 @@ private:
 
 } // namespace
 
-std::string print_unit(const Tokens &tokens, const clang::SourceManager &sources,
-                       const Edits &edits) {
-  Printer printer(tokens, sources, edits);
+std::string print_unit(const Edits &edits, const clang::SourceManager &sources) {
+  Printer printer(edits, sources);
   printer.print(edits.before);
-  printer.print_pragmas(tokens.pragmas, 0);
-  printer.print(Code(TokenRange{0, tokens.size()}, edits.after));
+  printer.print_pragmas(edits.tokens->pragmas, 0);
+  printer.print(Code(TokenRange{0, edits.tokens->size()}, edits.after));
   return printer.finish();
 }
 
-std::string print_range(const Tokens &tokens, const clang::SourceManager &sources,
-                        const Edits &edits, TokenRange range) {
-  Printer printer(tokens, sources, edits);
+std::string print_range(const Edits &edits, const clang::SourceManager &sources, TokenRange range) {
+  Printer printer(edits, sources);
   printer.print(Code(range));
   return printer.finish();
 }

@@ -32,34 +32,6 @@ std::string name_of_builtin(const clang::BuiltinType &type, const clang::ASTCont
 
 } // namespace
 
-Space space_of(clang::QualType type) {
-  switch (type.getAddressSpace()) {
-  case clang::LangAS::opencl_global:
-    return Space::Global;
-  case clang::LangAS::opencl_constant:
-    return Space::Constant;
-  case clang::LangAS::opencl_local:
-    return Space::Local;
-  case clang::LangAS::opencl_generic:
-    return Space::Generic;
-  default:
-    return Space::Private;
-  }
-}
-
-std::string_view device_name(Space space) {
-  constexpr std::array names{"KC_PRIVATE", "KC_GLOBAL", "KC_CONSTANT", "KC_LOCAL", "KC_GENERIC"};
-  return names.at(static_cast<std::size_t>(space));
-}
-
-const clang::TagDecl *local_tag_in(clang::QualType type) {
-  while (type->isPointerType() || type->isArrayType())
-    type = type->isPointerType() ? type->getPointeeType()
-                                 : type->castAsArrayTypeUnsafe()->getElementType();
-  const clang::TagDecl *tag = type->getAsTagDecl();
-  return tag != nullptr && tag->getParentFunctionOrMethod() != nullptr ? tag : nullptr;
-}
-
 std::string TypeSpeller::declare(clang::QualType type, std::string declarator,
                                  std::string_view core) {
   bool is_pointee = false;

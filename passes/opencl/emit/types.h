@@ -2,13 +2,9 @@
 #pragma once
 
 #include "passes/opencl/emit/edits.h"
-#include "runtime/common/model/manifest.h"
+#include "passes/opencl/frontend/types.h"
 
 namespace kcheck::passes {
-
-Space space_of(clang::QualType type);
-// `KC_GLOBAL` and its kin, of the device library.
-std::string_view device_name(Space space);
 
 class TypeSpeller {
 public:
@@ -39,8 +35,5 @@ private:
   Edits &edits_;
   llvm::DenseSet<const clang::TagDecl *> named_;
 };
-
-// The struct or enum in `type` that is declared inside a function, if there is one.
-const clang::TagDecl *local_tag_in(clang::QualType type);
 
 } // namespace kcheck::passes

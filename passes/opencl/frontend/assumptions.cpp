@@ -7,7 +7,7 @@
 
 namespace kcheck::passes {
 
-class Assumptions::Watcher : public clang::PPCallbacks {
+class Assumptions::Recorder : public clang::PPCallbacks {
 public:
   using Location = clang::SourceLocation;
   using Name = const clang::Token &;
@@ -15,7 +15,7 @@ public:
   using PPCallbacks::Elifdef;
   using PPCallbacks::Elifndef;
 
-  Watcher(Assumptions &out, const clang::Preprocessor &preprocessor)
+  Recorder(Assumptions &out, const clang::Preprocessor &preprocessor)
       : out_(out), preprocessor_(preprocessor), sources_(preprocessor.getSourceManager()) {}
 
   void Ifdef(Location /*at*/, Name name, Definition macro) override { note(name, macro); }
@@ -73,10 +73,10 @@ private:
   const clang::SourceManager &sources_;
 };
 
-void Assumptions::watch(clang::Preprocessor &preprocessor, std::vector<DeviceMacro> answers) {
+void Assumptions::record(clang::Preprocessor &preprocessor, std::vector<DeviceMacro> answers) {
   answer_compiler_tests(preprocessor, std::move(answers),
                         [this](const DeviceMacro &test) { tested_.emplace(test.name, test); });
-  preprocessor.addPPCallbacks(std::make_unique<Watcher>(*this, preprocessor));
+  preprocessor.addPPCallbacks(std::make_unique<Recorder>(*this, preprocessor));
 }
 
 void Assumptions::note_undefined(std::string_view name) {

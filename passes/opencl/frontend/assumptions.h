@@ -16,7 +16,7 @@ class Assumptions {
 public:
   // Records each macro that a conditional tests and that the user has not defined or undefined.
   // `answers` are the device's, to `__has_builtin(x)` and the like, which are recorded too.
-  void watch(clang::Preprocessor &preprocessor, std::vector<DeviceMacro> answers);
+  void record(clang::Preprocessor &preprocessor, std::vector<DeviceMacro> answers);
   // `#if` has read an undefined name as 0, which Clang only tells through a warning.
   void note_undefined(std::string_view name);
 
@@ -25,7 +25,7 @@ public:
   [[nodiscard]] std::string guards() const;
 
 private:
-  class Watcher;
+  class Recorder;
 
   std::map<std::string, DeviceMacro, std::less<>> tested_;
   std::set<std::string, std::less<>> undefined_by_user_;

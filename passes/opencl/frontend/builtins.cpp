@@ -163,7 +163,7 @@ Builtin describe_compiler_atomic(const clang::CallExpr &call, std::string standa
 
 bool takes_pointer(const clang::CallExpr &call) {
   return llvm::any_of(call.arguments(), [](const clang::Expr *argument) {
-    return argument->getType()->isPointerType() &&
+    return holds_pointer(argument->getType()) &&
            !isa<clang::StringLiteral>(argument->IgnoreParenImpCasts());
   });
 }
@@ -174,7 +174,6 @@ bool is_builtin(const clang::FunctionDecl &function) {
   const clang::FunctionDecl &first = *function.getFirstDecl();
   return !function.isDefined() &&
          (first.isImplicit() || first.hasAttr<clang::BuiltinAttr>() || // As for to_global.
-
           first.getASTContext().getSourceManager().isInSystemHeader(first.getLocation()));
 }
 
@@ -219,6 +218,10 @@ bool reads(const Site &site) {
   return site.access != AccessKind::Write && name != "atomic_init" &&
          !name.starts_with("atomic_store") && !name.starts_with("atomic_flag_clear") &&
          (!exchanges || site.result_used);
+}
+
+bool share_an_object(const Site &one, const Site &other) {
+  return std::ranges::find_first_of(one.objects, other.objects) != one.objects.end();
 }
 
 bool takes_unchecked_coordinates(const clang::CallExpr &call) {

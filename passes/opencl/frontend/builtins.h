@@ -1,9 +1,8 @@
 // What OpenCL C's built-in functions do, in the terms that the passes reason in.
 #pragma once
 
-#include "passes/opencl/frontend/clang_ast.h"
+#include "passes/opencl/frontend/types.h"
 #include "runtime/common/model/access_ir.h"
-#include "runtime/common/model/manifest.h"
 
 namespace kcheck::passes {
 
@@ -32,7 +31,7 @@ struct Builtin {
     Copy,      // An async copy: called with a count of 0 when at fault.
     Wait,      // Likewise; and orders the group's accesses.
     Barrier,
-    Collective, // The whole group meets, but no memory is fenced.
+    Collective, // The whole group must call it, but no memory is fenced.
     SubGroupBarrier,
     Fence,
     Print,
@@ -51,6 +50,7 @@ Builtin describe_builtin(const clang::CallExpr &call);
 // Whether the access changes memory, and whether it depends on what was there.
 bool writes(const Site &site);
 bool reads(const Site &site);
+bool share_an_object(const Site &one, const Site &other);
 // A write to an image, or a read without a sampler: nothing keeps its coordinates inside.
 bool takes_unchecked_coordinates(const clang::CallExpr &call);
 // For each of the image's coordinates, the built-in that gives its extent.

@@ -1,5 +1,6 @@
 #include "passes/opencl/frontend/conversions.h"
 
+#include <clang/AST/ExprCXX.h>
 #include <clang/Basic/Builtins.h>
 
 namespace kcheck::passes {
@@ -34,20 +35,37 @@ clang::CallExpr *as_call(clang::AtomicExpr &atomic, clang::ASTContext &ast) {
                                  atomic.getRParenLoc(), {});
 }
 
+// The node that the passes know in place of `node`, which may be `node` itself.
+clang::Stmt *usual_form(clang::Stmt &node, clang::ASTContext &ast) {
+  if (auto *atomic = dyn_cast<clang::AtomicExpr>(&node))
+    return as_call(*atomic, ast);
+  // These two wrap a `__builtin_bit_cast` of a value. In C nothing needs cleaning up.
+  if (isa<clang::ExprWithCleanups, clang::MaterializeTemporaryExpr>(node))
+    return *node.child_begin();
+  if (auto *bits = dyn_cast<clang::BuiltinBitCastExpr>(&node);
+      bits != nullptr && !bits->getSubExpr()->getType()->isArrayType())
+    return new (ast) clang::AsTypeExpr(bits->getSubExpr(), bits->getType(), clang::VK_PRValue,
+                                       clang::OK_Ordinary, bits->getBeginLoc(), bits->getEndLoc());
+  auto *real = dyn_cast<clang::UnaryOperator>(&node);
+  if (real != nullptr && real->getOpcode() == clang::UO_Real &&
+      !real->getSubExpr()->getType()->isAnyComplexType())
+    return new (ast) clang::ParenExpr(real->getBeginLoc(), real->getEndLoc(), real->getSubExpr());
+  return &node;
+}
+
 void regularise(clang::Stmt &node, clang::ASTContext &ast) {
-  for (clang::Stmt *&child : node.children()) {
-    if (child != nullptr)
+  for (clang::Stmt *&child : node.children())
+    if (child != nullptr) {
       regularise(*child, ast);
-    if (auto *atomic = dyn_cast_or_null<clang::AtomicExpr>(child))
-      child = as_call(*atomic, ast);
-  }
+      child = usual_form(*child, ast);
+    }
   if (auto *call = dyn_cast<clang::CallExpr>(&node))
     convert_pointer_argument(*call, ast);
 }
 
 } // namespace
 
-void regularise_calls(clang::ASTContext &ast) {
+void regularise_bodies(clang::ASTContext &ast) {
   for (clang::Decl *declaration : ast.getTranslationUnitDecl()->decls())
     if (declaration->hasBody())
       regularise(*declaration->getBody(), ast);

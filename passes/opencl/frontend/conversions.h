@@ -1,12 +1,13 @@
-// The passes know a read by its conversion from an lvalue, and a built-in by its call.
+// Gives the passes one node for each thing that Clang has several for.
 #pragma once
 
 #include "passes/opencl/frontend/clang_ast.h"
 
 namespace kcheck::passes {
 
-// Clang leaves that conversion out of the argument of `to_global` and its kin, and gives
-// `__atomic_load_n` and its kin a node of their own. This makes ordinary calls of both.
-void regularise_calls(clang::ASTContext &ast);
+// The passes know a read by its conversion from an lvalue, which Clang leaves out of the argument
+// of `to_global` and its kin, so this adds it. `__atomic_load_n` and its kin become calls,
+// `__builtin_bit_cast` becomes `as_type`, and the `__real__` of a real number becomes parentheses.
+void regularise_bodies(clang::ASTContext &ast);
 
 } // namespace kcheck::passes

@@ -126,8 +126,8 @@ void check_size(std::uint64_t bytes) {
                        most_mebibytes));
 }
 
-void watch_within_limits(clang::Preprocessor &preprocessor,
-                         std::function<void(const clang::Token &)> consume) {
+void lex_within_limits(clang::Preprocessor &preprocessor,
+                       std::function<void(const clang::Token &)> consume) {
   auto meter = std::make_unique<Meter>(preprocessor);
   preprocessor.setPreprocessToken(true);
   preprocessor.setTokenWatcher(

@@ -20,8 +20,8 @@ namespace kcheck::passes {
 void check_size(std::uint64_t bytes);
 
 // Calls `consume` with each token that the parser gets, as long as the limits hold.
-void watch_within_limits(clang::Preprocessor &preprocessor,
-                         std::function<void(const clang::Token &)> consume);
+void lex_within_limits(clang::Preprocessor &preprocessor,
+                       std::function<void(const clang::Token &)> consume);
 
 void check_depth(const clang::ASTContext &ast);
 

@@ -48,6 +48,11 @@ private:
     } else if (const auto *unary = dyn_cast<clang::UnaryOperator>(expression);
                unary != nullptr && unary->getOpcode() == clang::UO_Deref) {
       enter(*unary->getSubExpr(), true);
+    } else if (const clang::Expr *number = complex_number_around(*expression)) {
+      descend(*number);
+      lvalue_.whole = expression;
+      lvalue_.type = ast_.getQualifiedType(expression->getType(), lvalue_.type.getQualifiers());
+      return;
     } else {
       lvalue_.variable = variable_named(*expression);
       align_as(expression->getType());
@@ -70,7 +75,7 @@ private:
     const clang::Expr *array = bounded_array(*subscript.getBase(), ast_);
     enter(array != nullptr ? *array : *subscript.getBase(), array == nullptr);
     if (!subscript.getType()->isIncompleteType())
-      limit_alignment(ast_.getTypeSizeInChars(subscript.getType()).getQuantity());
+      limit_alignment(bytes_of(subscript.getType(), ast_));
     if (array == nullptr) {
       lvalue_.pointer_index = subscript.getIdx();
       return;
@@ -151,6 +156,14 @@ const clang::Expr *changed_by(const clang::Stmt &node) {
     return unary->isIncrementDecrementOp() ? unary->getSubExpr() : nullptr;
   const auto *binary = dyn_cast<clang::BinaryOperator>(&node);
   return binary != nullptr && binary->isAssignmentOp() ? binary->getLHS() : nullptr;
+}
+
+const clang::Expr *complex_number_around(const clang::Expr &part) {
+  const auto *unary = dyn_cast<clang::UnaryOperator>(&part);
+  return unary != nullptr && unary->isLValue() &&
+                 (unary->getOpcode() == clang::UO_Real || unary->getOpcode() == clang::UO_Imag)
+             ? unary->getSubExpr()
+             : nullptr;
 }
 
 const clang::ArraySubscriptExpr *as_loose_lane(const clang::Expr &expression) {

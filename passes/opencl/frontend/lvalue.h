@@ -1,7 +1,7 @@
 // Takes an lvalue apart: where it starts, which arrays it indexes, which lanes it selects.
 #pragma once
 
-#include "passes/opencl/frontend/clang_ast.h"
+#include "passes/opencl/frontend/types.h"
 
 namespace kcheck::passes {
 
@@ -30,6 +30,8 @@ struct Lvalue {
   std::string swizzle; // `.lo.x`
   llvm::SmallVector<unsigned, 4> lanes;
   bool lane_is_subscript = false; // The last subscript picks the lane.
+
+  [[nodiscard]] bool selects_lanes() const { return !lanes.empty() || lane_is_subscript; }
 };
 
 Lvalue describe_lvalue(const clang::Expr &expression, const clang::ASTContext &ast);
@@ -39,6 +41,10 @@ const clang::VarDecl *variable_named(const clang::Expr &expression);
 
 // The lvalue that `node` assigns to, increments or decrements; else null.
 const clang::Expr *changed_by(const clang::Stmt &node);
+
+// The `z` of an lvalue `__real__ z` or `__imag__ z`; else null. Clang's type for such a part lacks
+// the address space, which describe_lvalue() restores.
+const clang::Expr *complex_number_around(const clang::Expr &part);
 
 // A subscript of a vector that has no address, as in `f()[i]` or `v.xy[i]`; else null.
 const clang::ArraySubscriptExpr *as_loose_lane(const clang::Expr &expression);

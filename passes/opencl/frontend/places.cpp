@@ -41,6 +41,12 @@ Position Places::position_of(const clang::Decl &declaration) {
   return position_of(name, name);
 }
 
+Position Places::position_of(const clang::Stmt &node) {
+  const auto *expression = dyn_cast<clang::Expr>(&node);
+  const clang::SourceLocation key = expression ? expression->getExprLoc() : node.getBeginLoc();
+  return place_of(key, key).at;
+}
+
 Position Places::position_of(clang::SourceLocation first, clang::SourceLocation last) {
   const auto [file, offset] = sources_.getDecomposedLoc(first);
   const llvm::StringRef bytes = sources_.getBufferData(file);

@@ -16,6 +16,7 @@ public:
   // macros that it came through are the ones to show.
   Place place_of(clang::SourceRange range, clang::SourceLocation key);
   Position position_of(const clang::Decl &declaration);
+  Position position_of(const clang::Stmt &node); // Of its keyword or operator.
 
 private:
   Position position_of(clang::SourceLocation first, clang::SourceLocation last);

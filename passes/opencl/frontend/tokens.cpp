@@ -32,9 +32,9 @@ bool is_builtin_definition(const clang::SourceManager &sources, clang::SourceLoc
          sources.isWrittenInBuiltinFile(definition);
 }
 
-class Tokens::Watcher : public clang::PPCallbacks {
+class Tokens::Recorder : public clang::PPCallbacks {
 public:
-  Watcher(Tokens &out, clang::Preprocessor &preprocessor)
+  Recorder(Tokens &out, clang::Preprocessor &preprocessor)
       : out_(out), preprocessor_(preprocessor), sources_(preprocessor.getSourceManager()) {}
 
   void MacroExpands(const clang::Token &name, const clang::MacroDefinition &definition,
@@ -43,6 +43,13 @@ public:
     if (macro.isObjectLike() && !macro.isBuiltinMacro() &&
         is_builtin_definition(sources_, macro.getDefinitionLoc()))
       builtin_macros_[name.getLocation()] = name.getIdentifierInfo()->getName();
+  }
+
+  // Its data is not among the tokens, so the printed source would lack it.
+  void EmbedDirective(clang::SourceLocation /*at*/, llvm::StringRef /*name*/, bool /*is_angled*/,
+                      clang::OptionalFileEntryRef /*file*/,
+                      const clang::LexEmbedParametersResult & /*parameters*/) override {
+    refuse("it uses #embed");
   }
 
   void PragmaDirective(clang::SourceLocation at, clang::PragmaIntroducerKind kind) override {
@@ -138,17 +145,17 @@ private:
   int depth_ = 0;
 };
 
-void Tokens::watch(clang::Preprocessor &preprocessor,
-                   std::function<void(clang::SourceLocation)> tell) {
-  auto watcher = std::make_unique<Watcher>(*this, preprocessor);
-  watch_within_limits(
-      preprocessor, [this, &watcher = *watcher, tell = std::move(tell)](const clang::Token &token) {
-        const unsigned before = size();
-        watcher.add(token);
-        if (size() > before)
-          tell(token.getLocation());
-      });
-  preprocessor.addPPCallbacks(std::move(watcher));
+void Tokens::record(clang::Preprocessor &preprocessor,
+                    std::function<void(clang::SourceLocation)> tell) {
+  auto recorder = std::make_unique<Recorder>(*this, preprocessor);
+  lex_within_limits(preprocessor, [this, &recorder = *recorder,
+                                   tell = std::move(tell)](const clang::Token &token) {
+    const unsigned before = size();
+    recorder.add(token);
+    if (size() > before)
+      tell(token.getLocation());
+  });
+  preprocessor.addPPCallbacks(std::move(recorder));
 }
 
 unsigned Tokens::index_of(clang::SourceLocation location) const {
@@ -195,6 +202,11 @@ unsigned Tokens::next_separator(unsigned from) const {
   return from;
 }
 
+unsigned Tokens::next_semicolon(unsigned from) const {
+  const unsigned end = next_separator(from);
+  return is(end, tok::comma) ? next_semicolon(end + 1) : end;
+}
+
 std::string Tokens::text_of(const clang::Stmt &node) const {
   constexpr std::size_t longest = 200;
   const TokenRange range = range_of(node);
@@ -207,6 +219,12 @@ std::string Tokens::text_of(const clang::Stmt &node) const {
     text += tokens_[i].text;
   }
   return text;
+}
+
+std::string Tokens::keyword_of(const clang::Stmt &node) const {
+  if (const auto *binary = dyn_cast<clang::BinaryOperator>(&node))
+    return binary->getOpcodeStr().str();
+  return isa<clang::Expr>(node) ? "?:" : tokens_[index_of(node.getBeginLoc())].text;
 }
 
 void Tokens::rename_reserved(const llvm::StringSet<> &keep) {

@@ -1,4 +1,5 @@
-// A unit's tokens after preprocessing. Edits are made to these, so macros are no obstacle.
+// A unit's tokens after preprocessing. Edits are made to these, since text inside a macro
+// cannot be edited.
 #pragma once
 
 #include "passes/opencl/frontend/clang_ast.h"
@@ -36,7 +37,7 @@ struct Token {
 class Tokens {
 public:
   // Records all that `preprocessor` hands to the parser from now on, and tells of each.
-  void watch(clang::Preprocessor &preprocessor, std::function<void(clang::SourceLocation)> tell);
+  void record(clang::Preprocessor &preprocessor, std::function<void(clang::SourceLocation)> tell);
 
   [[nodiscard]] unsigned size() const { return tokens_.size(); }
   const Token &operator[](unsigned index) const { return tokens_[index]; }
@@ -46,13 +47,20 @@ public:
 
   // Throws where no token of the user's is there.
   [[nodiscard]] unsigned index_of(clang::SourceLocation location) const;
+  [[nodiscard]] TokenRange at(clang::SourceLocation token) const {
+    return TokenRange::at(index_of(token));
+  }
   [[nodiscard]] TokenRange range_of(const clang::Stmt &node) const;
   // With its closing semicolon, and any attributes before it.
   [[nodiscard]] TokenRange range_of_statement(const clang::Stmt &statement) const;
   // The next `,` or `;` that is no deeper than token `from`.
   [[nodiscard]] unsigned next_separator(unsigned from) const;
+  [[nodiscard]] unsigned next_semicolon(unsigned from) const;
   // For messages: on one line, and cut short if long.
   [[nodiscard]] std::string text_of(const clang::Stmt &node) const;
+
+  // The keyword of a statement, or the operator of a conditional or logical expression.
+  [[nodiscard]] std::string keyword_of(const clang::Stmt &node) const;
 
   // Moves the user's names out of the way of generated ones, other than those to `keep`.
   void rename_reserved(const llvm::StringSet<> &keep);
@@ -65,7 +73,7 @@ public:
   std::multimap<unsigned, std::string> loop_hints;
 
 private:
-  class Watcher;
+  class Recorder;
 
   std::vector<Token> tokens_;
   llvm::DenseMap<clang::SourceLocation, unsigned> indices_;

@@ -20,9 +20,9 @@ constexpr const char *prelude_path = "/<kcheck>/prelude.h";
 constexpr const char *headers_folder = "/<headers>";
 
 // Notes what is read from disk, and what is looked for in vain, for the caller's cache.
-class WatchedDisk : public llvm::vfs::ProxyFileSystem {
+class RecordingDisk : public llvm::vfs::ProxyFileSystem {
 public:
-  WatchedDisk(Unit &unit, std::uint64_t bytes_given)
+  RecordingDisk(Unit &unit, std::uint64_t bytes_given)
       : ProxyFileSystem(llvm::vfs::getRealFileSystem()), unit_(unit), bytes_(bytes_given) {}
 
   llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine &path) override {
@@ -99,7 +99,7 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> file_system(Unit &unit, const So
   for (const SourceFile &header : source.headers)
     add(fmt::format("{}/{}", headers_folder, header.name), header.text);
   auto all = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
-      llvm::makeIntrusiveRefCnt<WatchedDisk>(unit, bytes));
+      llvm::makeIntrusiveRefCnt<RecordingDisk>(unit, bytes));
   all->pushOverlay(memory);
   // By its name, so that quoted includes are looked for beside it.
   add(source.source.name, source.source.text);
@@ -165,15 +165,15 @@ Unit::Unit(const SourceUnit &source, const Language &language, std::vector<Inser
   compiler_->began = instance.createTarget() && compiler_->action.BeginSourceFile(instance, input);
   if (!compiler_->began)
     return;
-  tokens.watch(instance.getPreprocessor(), [&](clang::SourceLocation token) {
+  tokens.record(instance.getPreprocessor(), [&](clang::SourceLocation token) {
     insertions_.follow(instance.getPreprocessor(), token);
   });
-  assumptions.watch(instance.getPreprocessor(), language.answers);
+  assumptions.record(instance.getPreprocessor(), language.answers);
   llvm::consumeError(compiler_->action.Execute());
   if (!errors.empty())
     return;
   check_depth(ast());
-  regularise_calls(ast());
+  regularise_bodies(ast());
 }
 
 Unit::~Unit() {

@@ -1,7 +1,8 @@
 #include "passes/opencl/frontend/watch_placement.h"
 
+#include "passes/opencl/frontend/builtins.h"
+#include "passes/opencl/frontend/lvalue.h"
 #include "passes/opencl/frontend/syntax.h"
-#include "passes/opencl/frontend/watch_effects.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -9,6 +10,63 @@
 
 namespace kcheck::passes {
 namespace {
+
+bool is_harmless(const clang::CallExpr &call) {
+  const Builtin builtin = describe_builtin(call);
+  const auto only_reads = [](const PointerUse &use) {
+    return use.kind == AccessKind::Read || use.kind == AccessKind::AtomicRead;
+  };
+  const llvm::StringRef name = call.getDirectCallee()->getName();
+  // Those of a sub-group wait for all its work-items.
+  const bool waits = name.contains("sub_group_") && !name.starts_with("get_");
+  return llvm::is_contained({Builtin::Kind::Plain, Builtin::Kind::Memory, Builtin::Kind::Cast},
+                            builtin.kind) &&
+         llvm::all_of(builtin.pointers, only_reads) && !call.getType()->isVoidType() && !waits;
+}
+
+class EffectFinder {
+public:
+  explicit EffectFinder(const clang::ASTContext &ast) : ast_(ast) {}
+
+  // Says how running `root` could change what the kernel does; empty if it cannot.
+  std::string find(const clang::Stmt &root, const clang::FunctionDecl *callee) {
+    for (const clang::Stmt *node : evaluated_nodes(root))
+      if (std::string effect = effect_of(*node, callee); !effect.empty())
+        return effect;
+    return {};
+  }
+
+private:
+  // A callee may change its own variables.
+  std::string effect_of(const clang::Stmt &node, const clang::FunctionDecl *callee) {
+    if (const clang::Expr *changed = changed_by(node)) {
+      const Lvalue target = describe_lvalue(*changed, ast_);
+      if (callee == nullptr)
+        return "it changes a value, which a watch may not";
+      if (target.variable == nullptr || space_of(target.type) != Space::Private)
+        return fmt::format("it calls `{}`, which writes to memory", callee->getNameAsString());
+    }
+    if (const auto *call = dyn_cast<clang::CallExpr>(&node))
+      return find_in_call(*call);
+    return callee == nullptr && is_jump(node) ? "it jumps, which a watch may not" : "";
+  }
+
+  std::string find_in_call(const clang::CallExpr &call) {
+    const clang::FunctionDecl *callee = call.getDirectCallee();
+    if (callee == nullptr)
+      return "it calls a block";
+    if (callee->hasBody())
+      return seen_.insert(callee->getCanonicalDecl()).second ? find(*callee->getBody(), callee)
+                                                             : "";
+    return is_builtin(*callee) && is_harmless(call)
+               ? ""
+               : fmt::format("it calls `{}`, which may have side effects",
+                             callee->getNameAsString());
+  }
+
+  const clang::ASTContext &ast_;
+  llvm::DenseSet<const clang::FunctionDecl *> seen_;
+};
 
 // Where a statement can go: ahead of another, or of a block's closing brace.
 struct Slot {
@@ -25,7 +83,7 @@ void find_slots(const Tokens &tokens, const clang::Stmt &labelled, bool is_in_bl
     for (const clang::Stmt *statement : block->body())
       find_slots(tokens, *statement, true, slots);
     const clang::SourceLocation brace = block->getRBracLoc();
-    slots.push_back({TokenRange::at(tokens.index_of(brace)), brace, brace});
+    slots.push_back({tokens.at(brace), brace, brace});
     return;
   }
   const auto bodies = bodies_of(node);
@@ -116,17 +174,17 @@ void add_insertions(const std::vector<Slot> &slots, const Watch &watch, unsigned
   }
 }
 
-std::string flaw_in(const Unit &unit, const clang::Stmt &node) {
-  const auto *watch = dyn_cast<clang::IfStmt>(&node);
-  if (watch != nullptr && unit.watch_at(watch->getIfLoc())) {
+std::string flaw_in(const Unit &unit, const clang::Stmt &body) {
+  for (const clang::Stmt *node : written_nodes(body)) {
+    const auto *watch = dyn_cast<clang::IfStmt>(node);
+    if (watch == nullptr || !unit.watch_at(watch->getIfLoc()))
+      continue;
     const clang::QualType type = shown_by(*watch).getType();
     if (type->isVoidType() || type->isOpenCLSpecificType() || type->isAtomicType())
       return fmt::format("a value of type `{}` cannot be shown", type.getAsString());
-    return side_effect_in(node, unit.ast());
+    if (std::string effect = EffectFinder(unit.ast()).find(*watch, nullptr); !effect.empty())
+      return effect;
   }
-  for (const clang::Stmt *child : node.children())
-    if (std::string flaw = child != nullptr ? flaw_in(unit, *child) : ""; !flaw.empty())
-      return flaw;
   return {};
 }
 

@@ -13,17 +13,18 @@ std::string value_name(const Operation &operation);
 // How many elements apart those of an interleaved access lie.
 std::string stride_name(const Access &access);
 // A built-in's argument: a variable, or its value if that is a constant.
-std::string argument_text(const Function &function, const Operation &operation, unsigned argument);
-bool is_constant_argument(const Function &function, const clang::Expr &argument);
+std::string argument_text(const Operation &operation, unsigned argument);
+bool is_constant_argument(const Source &source, const clang::Expr &argument);
 
-std::string address_text(const Function &function, const Access &access);
-std::string element_bytes_text(const Function &function, const Access &access);
+std::string address_text(const Access &access);
+std::string element_bytes_text(const Access &access);
+// How many elements apart those on one side of an async copy lie.
+std::string stride_text(const Access &side);
 // From the first byte that the access touches to the last.
-std::string bytes_text(const Function &function, const Operation &operation, const Access &access);
+std::string bytes_text(const Access &access);
 
 // Stores what a built-in with a PointerUse::value_argument does, at the private bytes `room`.
-std::string trial_store_text(const Function &function, const Operation &operation,
-                             std::string_view room);
+std::string trial_store_text(const Operation &operation, std::string_view room);
 
 // Bytes that lie side by side both in memory and in the value stored.
 struct Run {
@@ -33,10 +34,9 @@ struct Run {
 };
 
 // What the access touches, without the lanes that it leaves alone.
-std::vector<Run> runs_of(const Function &function, const Operation &operation,
-                         const Access &access);
+std::vector<Run> runs_of(const Access &access);
 // Every byte that the access touches lies in whole, aligned blocks of this size.
-std::uint64_t granule_of(const Function &function, const Access &access);
+std::uint64_t granule_of(const Access &access);
 
 // The flags that a barrier orders memory by.
 std::string flags_text(const Function &function, const Barrier &barrier);

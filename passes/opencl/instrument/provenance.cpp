@@ -1,13 +1,12 @@
 #include "passes/opencl/instrument/provenance.h"
 
-#include "passes/opencl/analysis/foreign_pointers.h"
 #include "passes/opencl/instrument/lower/lower.h"
 #include "passes/opencl/instrument/operands.h"
 
 namespace kcheck::passes {
 namespace {
 
-struct Origin {
+struct Provenance {
   std::string text;
   bool is_late = false; // Only right once the pointer expression has run.
 };
@@ -26,16 +25,15 @@ public:
             fmt::format("\n    kc_put_away(kc, {}, {});", companion(*parameter),
                         source_.types.address(source_.tokens.name_of(*parameter),
                                               space_of(parameter->getType()->getPointeeType())));
-    for (Operation &operation : function_.operations)
-      for (Access &access : operation.accesses)
-        track_access(operation, access);
+    for (Access *access : function_.accesses)
+      track_access(*access);
     for (const PointerFlow &flow : function_.flows)
       track_flow(flow);
     for (Call &call : function_.calls)
       track_call(call);
     for (Shown &shown : function_.watches)
       if (shown.value->getType()->isPointerType())
-        shown.origin = origin_of(*shown.value).text;
+        shown.provenance = provenance_of(*shown.value).text;
   }
 
 private:
@@ -50,8 +48,8 @@ private:
     return name;
   }
 
-  std::string new_origin() {
-    std::string name = function_.fresh_name("origin");
+  std::string new_provenance() {
+    std::string name = function_.fresh_name("provenance");
     function_.declare("kc_object " + name);
     return name;
   }
@@ -61,60 +59,58 @@ private:
              llvm::function_ref<std::string(const std::string &)> then) {
     const std::string kept = function_.fresh_name("kept");
     function_.declare(pointer.getType(), kept);
-    const TokenRange range = source_.tokens.range_of(pointer);
-    source_.edits.replace(range, Layer::Capture,
-                          Code("(", kept, " = (", range, "), ",
+    source_.edits.replace(pointer, Layer::Capture,
+                          Code("(", kept, " = (", pointer, "), ",
                                then(source_.types.address(kept, space_behind(pointer))), ", ", kept,
                                ")"));
   }
 
-  Origin made_after(const clang::Expr &pointer,
-                    llvm::function_ref<std::string(const std::string &)> make) {
-    const std::string name = new_origin();
+  Provenance made_after(const clang::Expr &pointer,
+                        llvm::function_ref<std::string(const std::string &)> make) {
+    const std::string name = new_provenance();
     after(pointer, [&](const std::string &address) { return name + " = " + make(address); });
     return {name, true};
   }
 
-  // Setting `target` first is shorter, where nothing in `pointer` can change it or its origin.
-  void copy_origin(const clang::Expr &pointer, const std::string &target, bool may_go_first) {
-    const Origin origin = origin_of(pointer);
-    std::string copy = target + " = " + origin.text;
-    const TokenRange range = source_.tokens.range_of(pointer);
+  // Setting `target` first is shorter, where nothing in `pointer` can change it or its provenance.
+  void copy_provenance(const clang::Expr &pointer, const std::string &target, bool may_go_first) {
+    const Provenance provenance = provenance_of(pointer);
+    std::string copy = target + " = " + provenance.text;
     // A comma would make a null pointer constant an ordinary 0.
-    if (may_go_first && !origin.is_late && origin.text != null_origin)
-      source_.edits.replace(range, Layer::Capture, Code("(", copy, ", ", range, ")"));
+    if (may_go_first && !provenance.is_late && provenance.text != null_provenance)
+      source_.edits.replace(pointer, Layer::Capture, Code("(", copy, ", ", pointer, ")"));
     else
       after(pointer, [&](const std::string & /*address*/) { return copy; });
   }
 
-  Origin origin_of(const clang::Expr &pointer) {
-    if (const auto known = origins_.find(&pointer); known != origins_.end())
+  Provenance provenance_of(const clang::Expr &pointer) {
+    if (const auto known = provenances_.find(&pointer); known != provenances_.end())
       return known->second;
     const PointerStep step = step_of(program_, function_, pointer);
-    Origin origin = origin_by(step, pointer);
-    origin.is_late |= step.sets_origin;
-    return origins_[&pointer] = origin;
+    Provenance provenance = provenance_by(step, pointer);
+    provenance.is_late |= step.sets_provenance;
+    return provenances_[&pointer] = provenance;
   }
 
-  Origin origin_by(const PointerStep &step, const clang::Expr &pointer) {
+  Provenance provenance_by(const PointerStep &step, const clang::Expr &pointer) {
     using Kind = PointerStep::Kind;
     switch (step.kind) {
     case Kind::Null:
-      return {null_origin};
+      return {null_provenance};
     case Kind::Operand:
-      return origin_of(*step.first);
+      return provenance_of(*step.first);
     case Kind::Tracked:
       return {companion(*step.variable)};
     case Kind::Variable:
-      return {origin_of(*step.variable)};
+      return {provenance_of(*step.variable)};
     case Kind::Either: {
-      const std::string chosen = new_origin();
-      copy_origin(*step.first, chosen, true);
-      copy_origin(*step.second, chosen, true);
+      const std::string chosen = new_provenance();
+      copy_provenance(*step.first, chosen, true);
+      copy_provenance(*step.second, chosen, true);
       return {chosen, true};
     }
     case Kind::Literal:
-      return origin_of_literal(*step.first);
+      return literal_provenance(*step.first);
     case Kind::Result:
       return made_after(pointer, [](const std::string & /*address*/) { return "kc->returned"; });
     case Kind::Lost:
@@ -123,27 +119,26 @@ private:
     if (!has_directory_) // Then no access depends on it.
       return {"kc_nothing(KC_OBJECT_UNKNOWN)"};
     return made_after(pointer, [&](const std::string &address) {
-      return fmt::format("kc_find(kc, {}, {})", device_name(space_behind(pointer)), address);
+      return device_call("kc_find", space_behind(pointer), address);
     });
   }
 
-  std::string origin_of(const clang::VarDecl &variable) {
+  std::string provenance_of(const clang::VarDecl &variable) {
     return space_of(variable.getType()) == Space::Local
                ? companion_name(source_, variable)
-               : variable_origin(program_, source_, variable);
+               : variable_provenance(program_, source_, variable);
   }
 
-  Origin origin_of_literal(const clang::Expr &pointer) {
+  Provenance literal_provenance(const clang::Expr &pointer) {
     const unsigned object = program_.object_of(source_, pointer);
     const bool has_generic_space = source_.ast.getLangOpts().OpenCLGenericAddressSpace;
     const Space space = space_behind(pointer);
     // Clang gives a compound literal or a call's result no address space, and no variable's type
     // can say that. Only a generic pointer or an integer converts both ways.
     if (!pointer.getType()->getPointeeType().hasAddressSpace()) {
-      const TokenRange range = source_.tokens.range_of(pointer);
-      source_.edits.replace(range, Layer::Value,
+      source_.edits.replace(pointer, Layer::Value,
                             Code("((", source_.types.name(pointer.getType()), ")",
-                                 has_generic_space ? "(void *)(" : "(size_t)(", range, "))"));
+                                 has_generic_space ? "(void *)(" : "(size_t)(", pointer, "))"));
     }
     return made_after(pointer, [&](const std::string &address) {
       return fmt::format("kc_variable({}, {}, {}{}, {})", object, device_name(space), address,
@@ -152,21 +147,22 @@ private:
     });
   }
 
-  void track_access(const Operation &operation, Access &access) {
+  void track_access(Access &access) {
     const Lvalue &target = access.target;
     if (target.pointer != nullptr)
-      access.origin = origin_of(*target.pointer).text;
+      access.provenance = provenance_of(*target.pointer).text;
     else if (target.variable != nullptr)
-      access.origin = origin_of(*target.variable);
+      access.provenance = provenance_of(*target.variable);
     if (access.may_be_lost) {
-      const std::string settled = new_origin();
-      access.preparations.push_back(
-          fmt::format("{} = kc_settle(kc, {}, {}, {}, {}, {})", settled, site_number(*access.site),
-                      access.origin, device_name(access.space), address_text(function_, access),
-                      bytes_text(function_, operation, access)));
-      access.origin = settled;
+      const std::string settled = new_provenance();
+      access.preparations.push_back(settled + " = " +
+                                    device_call("kc_settle", access.site, access.provenance,
+                                                access.space, address_text(access),
+                                                bytes_text(access)));
+      access.provenance = settled;
     }
-    if (has_directory_ && operation.form == Operation::Form::Modify && target.type->isPointerType())
+    if (has_directory_ && access.operation->form == Operation::Form::Modify &&
+        target.type->isPointerType())
       follow_stored_pointer(access);
   }
 
@@ -174,34 +170,34 @@ private:
   void follow_stored_pointer(Access &access) {
     const Space space = space_of(access.target.type->getPointeeType());
     const std::string address = source_.types.address("*" + pointer_name(access), space);
-    const std::string origin = new_origin();
-    access.observers.push_back(
-        fmt::format("{} = kc_find(kc, {}, {})", origin, device_name(space), address));
-    access.afterwards.push_back(fmt::format("kc_put_away(kc, {}, {})", origin, address));
+    const std::string provenance = new_provenance();
+    access.observers.push_back(provenance + " = " + device_call("kc_find", space, address));
+    access.afterwards.push_back(device_call("kc_put_away", provenance, address));
   }
 
   void track_flow(const PointerFlow &flow) {
     const clang::Expr &value = *flow.value;
     if (flow.kind == PointerFlow::Kind::Return) {
-      copy_origin(value, "kc->returned", false);
+      copy_provenance(value, "kc->returned", false);
     } else if (!function_.is_tracked(flow.variable)) {
       if (has_directory_)
         put_away(value);
     } else if (flow.kind == PointerFlow::Kind::Initialise) {
-      copy_origin(value, companion(*flow.variable), true);
-    } else if (const Origin origin = origin_of(value); origin.text != companion(*flow.variable)) {
-      const TokenRange range = source_.tokens.range_of(*flow.assignment);
-      source_.edits.replace(range, Layer::Value,
-                            Code("(", range, ", ", companion(*flow.variable), " = ", origin.text,
-                                 ", ", source_.tokens.name_of(*flow.variable), ")"));
+      copy_provenance(value, companion(*flow.variable), true);
+    } else if (const Provenance provenance = provenance_of(value);
+               provenance.text != companion(*flow.variable)) {
+      source_.edits.replace(*flow.assignment, Layer::Value,
+                            Code("(", *flow.assignment, ", ", companion(*flow.variable), " = ",
+                                 provenance.text, ", ", source_.tokens.name_of(*flow.variable),
+                                 ")"));
     }
   }
 
   void put_away(const clang::Expr &pointer) {
-    const Origin origin = origin_of(pointer);
-    if (origin.text != null_origin)
+    const Provenance provenance = provenance_of(pointer);
+    if (provenance.text != null_provenance)
       after(pointer, [&](const std::string &address) {
-        return fmt::format("kc_put_away(kc, {}, {})", origin.text, address);
+        return device_call("kc_put_away", provenance.text, address);
       });
   }
 
@@ -209,25 +205,25 @@ private:
     for (const auto [index, argument] : llvm::enumerate(call.expression->arguments())) {
       if (!argument->getType()->isPointerType())
         continue;
-      const Origin origin = origin_of(*argument);
-      call.origins.push_back(origin.text);
-      if (!origin.is_late)
+      const Provenance provenance = provenance_of(*argument);
+      call.provenances.push_back(provenance.text);
+      if (!provenance.is_late)
         continue;
       const std::string kept = function_.fresh_name("argument");
       function_.declare(argument->getType(), kept);
-      call.first.append(kept, " = ", source_.tokens.range_of(*argument), ", ");
+      call.first.append(kept, " = ", *argument, ", ");
       call.stand_ins[index] = kept;
     }
   }
 
-  static constexpr const char *null_origin = "kc_nothing(KC_OBJECT_NULL)";
+  static constexpr const char *null_provenance = "kc_nothing(KC_OBJECT_NULL)";
 
   Program &program_;
   Function &function_;
   Source &source_;
   bool has_directory_;
   llvm::DenseSet<const clang::VarDecl *> declared_;
-  llvm::DenseMap<const clang::Expr *, Origin> origins_;
+  llvm::DenseMap<const clang::Expr *, Provenance> provenances_;
 };
 
 void bind_objects(Program &program, Entry &entry) {
@@ -235,17 +231,17 @@ void bind_objects(Program &program, Entry &entry) {
   for (const auto [index, binding] : llvm::enumerate(entry.description.bindings)) {
     const ObjectSource &object = program.objects[binding.object];
     const Space space = program.manifest.objects[binding.object].space;
-    std::string origin; // A program-scope variable's is made where it is used.
+    std::string provenance; // A program-scope variable's is made where it is used.
     if (binding.argument) {
-      origin =
-          fmt::format("kc_argument(kc, {}, {}, {}, {})", index, binding.object, device_name(space),
+      provenance =
+          device_call("kc_argument", index, binding.object, space,
                       source.types.address(source.tokens.name_of(*object.declaration), space));
     } else if (space == Space::Local) {
       const std::string storage = storage_name(object);
-      origin = fmt::format("kc_variable({}, KC_LOCAL, {}, sizeof {}_room)", binding.object,
-                           source.types.address(storage, space), storage);
+      provenance = fmt::format("kc_variable({}, KC_LOCAL, {}, sizeof {}_room)", binding.object,
+                               source.types.address(storage, space), storage);
     }
-    entry.origins.push_back(std::move(origin));
+    entry.provenances.push_back(std::move(provenance));
   }
 }
 
@@ -253,9 +249,9 @@ void bind_objects(Program &program, Entry &entry) {
 void open_directory(Program &program, Entry &entry, const Escapes &escapes) {
   Source &source = entry.body->source;
   std::vector<std::string> listed;
-  for (const auto [binding, origin] : llvm::zip(entry.description.bindings, entry.origins))
-    if (const ObjectSource &object = program.objects[binding.object]; !origin.empty())
-      listed.push_back(companion_name(*object.source, *object.declaration));
+  for (const auto [binding, provenance] : llvm::zip(entry.description.bindings, entry.provenances))
+    if (const ObjectSource &object = program.objects[binding.object]; !provenance.empty())
+      listed.push_back(companion_name(object));
   std::size_t room = listed.size() + 1;
   for (const unsigned index : escapes.objects) {
     const ObjectSource &object = program.objects[index];
@@ -265,15 +261,15 @@ void open_directory(Program &program, Entry &entry, const Escapes &escapes) {
         llvm::none_of(entry.description.parameters, [&](const Parameter &hiding) {
           return hiding.name == object.declaration->getName();
         }))
-      listed.push_back(variable_origin(program, source, *object.declaration));
+      listed.push_back(variable_provenance(program, source, *object.declaration));
   }
   entry.start.push_back(
       fmt::format("struct kc_directory kc_listing;\n    kc_object kc_listed[{}];\n"
                   "    kc_open_directory(kc, &kc_listing, kc_listed, {:d}, {:d});",
                   room, !escapes.has_unlisted_constants,
                   program.reaches(*entry.body, may_get_foreign_pointer)));
-  for (const std::string &origin : listed)
-    entry.start.push_back(fmt::format("kc_list(kc, {});", origin));
+  for (const std::string &provenance : listed)
+    entry.start.push_back(device_statement("kc_list", provenance));
 }
 
 bool looks_up_pointers(const Function &function) {
@@ -281,15 +277,12 @@ bool looks_up_pointers(const Function &function) {
     return shown.value->getType()->isPointerType();
   };
   return llvm::any_of(function.watches, shows_pointer) ||
-         llvm::any_of(function.operations, [](const Operation &operation) {
-           return llvm::any_of(operation.accesses,
-                               [](const Access &access) { return access.may_be_lost; });
-         });
+         llvm::any_of(function.accesses, std::mem_fn(&Access::may_be_lost));
 }
 
 } // namespace
 
-std::string variable_origin(Program &program, Source &source, const clang::VarDecl &variable) {
+std::string variable_provenance(Program &program, Source &source, const clang::VarDecl &variable) {
   const unsigned object = program.object_of(source, variable);
   const Space space = space_of(variable.getType());
   const std::string name = variable_text(source, variable);
@@ -307,19 +300,18 @@ std::string variable_origin(Program &program, Source &source, const clang::VarDe
     return fmt::format("kc_with_own_init({}, {})", text, init_shadow_name(source, variable));
   if (space != Space::Global || !program.checks.races)
     return text;
-  return fmt::format(
-      "kc_shadowed(kc, {}, {})",
-      llvm::find(program.global_variables, object) - program.global_variables.begin(), text);
+  const std::vector<unsigned> &bindings = program.global_variables;
+  return device_call("kc_shadowed", llvm::find(bindings, object) - bindings.begin(), text);
 }
 
-void track_origins(Program &program, const Escapes &escapes) {
+void track_provenance(Program &program, const Escapes &escapes) {
   // A kernel needs a directory if it shares any function with one that looks pointers up.
   llvm::BitVector with_directory(program.functions.size());
   for (const Function &function : program.functions)
     if (program.reaches(function, looks_up_pointers))
       with_directory |= function.reachable;
   if (with_directory.any())
-    program.library.insert("directory.cl");
+    program.library.files.insert("directory.cl");
   for (Function &function : program.functions)
     Tracker(program, function, with_directory[function.index]).track();
   for (Entry &entry : program.entries) {

@@ -4,11 +4,11 @@
 
 namespace kcheck::passes {
 
-// Makes the object that a pointer came from travel beside it, in companion variables and hidden
-// parameters, and gives every access the expression for its origin. Bounds and races build on it.
-void track_origins(Program &program, const Escapes &escapes);
+// A pointer's provenance is the object that it came from. This makes it travel beside the pointer,
+// in companion variables and hidden parameters, and gives every access the expression for it.
+void track_provenance(Program &program, const Escapes &escapes);
 
-// The expression for a variable's own origin. Not for one in local memory.
-std::string variable_origin(Program &program, Source &source, const clang::VarDecl &variable);
+// The expression for a variable's own provenance. Not for one in local memory.
+std::string variable_provenance(Program &program, Source &source, const clang::VarDecl &variable);
 
 } // namespace kcheck::passes

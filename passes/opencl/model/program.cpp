@@ -7,7 +7,7 @@ enum ObjectKey : std::uint8_t { Itself, Behind };
 
 Scalar scalar_of(clang::QualType type, const clang::ASTContext &ast) {
   using Kind = Scalar::Kind;
-  const auto size = static_cast<unsigned>(ast.getTypeSizeInChars(type).getQuantity());
+  const auto size = static_cast<unsigned>(bytes_of(type, ast));
   if (type->isPointerType())
     return {Kind::Pointer, size};
   if (type->isRealFloatingType())
@@ -26,6 +26,14 @@ std::string written_name(clang::QualType type, const clang::ASTContext &ast) {
   const std::string text = type.getAsString(policy);
   llvm::StringRef name = text;
   return name.consume_front("unsigned ") ? "u" + name.str() : text;
+}
+
+// The name by which the linker knows the function.
+llvm::StringRef symbol_of(const clang::FunctionDecl &function) {
+  if (const auto *alias = function.getAttr<clang::AliasAttr>())
+    return alias->getAliasee();
+  const auto *label = function.getAttr<clang::AsmLabelAttr>();
+  return label != nullptr ? label->getLabel() : function.getName();
 }
 
 } // namespace
@@ -48,9 +56,7 @@ void Function::declare(clang::QualType type, const std::string &name, std::strin
     return;
   }
   // The type is unknown at the top of the function, so this follows its definition.
-  unsigned end = source.tokens.index_of(tag->getEndLoc()) + 1;
-  for (end = source.tokens.next_separator(end); source.tokens.is(end, clang::tok::comma);)
-    end = source.tokens.next_separator(end + 1);
+  const unsigned end = source.tokens.next_semicolon(source.tokens.index_of(tag->getEndLoc()) + 1);
   source.edits.insert_after(end, " " + text + ";");
 }
 
@@ -67,6 +73,13 @@ bool Program::reaches_barrier(const Function &from) const {
 void Program::for_reachable(const Function &from, llvm::function_ref<void(Function &)> visit) {
   for (const unsigned index : from.reachable.set_bits())
     visit(functions[index]);
+}
+
+std::vector<Access *> Program::accesses_from(const Function &from) const {
+  std::vector<Access *> accesses;
+  for (const unsigned index : from.reachable.set_bits())
+    llvm::append_range(accesses, functions[index].accesses);
+  return accesses;
 }
 
 void Program::for_sites_in(const Function &function, const Loop &loop,
@@ -87,7 +100,7 @@ bool Program::reaches(const Function &from,
 }
 
 Function *Program::definition_of(const clang::FunctionDecl &declaration) {
-  if (const clang::FunctionDecl *definition = declaration.getDefinition())
+  if (const clang::FunctionDecl *definition = nullptr; declaration.hasBody(definition))
     return definitions.lookup(definition);
   if (is_builtin(declaration) || !declaration.isExternallyVisible())
     return nullptr;
@@ -98,7 +111,7 @@ Function *Program::definition_of(const clang::FunctionDecl &declaration) {
   };
   for (Function &function : functions)
     if (function.declaration.isExternallyVisible() &&
-        function.declaration.getName() == declaration.getName() &&
+        symbol_of(function.declaration) == symbol_of(declaration) &&
         signature(function.declaration) == signature(declaration))
       return &function;
   return nullptr;
@@ -117,7 +130,7 @@ unsigned Program::type_of(const Source &source, clang::QualType type) {
   if (const auto *atomic = type->getAs<clang::AtomicType>())
     type = atomic->getValueType();
   if (!type->isIncompleteType())
-    described.size = ast.getTypeSizeInChars(type).getQuantity();
+    described.size = bytes_of(type, ast);
   if (type->isIncompleteType()) {
     described.kind = Type::Kind::Void;
   } else if (const auto *vector = type->getAs<clang::VectorType>()) {
@@ -148,27 +161,27 @@ unsigned Program::type_of(const Source &source, clang::QualType type) {
 
 namespace {
 
-unsigned add_object(Program &program, ObjectSource origin, Object object, clang::QualType type) {
-  const clang::ASTContext &ast = origin.source->ast;
+unsigned add_object(Program &program, ObjectSource declared, Object object, clang::QualType type) {
+  const clang::ASTContext &ast = declared.source->ast;
   object.space = space_of(type);
   if (!object.is_argument) {
     if (!type->isIncompleteType())
-      object.size = ast.getTypeSizeInChars(type).getQuantity();
+      object.size = bytes_of(type, ast);
     while (const clang::ConstantArrayType *array = ast.getAsConstantArrayType(type)) {
       object.extents.push_back(array->getZExtSize());
       type = array->getElementType();
     }
   }
-  object.element = program.type_of(*origin.source, type);
+  object.element = program.type_of(*declared.source, type);
   if (!object.is_argument && object.space == Space::Global)
     program.global_variables.push_back(program.objects.size());
   program.manifest.objects.push_back(std::move(object));
-  program.objects.push_back(origin);
+  program.objects.push_back(declared);
   return program.objects.size() - 1;
 }
 
 // Units that are linked together share their external variables.
-std::optional<unsigned> linked_twin(const Program &program, const clang::VarDecl &variable) {
+std::optional<unsigned> linked_object(const Program &program, const clang::VarDecl &variable) {
   if (program.sources.size() == 1 || !variable.hasExternalFormalLinkage())
     return std::nullopt;
   for (unsigned index = 0; index < program.objects.size(); ++index) {
@@ -186,8 +199,8 @@ unsigned Program::object_of(Source &source, const clang::VarDecl &variable) {
   const auto [entry, is_new] = object_indices.try_emplace({variable.getCanonicalDecl(), Itself});
   if (!is_new)
     return entry->second;
-  if (const std::optional<unsigned> twin = linked_twin(*this, variable))
-    return entry->second = *twin;
+  if (const std::optional<unsigned> linked = linked_object(*this, variable))
+    return entry->second = *linked;
   const clang::VarDecl &complete = *variable.getMostRecentDecl();
   return entry->second = add_object(
              *this, {&source, &complete},

@@ -1,11 +1,14 @@
 // The program as the passes see it: functions with their accesses, loops, barriers and calls.
-// A pass reads these, and adds calls to the device library to them; lower/ turns all into edits.
+// A pass reads these and attaches calls of the device library, which lower/ turns into edits.
 #pragma once
 
+#include "passes/opencl/emit/calls.h"
+#include "passes/opencl/emit/device_library.h"
 #include "passes/opencl/emit/types.h"
 #include "passes/opencl/frontend/builtins.h"
 #include "passes/opencl/frontend/lvalue.h"
 #include "passes/opencl/frontend/places.h"
+#include "passes/opencl/frontend/syntax.h"
 #include "passes/opencl/frontend/unit.h"
 
 #include <clang/AST/ParentMap.h>
@@ -19,8 +22,8 @@ namespace kcheck::passes {
 // A parsed unit, and the edits that are being made to it.
 struct Source {
   Source(const Unit &parsed, std::vector<SourceFile> &files)
-      : unit(parsed), ast(parsed.ast()), tokens(parsed.tokens), types(ast, tokens, edits),
-        places(ast, files) {}
+      : unit(parsed), ast(parsed.ast()), tokens(parsed.tokens), edits(tokens),
+        types(ast, tokens, edits), places(ast, files) {}
 
   const Unit &unit;
   clang::ASTContext &ast;
@@ -30,18 +33,21 @@ struct Source {
   Places places;
 };
 
+struct Operation;
+
 // One stretch of memory that an operation touches.
 struct Access {
+  Operation *operation = nullptr;
   Site *site = nullptr;
-  Lvalue target;                 // For a built-in, what its pointer argument points to.
-  std::optional<PointerUse> use; // For a built-in.
+  Lvalue target;  // For a built-in, what its pointer argument points to.
+  PointerUse use; // For a built-in.
   Space space = Space::Private;
 
   bool may_be_lost = false;     // Its pointer may have come through memory or an integer.
   bool may_be_recast = false;   // Its pointer may be less aligned than its type says.
   bool only_needs_init = false; // To a private variable, and certain to stay inside it.
   bool is_in_watch = false;
-  std::string origin; // A kc_object; empty for a value that has no name.
+  std::string provenance; // A kc_object; empty for a value that has no name.
 
   // Expressions, in the order that they run.
   std::vector<std::string> preparations;
@@ -58,6 +64,11 @@ struct Operation {
     Index,  // Only the subscripts, of a value that has no address: a bad one becomes 0.
     Builtin,
   };
+
+  // The site of its first access, which stands for the whole.
+  [[nodiscard]] Site &site() const { return *accesses.front().site; }
+
+  Source *source = nullptr;
   Form form = Form::Load;
   const clang::Expr *expression = nullptr;
   Builtin::Kind builtin = Builtin::Kind::Plain;
@@ -78,8 +89,8 @@ struct Barrier {
   const clang::CallExpr *call = nullptr;
   bool has_flags = false; // Its first argument; else it orders what Site::fences says.
   bool needs_global_fence = false;
-  bool carries_vote = false; // On winding down.
-  bool is_escorted = false;  // Work-items that are not to come to it pass it too. See barriers.cl.
+  bool carries_vote = false;  // The group votes at it on whether to stop its loops.
+  bool is_predicated = false; // Inactive work-items pass it too. See barriers.cl.
   std::vector<std::string> before;
   std::vector<std::string> after; // Only if it took place.
 };
@@ -90,8 +101,8 @@ struct Division {
   const clang::BinaryOperator *expression = nullptr;
 };
 
-// A write to an image, or a read without a sampler.
-struct ImageAccess {
+// A print, an assertion, a write to an image, or a read of one without a sampler.
+struct BuiltinCall {
   Site *site = nullptr;
   const clang::CallExpr *call = nullptr;
 };
@@ -102,15 +113,11 @@ struct Call {
   Site *site = nullptr;
   const clang::CallExpr *expression = nullptr;
   Function *callee = nullptr;
-  std::vector<std::string> origins; // Of its pointer arguments.
-  // Arguments that must run before their origins can be read, and what stands for each in the call.
+  std::vector<std::string> provenances; // Of its pointer arguments.
+  // Arguments that must run before their provenance can be read, and what stands for each in the
+  // call.
   Code first;
   std::map<unsigned, std::string> stand_ins;
-};
-
-struct Print {
-  Site *site = nullptr; // A Print or an Assertion.
-  const clang::CallExpr *call = nullptr;
 };
 
 // The `if (COND) (void)(EXPR)` of a watch.
@@ -119,7 +126,7 @@ struct Shown {
   const clang::Stmt *statement = nullptr;
   const clang::Expr *value = nullptr;
   bool chooses_group = false; // In place of showing anything.
-  std::string origin;         // Of a pointer or an array.
+  std::string provenance;     // Of a pointer or an array.
 };
 
 // A pointer's value on its way to somewhere other than a call of one of the program's functions.
@@ -136,7 +143,10 @@ struct Function {
       : source(home), declaration(definition), index(position) {}
 
   [[nodiscard]] bool is_kernel() const { return declaration.hasAttr<clang::OpenCLKernelAttr>(); }
-  // Whether the variable's origin can live in a companion variable.
+  [[nodiscard]] bool has_unchecked_site() const {
+    return std::ranges::count(sites, Site::Kind::Unchecked, &Site::kind) > 0;
+  }
+  // Whether the variable's provenance can live in a companion variable.
   [[nodiscard]] bool is_tracked(const clang::VarDecl *variable) const;
 
   // Declares a variable for generated code, where the whole body sees it.
@@ -154,15 +164,16 @@ struct Function {
   std::vector<BasicBlock> blocks; // For the manifest.
 
   std::vector<Operation> operations;
+  std::vector<Access *> accesses; // Those of all its operations.
   std::vector<Loop> loops;
   std::vector<const clang::GotoStmt *> forward_gotos;
   std::vector<Barrier> barriers;
   std::vector<Barrier> sub_group_barriers;
   std::vector<Barrier> fences;
   std::vector<Division> divisions;
-  std::vector<ImageAccess> image_accesses;
+  std::vector<BuiltinCall> image_accesses;
   std::vector<Call> calls;
-  std::vector<Print> prints;
+  std::vector<BuiltinCall> prints;
   std::vector<Shown> watches;
   std::vector<PointerFlow> flows;
   llvm::DenseSet<const clang::VarDecl *> address_taken;
@@ -187,11 +198,11 @@ struct Shortcut {
 struct Entry {
   Function *body = nullptr;
   Kernel description;
-  std::vector<std::string> origins; // One for each binding.
-  std::vector<std::string> setup;   // Statements before the origins are made.
-  std::vector<std::string> start;   // Statements after.
-  std::vector<std::string> finish;  // Statements after the body.
-  bool borrows_slot = false;        // Of the pool, from before `setup` until after `finish`.
+  std::vector<std::string> provenances; // One for each binding.
+  std::vector<std::string> setup;       // Statements before those are made.
+  std::vector<std::string> start;       // Statements after.
+  std::vector<std::string> finish;      // Statements after the body.
+  bool borrows_slot = false;            // Of the pool, from before `setup` until after `finish`.
   std::optional<Shortcut> shortcut;
 };
 
@@ -204,12 +215,18 @@ struct ObjectSource {
 struct Program {
   // Calls `visit` on each function that `from` may run.
   void for_reachable(const Function &from, llvm::function_ref<void(Function &)> visit);
+  [[nodiscard]] std::vector<Access *> accesses_from(const Function &from) const;
   // Calls `visit` on each site that an iteration may pass, in helpers too.
   void for_sites_in(const Function &function, const Loop &loop,
                     llvm::function_ref<void(const Site &)> visit);
   [[nodiscard]] bool reaches(const Function &from,
                              llvm::function_ref<bool(const Function &)> wanted) const;
   [[nodiscard]] bool reaches_barrier(const Function &from) const;
+  // The site of the operation at `node`; null if it has none, or stays inside a private variable.
+  [[nodiscard]] const Site *memory_site(const clang::Stmt &node) const {
+    const Operation *operation = operations.lookup(&node);
+    return operation && !operation->accesses.front().only_needs_init ? &operation->site() : nullptr;
+  }
   // The function that a declaration names, in any unit; null if the program does not define it.
   [[nodiscard]] Function *definition_of(const clang::FunctionDecl &declaration);
 
@@ -230,20 +247,18 @@ struct Program {
   std::deque<Function> functions;
   std::vector<Entry> entries;
   std::vector<ObjectSource> objects;
-  std::vector<unsigned> global_variables; // Objects; every kernel's first bindings.
+  llvm::DenseSet<unsigned> changed_objects; // Those that any access may write.
+  std::vector<unsigned> global_variables;   // Objects; every kernel's first bindings.
   // Private variables that may be read before all of them has been written.
   llvm::DenseSet<const clang::VarDecl *> unset;
   CompilerQuirks quirks;
-  bool is_forced_large = false;  // A test asks for the form that large kernels get.
-  std::string library_options;   // Directives ahead of the device library.
-  std::set<std::string> library; // The device library's files that generated code calls.
+  llvm::StringMap<bool> forced; // The forms that a test asks for or rules out. See forms.h.
+  DeviceLibrary library;
 
   llvm::DenseMap<const clang::FunctionDecl *, Function *> definitions;
+  llvm::DenseMap<const clang::Stmt *, Operation *> operations; // By expression.
   llvm::DenseMap<void *, unsigned> type_indices;
   llvm::DenseMap<std::pair<const void *, unsigned>, unsigned> object_indices;
 };
-
-// The number by which the device knows a site, as an expression.
-inline std::string site_number(const Site &site) { return fmt::format("kc_at + {}", site.number); }
 
 } // namespace kcheck::passes

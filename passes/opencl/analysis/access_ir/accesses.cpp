@@ -1,26 +1,15 @@
 #include "passes/opencl/analysis/access_ir/builder.h"
 
 namespace kcheck::passes {
-namespace {
-
-bool has_portable_size(clang::QualType type) {
-  const clang::Type *element = type->getBaseElementTypeUnsafe();
-  const clang::RecordDecl *record = element->getAsRecordDecl();
-  if (record == nullptr)
-    return !element->isPointerType() && !element->isOpenCLSpecificType();
-  return llvm::all_of(record->fields(), [](const clang::FieldDecl *field) {
-    return has_portable_size(field->getType());
-  });
-}
-
-} // namespace
 
 using Node = IrBuilder::Node;
 
 std::optional<std::int64_t> IrBuilder::size_of(clang::QualType type) const {
-  if (type->isIncompleteType() || !has_portable_size(type))
+  // Only the driver knows how large its pointers and events are.
+  if (type->isIncompleteType() || holds_pointer(type) ||
+      has_part(type, &clang::Type::isOpenCLSpecificType))
     return std::nullopt;
-  return ast_.getTypeSizeInChars(type).getQuantity();
+  return bytes_of(type, ast_);
 }
 
 Node IrBuilder::moved(Node pointer, clang::QualType pointee, Node count, bool backwards) {
@@ -51,6 +40,8 @@ Node IrBuilder::address(const clang::Expr &outer) {
   const auto *through = dyn_cast<clang::UnaryOperator>(&node);
   if (through != nullptr && through->getOpcode() == clang::UO_Deref)
     return value(*through->getSubExpr());
+  if (through != nullptr) // A part of a complex number.
+    throw CannotBuild();
   return then(node.isLValue() ? opaque(node) : value(node), nothing);
 }
 
@@ -66,24 +57,24 @@ Node IrBuilder::element(const clang::ArraySubscriptExpr &node) {
 
 // What `expression` does to memory at `lvalue`.
 Node IrBuilder::touch(const clang::Expr &expression, const clang::Expr &lvalue) {
-  const Operation *operation = operations_.lookup(&expression);
+  const Operation *operation = program_.operations.lookup(&expression);
   if (operation == nullptr) // It is inside a variable, or in a value that has no name.
     return describe_lvalue(lvalue, ast_).variable != nullptr ? nothing
                                                              : effects_of(address(lvalue));
   if (operation->form == Operation::Form::Index)
-    throw CannotDraw();
+    throw CannotBuild();
   return access(operation->accesses.front(), address(lvalue));
 }
 
 Node IrBuilder::access(const Access &access, Node at) {
   const Lvalue &target = access.target;
   const Site &site = *access.site;
-  const PointerUse use = access.use.value_or(PointerUse{});
+  const PointerUse &use = access.use;
   const std::optional<std::int64_t> size = size_of(target.type);
   if (!size || *size == 0 || *size > INT32_MAX || use.size_argument || use.is_interleaved)
-    throw CannotDraw();
+    throw CannotBuild();
   const auto bytes = static_cast<std::uint32_t>(*size * use.elements);
-  IrAccess drawn{.site = number_of(site),
+  IrAccess built{.site = number_of(site),
                  .bytes = bytes,
                  .alignment = access.may_be_recast || use.aligned_elements > 1
                                   ? static_cast<std::uint32_t>(target.alignment)
@@ -95,15 +86,15 @@ Node IrBuilder::access(const Access &access, Node at) {
                               site.access == AccessKind::AtomicRead,
                  .is_struct = target.type->isRecordType()};
   if (const auto *vector = target.type->getAs<clang::VectorType>()) {
-    drawn.lane_bytes = size_of(vector->getElementType()).value_or(1);
-    const bool stores_unknown_lane = target.lane_is_subscript && !drawn.reads;
-    drawn.lanes =
+    built.lane_bytes = size_of(vector->getElementType()).value_or(1);
+    const bool stores_unknown_lane = target.lane_is_subscript && !built.reads;
+    built.lanes =
         target.lanes.empty() && !stores_unknown_lane ? (1U << vector->getNumElements()) - 1 : 0;
     for (const unsigned lane : target.lanes)
-      drawn.lanes |= 1U << lane;
+      built.lanes |= 1U << lane;
   }
-  drawn_.insert(&site);
-  access_ir_.accesses.push_back(drawn);
+  built_.insert(&site);
+  access_ir_.accesses.push_back(built);
   return add(Op::Access, {}, at, nothing, nothing, std::ssize(access_ir_.accesses) - 1);
 }
 
@@ -155,13 +146,13 @@ Node IrBuilder::store(const clang::Expr &change, const clang::Expr &lvalue) {
 
 Node IrBuilder::memory_builtin(const clang::CallExpr &node, const Operation &operation) {
   if (operation.builtin == Builtin::Kind::Copy || operation.builtin == Builtin::Kind::Wait)
-    throw CannotDraw();
+    throw CannotBuild();
   std::vector<Node> arguments;
   for (const clang::Expr *argument : node.arguments())
     arguments.push_back(value(*argument));
   std::vector<Node> accesses;
   for (const Access &each : operation.accesses) {
-    const PointerUse use = each.use.value_or(PointerUse{});
+    const PointerUse &use = each.use;
     Node at = std::exchange(arguments[use.argument], nothing);
     if (use.offset_argument)
       at = moved(at, each.target.type,

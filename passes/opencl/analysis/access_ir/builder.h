@@ -1,4 +1,4 @@
-// One function's access IR, while it is being drawn.
+// Builds one function's access IR.
 #pragma once
 
 #include "passes/opencl/model/program.h"
@@ -6,7 +6,7 @@
 namespace kcheck::passes {
 
 // The function does something that an access IR cannot show.
-struct CannotDraw {};
+struct CannotBuild {};
 
 class IrBuilder {
 public:
@@ -17,7 +17,7 @@ public:
   IrBuilder(Program &program, Function &function, AccessIr &access_ir, std::vector<bool> &effects,
             unsigned first_site);
 
-  IrFunction draw();
+  IrFunction build();
 
 private:
   // nodes.cpp
@@ -76,10 +76,9 @@ private:
   std::vector<bool> &effects_; // By node.
   llvm::DenseMap<const Site *, std::uint32_t> site_numbers_;
   llvm::DenseMap<const clang::Stmt *, const Site *> sites_; // Those that are no operation's.
-  llvm::DenseMap<const clang::Expr *, const Operation *> operations_;
   llvm::DenseMap<const clang::Expr *, std::pair<const Site *, std::uint64_t>>
       extents_; // By subscript.
-  llvm::DenseSet<const Site *> drawn_;
+  llvm::DenseSet<const Site *> built_;
   llvm::DenseMap<const clang::VarDecl *, std::int64_t> variables_;
   std::uint32_t variable_count_ = 1;
 };

@@ -1,5 +1,4 @@
 #include "passes/opencl/analysis/access_ir/builder.h"
-#include "passes/opencl/analysis/collect.h"
 
 namespace kcheck::passes {
 namespace {
@@ -26,13 +25,13 @@ using Node = IrBuilder::Node;
 // Only what is made of numbers alone is tried as a constant, which keeps this linear.
 Node IrBuilder::value(const clang::Expr &outer) {
   const clang::Expr &node = *outer.IgnoreParens();
-  const Node drawn = unfolded(node);
-  if (effects_[drawn])
-    return drawn;
+  const Node built = unfolded(node);
+  if (effects_[built])
+    return built;
   const auto is_number = [&](Node operand) {
     return operand == nothing || access_ir_.nodes[operand].op == Op::Number;
   };
-  const IrNode &made = access_ir_.nodes[drawn];
+  const IrNode &made = access_ir_.nodes[built];
   clang::Expr::EvalResult constant;
   const bool may_be_constant =
       made.op == Op::Unknown
@@ -44,7 +43,7 @@ Node IrBuilder::value(const clang::Expr &outer) {
       node.EvaluateAsInt(constant, ast_))
     return number(static_cast<std::int64_t>(constant.Val.getInt().extOrTrunc(64).getZExtValue()),
                   node.getType());
-  return drawn;
+  return built;
 }
 
 Node IrBuilder::unfolded(const clang::Expr &node) {
@@ -52,7 +51,7 @@ Node IrBuilder::unfolded(const clang::Expr &node) {
     return store(node, *changed);
   if (const auto *invocation = dyn_cast<clang::CallExpr>(&node))
     return call(*invocation);
-  if (operations_.contains(&node))
+  if (program_.operations.contains(&node))
     return load(node);
   if (const auto *converted = dyn_cast<clang::CastExpr>(&node))
     return conversion(*converted);
@@ -70,7 +69,7 @@ Node IrBuilder::unfolded(const clang::Expr &node) {
 
 Node IrBuilder::opaque(const clang::Expr &node) {
   if (isa<clang::StmtExpr, clang::BinaryConditionalOperator>(node))
-    throw CannotDraw();
+    throw CannotBuild();
   std::vector<Node> steps;
   bool comes_of_floats = false;
   for (const clang::Stmt *child : evaluated_children(node)) {
@@ -164,7 +163,7 @@ Node IrBuilder::arithmetic(const clang::BinaryOperator &node, Node left, Node ri
       compound != nullptr ? clang::BinaryOperator::getOpForCompoundAssignment(node.getOpcode())
                           : node.getOpcode());
   if (const Site *division = sites_.lookup(&node)) {
-    drawn_.insert(division);
+    built_.insert(division);
     right = require(Op::NonZero, right, *division);
   }
   const bool left_points = node.getLHS()->getType()->isPointerType();
@@ -187,18 +186,18 @@ Node IrBuilder::call(const clang::CallExpr &node) {
       chain = add(Op::Then, {}, argument, chain);
     return add(Op::Call, node.getType(), chain, nothing, nothing, callee->index);
   }
-  if (const Operation *operation = operations_.lookup(&node))
+  if (const Operation *operation = program_.operations.lookup(&node))
     return memory_builtin(node, *operation);
   const Site *site = sites_.lookup(&node);
   if (site == nullptr)
     return integer_builtin(node);
-  drawn_.insert(site);
+  built_.insert(site);
   if (site->kind == Site::Kind::Assertion)
     return require(Op::NonZero, value(*node.getArg(0)), *site);
   if (site->kind != Site::Kind::Barrier) // A print or an image: only the device can do those.
     return then(require(Op::NonZero, nothing, *site), opaque(node));
   if (node.getType()->isVoidType() && !node.getArg(0)->isIntegerConstantExpr(ast_))
-    throw CannotDraw();
+    throw CannotBuild();
   const Node arguments = opaque(node);
   return then(arguments, then(add(Op::Barrier, {}, nothing, nothing, nothing, number_of(*site)),
                               unknown(node.getType())));

@@ -9,40 +9,33 @@ IrBuilder::IrBuilder(Program &program, Function &function, AccessIr &access_ir,
       effects_(effects) {
   for (const Site &site : function.sites)
     site_numbers_[&site] = first_site++;
-  for (const Operation &operation : function.operations) {
-    operations_[operation.expression] = &operation;
-    for (const Access &access : operation.accesses)
-      for (const Subscript &subscript : access.target.subscripts)
-        extents_[subscript.expression] = {access.site, subscript.extent};
-  }
+  for (const Access *access : function.accesses)
+    for (const Subscript &subscript : access->target.subscripts)
+      extents_[subscript.expression] = {access->site, subscript.extent};
   for (const Loop &loop : function.loops)
     sites_[loop.statement] = loop.site;
   for (const Barrier &barrier : function.barriers)
     sites_[barrier.call] = barrier.site;
   for (const Division &division : function.divisions)
     sites_[division.expression] = division.site;
-  for (const ImageAccess &access : function.image_accesses)
-    sites_[access.call] = access.site;
-  for (const Print &print : function.prints)
-    sites_[print.call] = print.site;
+  for (const auto &[site, call] :
+       llvm::concat<BuiltinCall>(function.image_accesses, function.prints))
+    sites_[call] = site;
   for (const clang::ParmVarDecl *parameter : function.declaration.parameters())
     variables_[parameter] = variable_count_++;
 }
 
-IrFunction IrBuilder::draw() try {
+IrFunction IrBuilder::build() try {
   const Node body = statement(function_.declaration.getBody());
   // A site that the access IR never comes to would count as proven.
-  const auto is_drawn = [&](const Site *site) { return drawn_.contains(site); };
-  const bool is_whole = llvm::all_of(llvm::make_second_range(sites_), is_drawn) &&
-                        llvm::all_of(function_.operations,
-                                     [&](const Operation &operation) {
-                                       return is_drawn(operation.accesses.front().site);
-                                     }) &&
-                        llvm::none_of(function_.sites, [](const Site &site) {
-                          return site.kind == Site::Kind::Unchecked;
-                        });
+  const auto is_built = [&](const Site *site) { return built_.contains(site); };
+  const bool is_whole =
+      llvm::all_of(llvm::make_second_range(sites_), is_built) &&
+      llvm::all_of(function_.operations,
+                   [&](const Operation &each) { return is_built(&each.site()); }) &&
+      !function_.has_unchecked_site();
   return is_whole ? IrFunction{body, variable_count_} : IrFunction();
-} catch (const CannotDraw &) {
+} catch (const CannotBuild &) {
   return {};
 }
 
@@ -114,7 +107,7 @@ AccessIr build_access_ir(Program &program) {
   unsigned first_site = 0;
   for (Function &function : program.functions) {
     access_ir.functions.push_back(
-        IrBuilder(program, function, access_ir, effects, first_site).draw());
+        IrBuilder(program, function, access_ir, effects, first_site).build());
     first_site += function.sites.size();
   }
   return access_ir;

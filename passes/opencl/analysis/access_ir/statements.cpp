@@ -1,5 +1,4 @@
 #include "passes/opencl/analysis/access_ir/builder.h"
-#include "passes/opencl/analysis/termination.h"
 
 namespace kcheck::passes {
 
@@ -27,13 +26,13 @@ Node IrBuilder::statement(const clang::Stmt *node) {
   }
   if (const auto *cases = dyn_cast<clang::SwitchStmt>(node))
     return selection(*cases);
-  if (isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(node))
+  if (is_loop(*node))
     return loop(*node);
   if (isa<clang::BreakStmt, clang::ContinueStmt>(node))
     return add(isa<clang::BreakStmt>(node) ? Op::Break : Op::Continue, {});
   const auto *exit = dyn_cast<clang::ReturnStmt>(node);
   if (exit == nullptr)
-    throw CannotDraw();
+    throw CannotBuild();
   const clang::Expr *result = exit->getRetValue();
   const Node kept =
       result != nullptr ? add(Op::Assign, result->getType(), value(*result)) : nothing;
@@ -42,9 +41,8 @@ Node IrBuilder::statement(const clang::Stmt *node) {
 
 Node IrBuilder::declarations(const clang::DeclStmt &node) {
   std::vector<Node> steps;
-  for (const clang::Decl *declaration : node.decls()) {
-    const auto *variable = dyn_cast<clang::VarDecl>(declaration);
-    if (variable == nullptr || !variable->hasLocalStorage())
+  for (const clang::VarDecl *variable : variables_declared_by(node)) {
+    if (!variable->hasLocalStorage())
       continue;
     const clang::QualType type = variable->getType();
     const Node initial = variable->hasInit() ? value(*variable->getInit()) : unknown(type);
@@ -62,18 +60,13 @@ Node IrBuilder::unwritten(const clang::VarDecl &variable) {
 }
 
 Node IrBuilder::loop(const clang::Stmt &node) {
-  const auto *counted = dyn_cast<clang::ForStmt>(&node);
-  const auto *plain = dyn_cast<clang::WhileStmt>(&node);
-  const clang::Stmt *body = counted != nullptr ? counted->getBody()
-                            : plain != nullptr ? plain->getBody()
-                                               : cast<clang::DoStmt>(node).getBody();
-  const Node start = statement(counted != nullptr ? counted->getInit() : nullptr);
-  const clang::Expr *condition = condition_of(node);
+  const Node start = statement(start_of(node));
+  const clang::Expr *condition = tested_by(node);
   const Node test = condition != nullptr ? value(*condition) : number(1, ast_.IntTy);
-  const Node round = statement(body);
-  const Node step = statement(counted != nullptr ? counted->getInc() : nullptr);
+  const Node round = statement(bodies_of(node).front());
+  const Node step = statement(increment_of(node));
   const Site &site = *sites_.lookup(&node);
-  drawn_.insert(&site);
+  built_.insert(&site);
   return then(start, add(isa<clang::DoStmt>(node) ? Op::LoopAfter : Op::Loop, {}, test, round, step,
                          number_of(site)));
 }
@@ -82,7 +75,7 @@ Node IrBuilder::loop(const clang::Stmt &node) {
 Node IrBuilder::selection(const clang::SwitchStmt &node) {
   const auto *body = dyn_cast<clang::CompoundStmt>(node.getBody());
   if (body == nullptr)
-    throw CannotDraw();
+    throw CannotBuild();
   std::vector<Node> start{value(*node.getCond())};
   std::vector<Node> parts;
   std::vector<Node> steps;
@@ -94,11 +87,9 @@ Node IrBuilder::selection(const clang::SwitchStmt &node) {
       end_part();
     steps.push_back(statement(child));
     // A later label sees these variables, with no declaration on its way.
-    if (const auto *declared = dyn_cast<clang::DeclStmt>(child))
-      for (const clang::Decl *declaration : declared->decls())
-        if (const auto *variable = dyn_cast<clang::VarDecl>(declaration);
-            program_.unset.contains(variable))
-          start.push_back(unwritten(*variable));
+    for (const clang::VarDecl *variable : variables_declared_by(*child))
+      if (program_.unset.contains(variable))
+        start.push_back(unwritten(*variable));
   }
   end_part();
   return then(in_turn(start), add(Op::Switch, {}, nothing, in_turn(parts)));

@@ -4,8 +4,8 @@
 namespace kcheck::passes {
 namespace {
 
-Code with_vote(const Barrier &barrier, const Code &meeting) {
-  return barrier.carries_vote ? Code("kc_vote(kc), ", meeting, ", kc_count_votes(kc)") : meeting;
+Code with_vote(const Barrier &barrier, const Code &fence) {
+  return barrier.carries_vote ? Code("kc_vote(kc), ", fence, ", kc_count_votes(kc)") : fence;
 }
 
 std::string ending(const std::vector<std::string> &expressions) {
@@ -19,37 +19,37 @@ Code with_flags(Function &function, const Barrier &barrier) {
   const TokenRange given = tokens.range_of(*call.getArg(0));
   Code code;
   Code flags("(", given, ")");
-  if (!is_constant_argument(function, *call.getArg(0))) {
+  if (!is_constant_argument(function.source, *call.getArg(0))) {
     const std::string kept = flags_text(function, barrier);
     function.declare("uint " + kept);
-    code.append(kept, barrier.is_escorted ? " = kc->absent ? 0 : " : " = ", flags, ", ");
-    flags = Code(barrier.is_escorted ? "CLK_LOCAL_MEM_FENCE" : kept);
+    code.append(kept, barrier.is_predicated ? " = kc->inactive ? 0 : " : " = ", flags, ", ");
+    flags = Code(barrier.is_predicated ? "CLK_LOCAL_MEM_FENCE" : kept);
   }
-  if (barrier.needs_global_fence || barrier.carries_vote || barrier.is_escorted)
+  if (barrier.needs_global_fence || barrier.carries_vote || barrier.is_predicated)
     flags.append(" | CLK_GLOBAL_MEM_FENCE");
   const TokenRange whole = tokens.range_of(call);
-  const Code meeting = with_vote(
+  const Code fence = with_vote(
       barrier, Code(TokenRange{whole.begin, given.begin}, flags, TokenRange{given.end, whole.end}));
-  if (!barrier.is_escorted)
-    return code.append(in_sequence(barrier.before), meeting, ", ", ending(barrier.after));
+  if (!barrier.is_predicated)
+    return code.append(in_sequence(barrier.before), fence, ", ", ending(barrier.after));
   if (!barrier.before.empty())
-    code.append("kc->absent ? (void)0 : (", ending(barrier.before), "), ");
-  return code.append("kc_arrive(kc), ", meeting, ", kc_anyone_came(kc, ",
-                     site_number(*barrier.site), ") ? (", ending(barrier.after), ") : (void)0");
+    code.append("kc->inactive ? (void)0 : (", ending(barrier.before), "), ");
+  return code.append("kc_arrive(kc), ", fence, ", kc_any_active(kc, ", site_number(*barrier.site),
+                     ") ? (", ending(barrier.after), ") : (void)0");
 }
 
 // A wait or a work-group function need not fence anything, so a barrier goes beside it.
-Code without_flags(const Function &function, const Barrier &barrier) {
-  const TokenRange call = function.source.tokens.range_of(*barrier.call);
-  const Code meeting(with_vote(barrier, Code("kc_converge()")), ", ");
+Code without_flags(const Barrier &barrier) {
+  const Code fence(with_vote(barrier, Code("kc_converge()")), ", ");
   const auto if_held = [&](const std::vector<std::string> &expressions) {
-    return barrier.is_escorted ? "kc->all_came ? (" + ending(expressions) + ") : (void)0"
-                               : ending(expressions);
+    return barrier.is_predicated ? "kc->all_active ? (" + ending(expressions) + ") : (void)0"
+                                 : ending(expressions);
   };
   if (!barrier.call->getType()->isVoidType())
-    return Code(if_held(barrier.before), ", ", barrier.carries_vote ? meeting : Code(), call);
-  return Code(if_held(barrier.before), ", ", call, ", ",
-              barrier.carries_vote || barrier.needs_global_fence ? meeting : Code(),
+    return Code(if_held(barrier.before), ", ", barrier.carries_vote ? fence : Code(),
+                *barrier.call);
+  return Code(if_held(barrier.before), ", ", *barrier.call, ", ",
+              barrier.carries_vote || barrier.needs_global_fence ? fence : Code(),
               if_held(barrier.after));
 }
 
@@ -57,12 +57,11 @@ Code without_flags(const Function &function, const Barrier &barrier) {
 
 void lower_barriers(Function &function) {
   for (const Barrier &barrier : function.barriers)
-    if (barrier.is_escorted || barrier.carries_vote || barrier.needs_global_fence ||
+    if (barrier.is_predicated || barrier.carries_vote || barrier.needs_global_fence ||
         !barrier.before.empty() || !barrier.after.empty())
       function.source.edits.replace(
-          function.source.tokens.range_of(*barrier.call), Layer::Value,
-          Code("(",
-               barrier.has_flags ? with_flags(function, barrier) : without_flags(function, barrier),
+          *barrier.call, Layer::Value,
+          Code("(", barrier.has_flags ? with_flags(function, barrier) : without_flags(barrier),
                ")"));
 }
 

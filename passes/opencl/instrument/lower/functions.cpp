@@ -1,8 +1,7 @@
 // Every function gets the work-item's context, the number of its first site and its pointers'
-// origins. A kernel becomes such a function too, since kernels call kernels, and an entry at the
+// provenance. A kernel becomes such a function too, since kernels call kernels, and an entry at the
 // end of the unit owns the context and all variables in local memory.
 #include "passes/opencl/analysis/structure.h"
-#include "passes/opencl/analysis/vector_width.h"
 #include "passes/opencl/emit/header.h"
 #include "passes/opencl/instrument/lower/lower.h"
 #include "runtime/device/records.h"
@@ -11,6 +10,33 @@
 
 namespace kcheck::passes {
 namespace {
+
+bool rounds_one_way(llvm::StringRef builtin) {
+  constexpr std::array names{"clamp", "fabs", "floor", "fma", "fmax",
+                             "fmin",  "mad",  "max",   "min", "select"};
+  return llvm::is_contained(names, builtin) || builtin.starts_with("convert_") ||
+         builtin.starts_with("vload");
+}
+
+bool may_depend(const clang::Stmt *node) {
+  if (const auto *binary = dyn_cast<clang::BinaryOperator>(node);
+      binary != nullptr && binary->getRHS()->getType()->hasFloatingRepresentation() &&
+      (binary->getOpcode() == clang::BO_Div || binary->getOpcode() == clang::BO_DivAssign))
+    return true;
+  const auto *call = dyn_cast<clang::CallExpr>(node);
+  const clang::FunctionDecl *callee = call != nullptr ? call->getDirectCallee() : nullptr;
+  return callee != nullptr && is_builtin(*callee) &&
+         (callee->getName().contains("sub_group") ||
+          (call->getType()->hasFloatingRepresentation() && !rounds_one_way(callee->getName())));
+}
+
+// Intel's CPU compiler spends most of a build on running work-items side by side in vectors. It can
+// be told not to, but that changes the size of sub-groups and the rounding of some arithmetic.
+bool may_depend_on_vector_width(const clang::FunctionDecl &function) {
+  return function.hasAttr<clang::VecTypeHintAttr>() ||
+         function.hasAttr<clang::OpenCLIntelReqdSubGroupSizeAttr>() ||
+         llvm::any_of(written_nodes(*function.getBody()), may_depend);
+}
 
 namespace tok = clang::tok;
 
@@ -66,7 +92,7 @@ private:
     for (const unsigned index : local_objects(program_, function)) {
       const ObjectSource &object = program_.objects[index];
       text += fmt::format(", __local void *{}, kc_object {}", storage_name(object),
-                          companion_name(*object.source, *object.declaration));
+                          companion_name(object));
     }
     return text;
   }
@@ -75,8 +101,7 @@ private:
     std::string text;
     for (const unsigned index : local_objects(program_, callee)) {
       const ObjectSource &object = program_.objects[index];
-      text += fmt::format(", {}, {}", storage_name(object),
-                          companion_name(*object.source, *object.declaration));
+      text += fmt::format(", {}, {}", storage_name(object), companion_name(object));
     }
     return text;
   }
@@ -126,17 +151,13 @@ private:
   // Renames the `constant` variables that `statement` declares, if any, for life at file scope.
   static bool move_constants(Source &source, const clang::FunctionDecl &kernel,
                              const clang::Stmt &statement) {
-    const auto *declarations = dyn_cast<clang::DeclStmt>(&statement);
-    if (declarations == nullptr)
-      return false;
     bool moves = false;
-    for (const clang::Decl *declaration : declarations->decls()) {
-      const auto *variable = dyn_cast<clang::VarDecl>(declaration);
-      if (variable == nullptr || !moves_to_file_scope(*variable))
+    for (const clang::VarDecl *variable : variables_declared_by(statement)) {
+      if (!moves_to_file_scope(*variable))
         continue;
       moves = true;
-      source.edits.replace(TokenRange::at(source.tokens.index_of(variable->getLocation())),
-                           Layer::Name, Code(variable_text(source, *variable)));
+      source.edits.replace(source.tokens.at(variable->getLocation()), Layer::Name,
+                           Code(variable_text(source, *variable)));
     }
     if (moves)
       spell_out_local_names(source, kernel, source.tokens.range_of(statement));
@@ -187,21 +208,19 @@ private:
   }
 
   void lower_call(Function &caller, const Call &call) {
-    const Tokens &tokens = caller.source.tokens;
     Code code(call.callee->is_kernel() ? Code(body_name(*call.callee))
-                                       : Code(tokens.range_of(*call.expression->getCallee())),
+                                       : Code(*call.expression->getCallee()),
               "(");
     for (const auto [index, argument] : llvm::enumerate(call.expression->arguments())) {
       const auto stand_in = call.stand_ins.find(index);
-      code.append(stand_in != call.stand_ins.end() ? Code(stand_in->second)
-                                                   : Code(tokens.range_of(*argument)),
+      code.append(stand_in != call.stand_ins.end() ? Code(stand_in->second) : Code(*argument),
                   ", ");
     }
     code.append(fmt::format("kc, kc_at + {}", call.site->number + 1));
-    for (const std::string &origin : call.origins)
-      code.append(", ", origin);
+    for (const std::string &provenance : call.provenances)
+      code.append(", ", provenance);
     code.append(local_arguments(*call.callee), ")");
-    caller.source.edits.replace(tokens.range_of(*call.expression), Layer::Value,
+    caller.source.edits.replace(*call.expression, Layer::Value,
                                 call.stand_ins.empty() ? code : Code("(", call.first, code, ")"));
   }
 
@@ -226,7 +245,7 @@ private:
     const std::string declared =
         object.source == &home && local_tag_in(type) == nullptr
             ? home.types.declare(type, name)
-            : fmt::format("__local uchar {}[{}]", name, ast.getTypeSizeInChars(type).getQuantity());
+            : fmt::format("__local uchar {}[{}]", name, bytes_of(type, ast));
     return fmt::format("{} __attribute__((aligned({})));", declared,
                        ast.getDeclAlign(object.declaration).getQuantity());
   }
@@ -246,21 +265,21 @@ private:
     if (entry.borrows_slot)
       lines.emplace_back("kc_borrow_slot(kc);");
     llvm::append_range(lines, entry.setup);
-    for (const auto [binding, origin] : llvm::zip(entry.description.bindings, entry.origins))
-      if (const ObjectSource &object = program_.objects[binding.object]; !origin.empty())
-        lines.push_back(fmt::format("kc_object {} = {};",
-                                    companion_name(*object.source, *object.declaration), origin));
+    for (const auto [binding, provenance] :
+         llvm::zip(entry.description.bindings, entry.provenances))
+      if (const ObjectSource &object = program_.objects[binding.object]; !provenance.empty())
+        lines.push_back(fmt::format("kc_object {} = {};", companion_name(object), provenance));
     llvm::append_range(lines, entry.start);
 
     std::string arguments;
-    std::string origins;
+    std::string provenances;
     for (const clang::ParmVarDecl *parameter : body.declaration.parameters()) {
       arguments += source.tokens.name_of(*parameter) + ", ";
       if (parameter->getType()->isPointerType())
-        origins += ", " + companion_name(source, *parameter);
+        provenances += ", " + companion_name(source, *parameter);
     }
-    std::string call =
-        fmt::format("{}({}kc, 1{}{});", body_name(body), arguments, origins, local_arguments(body));
+    std::string call = fmt::format("{}({}kc, 1{}{});", body_name(body), arguments, provenances,
+                                   local_arguments(body));
     if (const std::optional<Shortcut> &shortcut = entry.shortcut)
       call = fmt::format("if ({0}) {{{1}\n        {3}\n    }} else {{{2}\n        {3}\n    }}",
                          shortcut->condition, shortcut->if_taken, shortcut->otherwise, call);

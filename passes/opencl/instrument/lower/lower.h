@@ -31,10 +31,13 @@ std::optional<TokenRange> shared_declaration(const Source &source, const clang::
 // Only a kernel may declare a `constant` variable, and its body stops being one.
 bool moves_to_file_scope(const clang::VarDecl &variable);
 
-// The variable that holds the origin of a pointer variable or of a variable in local memory.
+// The variable that holds the provenance of a pointer variable or of a variable in local memory.
 std::string companion_name(const Source &source, const clang::VarDecl &variable);
+inline std::string companion_name(const ObjectSource &object) {
+  return companion_name(*object.source, *object.declaration);
+}
 
-// The array that holds the marks of one of Program::unset.
+// The array that holds the initialisation shadow of one of Program::unset.
 std::string init_shadow_name(const Source &source, const clang::VarDecl &variable);
 
 // The pointer to where the entry keeps a variable in local memory; with `_room`, that place itself.

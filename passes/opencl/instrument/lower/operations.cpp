@@ -64,24 +64,20 @@ public:
     case Form::Index:
       return;
     }
-    source_.edits.replace(range(*operation_.expression), Layer::Value, Code("(", code_, ")"));
+    source_.edits.replace(*operation_.expression, Layer::Value, Code("(", code_, ")"));
   }
 
 private:
-  [[nodiscard]] TokenRange range(const clang::Expr &expression) const {
-    return source_.tokens.range_of(expression);
-  }
-
   void keep(const std::string &name, const clang::Expr &value) {
     function_.declare(value.getType(), name);
     operands_.push_back({name, value.getType()});
-    code_.append(name, " = ", range(value), ", ");
+    code_.append(name, " = ", value, ", ");
   }
 
   void keep_indices(const Access &access) {
     for (const auto [number, subscript] : llvm::enumerate(access.target.subscripts)) {
       const std::string name = index_name(access, number);
-      const TokenRange index = range(*subscript.expression->getIdx());
+      const clang::Expr &index = *subscript.expression->getIdx();
       function_.declare("long " + name);
       operands_.push_back({name, source_.ast.LongTy});
       Code kept("(", name, " = (", index, ")");
@@ -106,9 +102,9 @@ private:
     if (core.empty())
       operands_.push_back({pointer_name(access_), source_.ast.getPointerType(target.type)});
     code_.append(pointer_name(access_), target.whole != nullptr ? " = &" : " = ",
-                 range(target.whole != nullptr ? *target.whole : *target.pointer), ", ");
+                 target.whole != nullptr ? *target.whole : *target.pointer, ", ");
     if (target.lane_is_subscript)
-      code_.append(range(*target.subscripts.back().expression->getIdx()), ", ");
+      code_.append(*target.subscripts.back().expression->getIdx(), ", ");
     code_.append(in_sequence(access_.preparations));
   }
 
@@ -223,25 +219,25 @@ private:
     std::vector<Code> arguments;
     for (unsigned index = 0; index < call.getNumArgs(); ++index) {
       const clang::Expr &argument = *call.getArg(index);
-      if (is_constant_argument(function_, argument) && outlines_.are_wanted_in(function_) &&
+      if (is_constant_argument(source_, argument) && outlines_.are_wanted_in(function_) &&
           argument.getType()->isBuiltinType()) {
         arguments.emplace_back("(", source_.types.name(argument.getType()), ")",
-                               argument_text(function_, operation_, index));
+                               argument_text(operation_, index));
         continue;
       }
-      if (is_constant_argument(function_, argument) || argument.getType()->isEventT()) {
-        arguments.emplace_back(range(argument));
+      if (is_constant_argument(source_, argument) || argument.getType()->isEventT()) {
+        arguments.emplace_back(argument);
         continue;
       }
-      arguments.emplace_back(argument_text(function_, operation_, index));
-      keep(argument_text(function_, operation_, index), argument);
+      arguments.emplace_back(argument_text(operation_, index));
+      keep(argument_text(operation_, index), argument);
     }
     for (const Access &access : operation_.accesses)
       point_at_argument(access);
 
-    const PointerUse use = access_.use.value_or(PointerUse{});
+    const PointerUse &use = access_.use;
     if (use.count_argument) {
-      const std::string count = argument_text(function_, operation_, *use.count_argument);
+      const std::string count = argument_text(operation_, *use.count_argument);
       arguments[*use.count_argument] = chosen(Code(count), "0");
       code_.append(call_with(call, arguments));
     } else if (operation_.builtin == Builtin::Kind::OutResult) {
@@ -257,12 +253,11 @@ private:
   }
 
   void point_at_argument(const Access &access) {
-    const PointerUse use = access.use.value_or(PointerUse{});
-    std::string pointer = argument_text(function_, operation_, use.argument);
+    const PointerUse &use = access.use;
+    std::string pointer = argument_text(operation_, use.argument);
     if (use.offset_argument)
-      pointer +=
-          fmt::format(" + {} * {}", argument_text(function_, operation_, *use.offset_argument),
-                      use.offset_step);
+      pointer += fmt::format(" + {} * {}", argument_text(operation_, *use.offset_argument),
+                             use.offset_step);
     if (use.is_interleaved) {
       pointer += " + get_sub_group_local_id()";
       function_.declare("uint " + stride_name(access));
@@ -281,7 +276,7 @@ private:
       parts.push_back(
           fmt::format("{}[{} * {}]", pointer_name(access_), index, stride_name(access_)));
       if (use.value_argument)
-        parts.back() += " = " + argument_text(function_, operation_, *use.value_argument) +
+        parts.back() += " = " + argument_text(operation_, *use.value_argument) +
                         (use.elements > 1 ? fmt::format(".s{:x}", index) : "");
     }
     return fmt::format("({})({})", source_.types.name(type_), llvm::join(parts, ", "));
@@ -301,7 +296,7 @@ private:
       const std::string source = pointer_name(access_);
       code_.append(source, " = ", guarded(access_, Code(source), "0"), ", ");
       action = Code("(", source, " ? ", action, " : (void)__builtin_memset(", pointer_name(target),
-                    ", 0, ", bytes_text(function_, operation_, target), "))");
+                    ", 0, ", bytes_text(target), "))");
     }
     code_.append(guarded(target, followed(action, source_.ast.VoidTy), "(void)0"), ", ",
                  type_->isVoidType() ? "(void)0" : pointer_name(target));

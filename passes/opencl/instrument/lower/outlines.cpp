@@ -1,14 +1,12 @@
 #include "passes/opencl/instrument/lower/outlines.h"
 
+#include "passes/opencl/instrument/forms.h"
+
 #include <clang/Basic/CharInfo.h>
 #include <llvm/ADT/StringMap.h>
 
 namespace kcheck::passes {
 namespace {
-
-// Checked operations in a kernel, with its calls inlined.
-constexpr std::uint64_t most_in_a_quick_build = 16;
-constexpr std::uint64_t most_in_a_tuned_build = 96;
 
 using Counts = llvm::DenseMap<const Function *, std::uint64_t>;
 
@@ -88,13 +86,11 @@ bool has_checks(const Operation &operation) {
 }
 
 Outlines::Outlines(Program &program) {
-  if (program.quirks.inlines_every_call)
-    return;
   Counts counts;
-  for (const auto &[most, linkage] : {std::pair(most_in_a_quick_build, "KC_NOINLINE_IF_QUICK"),
-                                      std::pair(most_in_a_tuned_build, "KC_NOINLINE")})
+  for (const auto &[form, linkage] : {std::pair(CodeForm::OutlinesIfQuick, "KC_NOINLINE_IF_QUICK"),
+                                      std::pair(CodeForm::Outlines, "KC_NOINLINE")})
     for (const Entry &entry : program.entries)
-      if (program.is_forced_large || checked_operations(*entry.body, counts) > most)
+      if (takes_form(program, form, checked_operations(*entry.body, counts)))
         program.for_reachable(*entry.body,
                               [&](Function &function) { linkages_[&function] = linkage; });
 }
@@ -108,15 +104,15 @@ std::optional<std::string> Outlines::call_for(Function &function, const Access &
   };
   // A private array whose address is passed on can no longer be kept in registers.
   if (!are_wanted_in(function) || access.space == Space::Private ||
-      access.space == Space::Generic || !clang::isValidAsciiIdentifier(access.origin) ||
+      access.space == Space::Generic || !clang::isValidAsciiIdentifier(access.provenance) ||
       may_heed_a_pragma(source, access, operands) || !can_name(result) ||
       !llvm::all_of(llvm::map_range(operands, std::mem_fn(&Operand::type)), can_name))
     return std::nullopt;
 
   const std::string site = site_number(*access.site);
-  llvm::StringMap<std::string> new_names{{access.origin, "(*kc_provenance)"}};
+  llvm::StringMap<std::string> new_names{{access.provenance, "(*kc_provenance)"}};
   std::string parameters = "kc_context kc, uint kc_site, __private const kc_object *kc_provenance";
-  std::string arguments = fmt::format("kc, {}, &{}", site, access.origin);
+  std::string arguments = fmt::format("kc, {}, &{}", site, access.provenance);
   for (const auto [index, operand] : llvm::enumerate(operands)) {
     const std::string &name = new_names[operand.name] = fmt::format("kc_operand{}", index);
     parameters += ", " + source.types.declare(source.types.value_type(operand.type), name);

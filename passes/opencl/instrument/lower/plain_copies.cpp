@@ -1,5 +1,6 @@
 #include "passes/opencl/emit/header.h"
 #include "passes/opencl/emit/printer.h"
+#include "passes/opencl/instrument/forms.h"
 #include "passes/opencl/instrument/lower/lower.h"
 
 #include <llvm/ADT/Sequence.h>
@@ -56,8 +57,8 @@ Code move_statics(Source &source, const clang::FunctionDecl &function) {
     const std::optional<TokenRange> range = shared_declaration(source, *variable);
     if (!range)
       continue;
-    source.edits.replace(TokenRange::at(source.tokens.index_of(variable->getLocation())),
-                         Layer::Name, Code(variable_text(source, *variable)));
+    source.edits.replace(source.tokens.at(variable->getLocation()), Layer::Name,
+                         Code(variable_text(source, *variable)));
     if (std::exchange(last, *range) == *range)
       continue;
     source.edits.replace(*range, Layer::StandIn, Code(";"));
@@ -68,12 +69,11 @@ Code move_statics(Source &source, const clang::FunctionDecl &function) {
 
 std::string plain_copy(Program &program, Source &source, const clang::FunctionDecl &function,
                        TokenRange range) {
-  Edits checked = std::exchange(source.edits, {});
+  Edits checked = std::exchange(source.edits, Edits(source.tokens));
   respell_for_plain_copy(program, source, function);
   const Edits plain = std::exchange(source.edits, std::move(checked));
   // A pragma that follows the last token is not this function's.
-  return print_range(source.tokens, source.ast.getSourceManager(), plain,
-                     {range.begin, range.end - 1}) +
+  return print_range(plain, source.ast.getSourceManager(), {range.begin, range.end - 1}) +
          source.tokens[range.end - 1].text + "\n";
 }
 
@@ -84,17 +84,14 @@ std::optional<TokenRange> shared_declaration(const Source &source, const clang::
     return std::nullopt;
   const Tokens &tokens = source.tokens;
   const unsigned begin = tokens.index_of(variable.getBeginLoc());
-  unsigned end = tokens.next_separator(begin);
-  while (tokens.is(end, clang::tok::comma))
-    end = tokens.next_separator(end + 1);
-  const TokenRange range{begin, end + 1};
+  const TokenRange range{begin, tokens.next_semicolon(begin) + 1};
   return depends_on_scope(tokens, range, *variable.getDeclContext()) ? std::nullopt
                                                                      : std::optional(range);
 }
 
 void add_plain_copies(Program &program) {
   const bool has_copies =
-      !program.global_variables.empty() &&
+      takes_form(program, CodeForm::PlainCopies, program.global_variables.size()) &&
       llvm::all_of(program.functions, [](const Function &function) {
         const auto is_alone = [&](const clang::FunctionDecl *declaration) {
           return declaration->isImplicit() ||

@@ -18,8 +18,7 @@ void keep_reinterpretation(Source &source, const clang::AsTypeExpr &expression) 
   const auto &operand = *cast<clang::ParenExpr>(expression.getSrcExpr()->IgnoreImpCasts());
   const llvm::StringRef name =
       clang::Lexer::getImmediateMacroName(start, sources, source.ast.getLangOpts());
-  source.edits.replace(range, Layer::Name,
-                       Code(name, "(", source.tokens.range_of(*operand.getSubExpr()), ")"));
+  source.edits.replace(range, Layer::Name, Code(name, "(", *operand.getSubExpr(), ")"));
 }
 
 // An edit puts parentheses round an operand, and after `(float4)` those would start a vector.
@@ -29,13 +28,22 @@ void keep_vector_cast(Source &source, const clang::CStyleCastExpr &conversion) {
                        clang::tok::l_paren) ||
       isa<clang::IntegerLiteral, clang::FloatingLiteral>(conversion.getSubExprAsWritten()))
     return;
-  const TokenRange operand = source.tokens.range_of(*conversion.getSubExpr());
-  source.edits.replace(operand, Layer::Outside, Code("(", operand, ")"));
+  source.edits.replace(*conversion.getSubExpr(), Layer::Outside,
+                       Code("(", *conversion.getSubExpr(), ")"));
+}
+
+// The address of `__imag__ z` has no address space, so no generated pointer could hold it.
+void keep_address_space(Source &source, const clang::UnaryOperator &part,
+                        const clang::Expr &number) {
+  const clang::QualType type = describe_lvalue(part, source.ast).type;
+  if (type.hasAddressSpace())
+    source.edits.replace(part, Layer::Name,
+                         Code("((", source.types.name(source.ast.getPointerType(type)), ")&(",
+                              number, part.getOpcode() == clang::UO_Imag ? "))[1]" : "))[0]"));
 }
 
 void respell(Source &source, const clang::Stmt &node, const std::string &text) {
-  source.edits.replace(TokenRange::at(source.tokens.index_of(node.getBeginLoc())), Layer::Name,
-                       Code(text));
+  source.edits.replace(source.tokens.at(node.getBeginLoc()), Layer::Name, Code(text));
 }
 
 void keep_function_name(Source &source, const clang::PredefinedExpr &name) {
@@ -62,6 +70,10 @@ public:
              (space_of(variable->getType()) == Space::Local || moves_to_file_scope(*variable) ||
               shared_declaration(source_, *variable)))
       respell(source_, *node, variable_text(source_, *variable));
+    else if (const clang::Expr *number = complex_number_around(*node))
+      keep_address_space(source_, *cast<clang::UnaryOperator>(node), *number);
+    for (const clang::Stmt *child : unevaluated_children(*node))
+      blank_calls(*child);
     return true;
   }
 
@@ -77,12 +89,6 @@ public:
     return true;
   }
 
-  bool VisitUnaryExprOrTypeTraitExpr(clang::UnaryExprOrTypeTraitExpr *node) {
-    if (!node->isArgumentType())
-      blank_calls(*node->getArgumentExpr());
-    return true;
-  }
-
   bool VisitTypeOfExprTypeLoc(clang::TypeOfExprTypeLoc type) {
     blank_calls(*type.getUnderlyingExpr());
     return true;
@@ -90,22 +96,21 @@ public:
 
 private:
   // A call that never runs gets no hidden arguments, and only its type matters.
-  void blank_calls(const clang::Stmt &node) {
-    const auto *call = dyn_cast<clang::CallExpr>(&node);
-    if (call == nullptr || call->getDirectCallee() == nullptr ||
-        is_builtin(*call->getDirectCallee())) {
-      for (const clang::Stmt *child : node.children())
-        if (child != nullptr)
-          blank_calls(*child);
-    } else if (blanked_.insert(call).second) {
-      source_.edits.replace(source_.tokens.range_of(*call), Layer::Value,
-                            Code("(", source_.types.zero(call->getType()), ")"));
-    }
+  void blank_calls(const clang::Stmt &root) {
+    const auto calls_own_function = [](const clang::Stmt *node) {
+      const auto *call = dyn_cast<clang::CallExpr>(node);
+      return call != nullptr && call->getDirectCallee() && !is_builtin(*call->getDirectCallee());
+    };
+    for (const clang::Stmt *node : written_nodes(root, calls_own_function))
+      if (calls_own_function(node) && blanked_.insert(node).second)
+        source_.edits.replace(
+            *node, Layer::Value,
+            Code("(", source_.types.zero(cast<clang::Expr>(node)->getType()), ")"));
   }
 
   Source &source_;
   llvm::DenseSet<const clang::Expr *> seen_;
-  llvm::DenseSet<const clang::CallExpr *> blanked_;
+  llvm::DenseSet<const clang::Stmt *> blanked_;
 };
 
 class CopyRespeller : public clang::RecursiveASTVisitor<CopyRespeller> {
@@ -123,7 +128,7 @@ public:
       rename(*name->getDecl(), name->getLocation());
     else if (const auto *call = dyn_cast<clang::CallExpr>(node);
              call != nullptr && describe_builtin(*call).kind == Builtin::Kind::Assert)
-      source_.edits.replace(source_.tokens.range_of(*call), Layer::Value, Code("((void)0)"));
+      source_.edits.replace(*call, Layer::Value, Code("((void)0)"));
     return true;
   }
 
@@ -148,7 +153,7 @@ private:
     else if (variable != nullptr && shared_declaration(source_, *variable))
       name = variable_text(source_, *variable);
     if (!name.empty())
-      source_.edits.replace(TokenRange::at(source_.tokens.index_of(at)), Layer::Name, Code(name));
+      source_.edits.replace(source_.tokens.at(at), Layer::Name, Code(name));
   }
 
   Program &program_;

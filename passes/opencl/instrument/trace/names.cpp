@@ -1,5 +1,5 @@
 // The names that a debugger's expressions can use.
-#include "passes/opencl/instrument/trace/parts.h"
+#include "passes/opencl/instrument/trace/trace.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -21,7 +21,7 @@ private:
     const clang::Expr &part = *written.IgnoreParens();
     const clang::QualType type = part.getType();
     if (const auto *text = dyn_cast<clang::StringLiteral>(&part)) {
-      text->getBytes().str().copy(&bytes_[at], size_of(type));
+      text->getBytes().str().copy(&bytes_[at], bytes_of(type, ast_));
       return true;
     }
     if (const auto *list = dyn_cast<clang::InitListExpr>(&part); list && type->isAggregateType())
@@ -38,8 +38,8 @@ private:
       for (const clang::FieldDecl *field : record->fields())
         offsets.push_back(ast_.getFieldOffset(field) / ast_.getCharWidth());
     for (const auto [index, part] : llvm::enumerate(list.inits()))
-      if (!add(*part,
-               at + (record != nullptr ? offsets.at(index) : index * size_of(part->getType()))))
+      if (!add(*part, at + (record != nullptr ? offsets.at(index)
+                                              : index * bytes_of(part->getType(), ast_))))
         return false;
     return true;
   }
@@ -56,10 +56,6 @@ private:
     llvm::StoreIntToMemory(bits, reinterpret_cast<std::uint8_t *>(&bytes_[at]), size);
     at += size;
     return true;
-  }
-
-  [[nodiscard]] std::size_t size_of(clang::QualType type) const {
-    return ast_.getTypeSizeInChars(type).getQuantity();
   }
 
   const clang::ASTContext &ast_;

@@ -1,7 +1,4 @@
-#include "passes/opencl/analysis/collect.h"
-#include "passes/opencl/analysis/termination.h"
-#include "passes/opencl/frontend/syntax.h"
-#include "passes/opencl/instrument/trace/parts.h"
+#include "passes/opencl/instrument/trace/trace.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -22,7 +19,7 @@ public:
     points_[entry].order = tokens_.index_of(body.getLBracLoc());
     function_.prologue += "\n    " + step(entry) + ";";
     trace_statement(body, true);
-    const TokenRange brace = TokenRange::at(tokens_.index_of(body.getRBracLoc()));
+    const TokenRange brace = tokens_.at(body.getRBracLoc());
     source_.edits.replace(brace, Layer::Outside,
                           Code(step(add_point(Kind::Exit, body.getRBracLoc())), "; ", brace));
   }
@@ -44,7 +41,7 @@ private:
     const Kind kind = points_[point].kind;
     const bool opens_scope = kind == Kind::Entry || kind == Kind::Loop || kind == Kind::Round;
     const bool is_traced = std::exchange(may_have_jumped_, false) || opens_scope || debugs_;
-    std::string code = is_traced ? fmt::format("kc_step(kc, {}, kc_at)", point) : "(void)0";
+    std::string code = is_traced ? device_call("kc_step", point, "kc_at") : "(void)0";
     const bool is_apart = kind == Kind::Advance &&
                           points_[point].place.at.line != points_[loop_.value_or(0)].place.at.line;
     if (debugs_ || (!opens_scope && kind != Kind::Statement && !is_apart))
@@ -81,7 +78,7 @@ private:
         trace_statement(*statement, true);
     } else if (runs_once(node)) {
       trace_statement(*bodies_of(node).front(), false);
-    } else if (isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt>(node)) {
+    } else if (is_loop(node)) {
       trace_loop(node, is_in_block);
     } else if (!does_nothing(node)) {
       const std::string arrival = step(add_point(Kind::Statement, node.getSourceRange()));
@@ -100,18 +97,17 @@ private:
   }
 
   void trace_loop(const clang::Stmt &node, bool is_in_block) {
-    const std::string &keyword = tokens_[tokens_.index_of(node.getBeginLoc())].text;
+    const std::string keyword = tokens_.keyword_of(node);
     const unsigned arrival = add_point(Kind::Loop, node.getBeginLoc(), keyword);
     const llvm::SaveAndRestore inside(loop_, std::optional(arrival));
     std::vector<std::pair<const clang::Expr *, unsigned>> header;
-    if (const clang::Expr *condition = condition_of(node)) {
+    if (const clang::Expr *condition = tested_by(node)) {
       header.emplace_back(condition, add_point(Kind::Test, condition->getSourceRange()));
       if (debugs_ || !condition->isIntegerConstantExpr(source_.ast))
         trace_branch(*condition, keyword);
     }
-    if (const auto *counted = dyn_cast<clang::ForStmt>(&node); counted && counted->getInc())
-      header.emplace_back(counted->getInc(),
-                          add_point(Kind::Advance, counted->getInc()->getSourceRange()));
+    if (const clang::Expr *increment = increment_of(node))
+      header.emplace_back(increment, add_point(Kind::Advance, increment->getSourceRange()));
     const clang::Stmt &body = *bodies_of(node).front();
     const unsigned round = add_point(Kind::Round, node.getBeginLoc());
     points_[round].order = tokens_.range_of_statement(without_labels(body)).begin;
@@ -125,24 +121,23 @@ private:
   }
 
   void precede_expression(const clang::Expr &expression, unsigned point) {
-    const TokenRange range = tokens_.range_of(expression);
-    source_.edits.replace(range, Layer::Outside, Code("(", step(point), ", ", range, ")"));
+    source_.edits.replace(expression, Layer::Outside,
+                          Code("(", step(point), ", ", expression, ")"));
   }
 
   void trace_branch(const clang::Expr &condition, std::string keyword) {
     const unsigned point = add_point(Kind::Branch, condition.getSourceRange(), std::move(keyword));
-    const TokenRange range = tokens_.range_of(condition);
-    source_.edits.replace(range, Layer::Outside,
-                          Code(fmt::format("kc_branch(kc, {}, kc_at, !!(", point), range, "))"));
+    source_.edits.replace(
+        condition, Layer::Outside,
+        Code(fmt::format("kc_branch(kc, {}, kc_at, !!(", point), condition, "))"));
   }
 
   void trace_switch(const clang::Expr &value) {
     const unsigned point = add_point(Kind::Branch, value.getSourceRange(), "switch");
-    const TokenRange range = tokens_.range_of(value);
-    source_.edits.replace(range, Layer::Outside,
+    source_.edits.replace(value, Layer::Outside,
                           Code(fmt::format("({})kc_switch(kc, {}, kc_at, (",
                                            source_.types.name(value.getType()), point),
-                               range, "))"));
+                               value, "))"));
   }
 
   std::vector<Point> &points_;

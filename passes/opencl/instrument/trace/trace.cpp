@@ -1,22 +1,18 @@
-#include "passes/opencl/checks/checks.h"
+#include "passes/opencl/instrument/trace/trace.h"
+
+#include "passes/opencl/instrument/forms.h"
 #include "passes/opencl/instrument/lower/lower.h"
-#include "passes/opencl/instrument/trace/parts.h"
 
 namespace kcheck::passes {
 namespace {
 
-constexpr std::size_t most_points_with_branches = 60;
-
 void prepare_entry(const Program &program, Entry &entry) {
   entry.setup.insert(entry.setup.begin(),
-                     fmt::format("kc_start_trace(kc, {});", entry.description.bindings.size()));
-  for (const auto [binding, origin] : llvm::zip(entry.description.bindings, entry.origins))
+                     device_statement("kc_start_trace", entry.description.bindings.size()));
+  for (const auto [binding, provenance] : llvm::zip(entry.description.bindings, entry.provenances))
     if (const ObjectSource &object = program.objects[binding.object];
-        !origin.empty() && program.insight.purpose == Purpose::Debug)
-      entry.start.push_back(
-          if_traced(fmt::format("kc_trace_birth(kc, {})",
-                                companion_name(*object.source, *object.declaration))) +
-          ';');
+        !provenance.empty() && program.insight.purpose == Purpose::Debug)
+      entry.start.push_back(if_traced(device_call("kc_trace_birth", companion_name(object))) + ';');
   entry.finish.push_back(if_traced("kc_trace(kc, KC_EVENT_END, 0, 0, 0)") + ';');
 }
 
@@ -24,9 +20,9 @@ void trace_barriers(Function &function) {
   for (Barrier &barrier : function.barriers) {
     const std::string head =
         fmt::format("KC_EVENT(KC_EVENT_BARRIER, 0, {})", site_number(*barrier.site));
-    barrier.before.push_back(if_traced(fmt::format("kc_trace(kc, {}, 0, 0, 0)", head)));
-    if (barrier.is_escorted && barrier.has_flags)
-      barrier.after.push_back(fmt::format("kc_trace_absence(kc, {})", head));
+    barrier.before.push_back(if_traced(device_call("kc_trace", head, 0, 0, 0)));
+    if (barrier.is_predicated && barrier.has_flags)
+      barrier.after.push_back(device_call("kc_trace_inactive", head));
   }
 }
 
@@ -38,7 +34,7 @@ bool has_many_points(const Program &program) {
     std::size_t all = entry.body->span;
     for (const unsigned function : entry.body->reachable.set_bits())
       all += points[function];
-    return all > most_points_with_branches;
+    return takes_form(program, CodeForm::BranchlessTrace, all);
   });
 }
 
@@ -46,14 +42,12 @@ bool has_many_points(const Program &program) {
 
 void add_trace(Program &program) {
   const bool debugs = program.insight.purpose == Purpose::Debug;
-  program.library.insert({"bytes.cl", "trace.h", "trace.cl"});
-  program.library_options += "#define KC_TRACES\n";
+  program.library.files.insert("trace.cl");
+  program.library.define("KC_TRACES");
   if (!debugs)
-    program.library_options += "#define KC_COUNTS_POINTS\n";
-  // A warp is modelled only as far as all its lanes were traced. And rusticl inlines everything, so
-  // that taking room at every event would make its builds last minutes.
-  if (!debugs || program.quirks.inlines_every_call)
-    program.library_options += "#define KC_EVEN_SHARES\n";
+    program.library.define("KC_COUNTS_POINTS");
+  if (takes_form(program, CodeForm::EvenShares))
+    program.library.define("KC_EVEN_SHARES");
   for (Function &function : program.functions) {
     if (debugs) {
       trace_memory(function);
@@ -70,7 +64,7 @@ void add_trace(Program &program) {
   for (Entry &entry : program.entries)
     prepare_entry(program, entry);
   if (has_many_points(program))
-    program.library_options += "#define KC_MANY_POINTS\n";
+    program.library.define("KC_MANY_POINTS");
 }
 
 } // namespace kcheck::passes

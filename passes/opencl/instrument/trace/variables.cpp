@@ -1,7 +1,6 @@
 // The births of private variables, and those writes to them that no check looks at.
-#include "passes/opencl/analysis/collect.h"
 #include "passes/opencl/instrument/lower/lower.h"
-#include "passes/opencl/instrument/trace/parts.h"
+#include "passes/opencl/instrument/trace/trace.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -11,11 +10,7 @@ namespace {
 class VariableTracer {
 public:
   VariableTracer(Program &program, Function &function)
-      : program_(program), function_(function), source_(function.source), tokens_(source_.tokens) {
-    for (const Operation &operation : function.operations)
-      if (operation.form != Operation::Form::Index)
-        accesses_.insert(operation.expression);
-  }
+      : program_(program), function_(function), source_(function.source), tokens_(source_.tokens) {}
 
   void trace() {
     for (const clang::ParmVarDecl *parameter : function_.declaration.parameters())
@@ -36,15 +31,16 @@ private:
       return;
     for (const clang::Stmt *child : evaluated_children(node))
       walk(*child);
-    if (const auto *declarations = dyn_cast<clang::DeclStmt>(&node))
-      for (const clang::Decl *declaration : declarations->decls())
-        if (const auto *variable = dyn_cast<clang::VarDecl>(declaration); is_traced(variable))
-          trace_declaration(*variable);
-    if (const clang::Expr *changed = changed_by(node);
-        changed != nullptr && !accesses_.contains(&node))
+    for (const clang::VarDecl *variable : variables_declared_by(node))
+      if (is_traced(variable))
+        trace_declaration(*variable);
+    if (const Operation *operation = program_.operations.lookup(&node);
+        operation && operation->form != Operation::Form::Index)
+      return; // trace_memory() covers it.
+    if (const clang::Expr *changed = changed_by(node))
       trace_change(cast<clang::Expr>(node), describe_lvalue(*changed, source_.ast));
     if (const auto *call = dyn_cast<clang::CallExpr>(&node);
-        call != nullptr && !accesses_.contains(call) && is_compiler_builtin(*call))
+        call != nullptr && is_compiler_builtin(*call))
       trace_outputs(*call);
   }
 
@@ -79,18 +75,17 @@ private:
     const bool is_destination =
         isa<clang::CallExpr>(expression) && expression.getType()->isPointerType();
     function_.declare(is_destination ? source_.ast.UnsignedLongTy : expression.getType(), result);
-    const TokenRange range = tokens_.range_of(expression);
-    source_.edits.replace(range, Layer::Outside,
-                          Code("(", result, is_destination ? " = (size_t)(" : " = (", range, "), ",
-                               calls, is_destination ? ", (__private void *)(size_t)" : ", ",
+    source_.edits.replace(expression, Layer::Outside,
+                          Code("(", result, is_destination ? " = (size_t)(" : " = (", expression,
+                               "), ", calls, is_destination ? ", (__private void *)(size_t)" : ", ",
                                result, ")"));
   }
 
   std::string birth(const clang::VarDecl &variable) {
     const bool has_address =
         variable.getType()->isAggregateType() || function_.address_taken.contains(&variable);
-    return if_traced(fmt::format(
-        "kc_trace(kc, KC_EVENT_BIRTH, {}, 0, {})", program_.object_of(source_, variable),
+    return if_traced(device_call(
+        "kc_trace", "KC_EVENT_BIRTH", program_.object_of(source_, variable), 0,
         has_address ? source_.types.address("&" + tokens_.name_of(variable), Space::Private)
                     : "0"));
   }
@@ -103,9 +98,9 @@ private:
         trace_value("KC_EVENT_WRITE", "0", fmt::format("{}, 0", object), name, type, source_);
     if (function_.is_tracked(&variable))
       calls +=
-          ", " + if_traced(fmt::format(
-                     "kc_trace_pointer(kc, {}, {}, {})", object, companion_name(source_, variable),
-                     source_.types.address(name, space_of(type->getPointeeType()))));
+          ", " +
+          if_traced(device_call("kc_trace_pointer", object, companion_name(source_, variable),
+                                source_.types.address(name, space_of(type->getPointeeType()))));
     return calls;
   }
 
@@ -130,8 +125,8 @@ private:
   std::string part(const Lvalue &target) {
     const std::string pointer = function_.fresh_name("part");
     function_.declare(source_.ast.getPointerType(target.type), pointer);
-    const TokenRange range = tokens_.range_of(*target.whole);
-    source_.edits.replace(range, Layer::Outside, Code("(*(", pointer, " = &", range, "))"));
+    source_.edits.replace(*target.whole, Layer::Outside,
+                          Code("(*(", pointer, " = &", *target.whole, "))"));
     return trace_value("KC_EVENT_WRITE", "0",
                        fmt::format("{}, (size_t){} - (size_t)&{}",
                                    program_.object_of(source_, *target.variable), pointer,
@@ -143,7 +138,6 @@ private:
   Function &function_;
   Source &source_;
   const Tokens &tokens_;
-  llvm::DenseSet<const clang::Stmt *> accesses_; // That trace_memory covers.
   llvm::DenseSet<const clang::Stmt *> walked_;
 };
 

@@ -5,6 +5,9 @@
 
 namespace kcheck::passes {
 
+// For the debugger or a profile. It runs after every check, and is made of the parts below.
+void add_trace(Program &program);
+
 // Steps and branches. Adds to Outline::points.
 void trace_points(Program &program, Function &function);
 

@@ -14,9 +14,15 @@ kernel void choose(global int *a, global int *b, int i) {
   p = b;
   // CHECK: {{^ *}}p = p + 2;
   p = p + 2;
-  // CHECK: next(p, kc, kc_at + {{[0-9]+}}, [[P]])), [[R:kc_origin[0-9]+]] = kc->returned
+  // CHECK: next(p, kc, kc_at + {{[0-9]+}}, [[P]])), [[R:kc_provenance[0-9]+]] = kc->returned
   // CHECK-SAME: kc_inside(kc, {{[^,]+}}, [[R]],
   *next(p) = 1;
 }
-// Every origin is known, so no pointer is looked up by its address.
+
+// Under another name it is the same function.
+// CHECK-LABEL: global int *again(
+// CHECK: successor(p, kc, kc_at + 1, kc_of_p)
+global int *successor(global int *p) __attribute__((alias("next")));
+global int *again(global int *p) { return successor(p); }
+// Every provenance is known, so no pointer is looked up by its address.
 // CHECK-NOT: kc_open_directory
