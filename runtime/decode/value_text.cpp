@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
 namespace kcheck {
 namespace {
@@ -18,8 +17,8 @@ constexpr unsigned shortest_fold = 10;
 class ValueWriter {
 public:
   ValueWriter(const Manifest &manifest, std::span<const std::optional<std::byte>> bytes,
-              const PointerNamer &name_pointer, bool folds_runs)
-      : manifest_(manifest), bytes_(bytes), name_pointer_(name_pointer), folds_runs_(folds_runs) {}
+              const ScalarWriter &write_scalar, bool folds_runs)
+      : manifest_(manifest), bytes_(bytes), write_scalar_(write_scalar), folds_runs_(folds_runs) {}
 
   std::string text(unsigned index, std::uint64_t offset) {
     const Type &type = manifest_.types.at(index);
@@ -99,6 +98,8 @@ private:
         return "<unknown>";
       bits |= std::to_integer<std::uint64_t>(*byte) << 8 * at;
     }
+    if (const auto chosen = write_scalar_ ? write_scalar_(type, bits) : std::nullopt)
+      return *chosen;
     const unsigned spare = 64 - 8 * size;
     switch (type.scalar.kind) {
     case Scalar::Kind::Signed:
@@ -106,9 +107,7 @@ private:
     case Scalar::Kind::Unsigned:
       return type.name == "bool" ? (bits != 0 ? "true" : "false") : std::to_string(bits);
     case Scalar::Kind::Pointer:
-      return name_pointer_ ? name_pointer_(type, bits)
-             : bits == 0   ? "null"
-                           : fmt::format("{:#x}", bits);
+      return bits == 0 ? "null" : fmt::format("{:#x}", bits);
     case Scalar::Kind::Float:
       break;
     }
@@ -119,7 +118,7 @@ private:
 
   const Manifest &manifest_;
   std::span<const std::optional<std::byte>> bytes_;
-  const PointerNamer &name_pointer_;
+  const ScalarWriter &write_scalar_;
   bool folds_runs_;
   unsigned numbers_ = 0;
 };
@@ -128,8 +127,8 @@ private:
 
 std::string value_text(const Manifest &manifest, unsigned type,
                        std::span<const std::optional<std::byte>> bytes,
-                       const PointerNamer &name_pointer, bool folds_runs) {
-  return ValueWriter(manifest, bytes, name_pointer, folds_runs).text(type, 0);
+                       const ScalarWriter &write_scalar, bool folds_runs) {
+  return ValueWriter(manifest, bytes, write_scalar, folds_runs).text(type, 0);
 }
 
 std::string pointer_text(const Manifest &manifest, unsigned object, std::int64_t offset,

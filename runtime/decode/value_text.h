@@ -8,14 +8,16 @@
 
 namespace kcheck {
 
-using PointerNamer = std::function<std::string(const Type &pointer, std::uint64_t address)>;
+// Gives the text of one scalar or lane of `type`, or none to have it shown as usual.
+using ScalarWriter =
+    std::function<std::optional<std::string>(const Type &type, std::uint64_t bits)>;
 
 // `3.5`, `(1, 2)` for a vector, `{1, 2}` for an array, `{x = 1, y = 2}`. A number with a byte that
-// is unknown or missing is `<unknown>`. After 200 numbers the rest is `...`. Without a namer,
+// is unknown or missing is `<unknown>`. After 200 numbers the rest is `...`. By default,
 // pointers are addresses. A folded run of ten elements or more is `0 <repeats 64 times>`.
 std::string value_text(const Manifest &manifest, unsigned type,
                        std::span<const std::optional<std::byte>> bytes,
-                       const PointerNamer &name_pointer = {}, bool folds_runs = false);
+                       const ScalarWriter &write_scalar = {}, bool folds_runs = false);
 
 // `out+12`, `tile-1`, `out+6 bytes` between two elements, or `null`. `object` may be a KC_OBJECT_
 // value.

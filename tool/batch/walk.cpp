@@ -7,7 +7,6 @@
 #include "tool/files.h"
 
 #include <algorithm>
-#include <cstring>
 #include <deque>
 #include <set>
 

@@ -1,6 +1,7 @@
 #include "tool/debug/formats.h"
 
 #include "runtime/common/support/strings.h"
+#include "runtime/decode/value_text.h"
 #include "tool/debug/listing.h"
 
 #include <fmt/core.h>
@@ -14,16 +15,8 @@ using enum Scalar::Kind;
 
 constexpr std::string_view letters = "xduotcf";
 constexpr std::string_view units = "bhwg";
-constexpr std::size_t most_shown_numbers = 200;
 
-std::string scalar_text(View &view, const Value &value, char letter) {
-  const Scalar scalar = view.type_of(value).scalar;
-  Value as_bits = value;
-  as_bits.type = view.debuggee.types.number({Unsigned, scalar.size});
-  const std::optional<Number> number = view.number_in(as_bits);
-  if (!number)
-    return "<unknown>";
-  const auto bits = static_cast<std::uint64_t>(number->lanes[0]);
+std::string scalar_text(Scalar scalar, std::uint64_t bits, char letter) {
   if (letter == 'x')
     return fmt::format("{:#x}", bits);
   if (letter == 'o')
@@ -37,33 +30,6 @@ std::string scalar_text(View &view, const Value &value, char letter) {
   if (letter == 'u' || (letter == 'c' && scalar.kind != Signed))
     return std::to_string(bits);
   return fmt::format("{:.0f}", from_bits({Signed, scalar.size}, bits));
-}
-
-std::string parts_text(View &view, const Value &value, char letter, std::size_t &room) {
-  Types &types = view.debuggee.types;
-  const Type &type = view.type_of(value);
-  if (type.kind == Type::Kind::Scalar) {
-    room -= room > 0 ? 1 : 0;
-    return scalar_text(view, value, letter);
-  }
-  const bool is_vector = type.kind == Type::Kind::Vector;
-  if (!is_vector && type.fields.empty())
-    return view.text(value);
-  std::string list;
-  for (std::uint64_t at = 0; at < (is_record(type) ? type.fields.size() : type.count); ++at) {
-    list += at == 0 ? "" : ", ";
-    if (room == 0) {
-      list += "...";
-      break;
-    }
-    Field field = is_vector ? Field{.type = types.number(type.scalar)}
-                            : type.fields[is_record(type) ? at : 0];
-    field.offset += is_record(type) ? 0 : at * types[field.type].size;
-    list += field.name.empty() ? "" : field.name + " = ";
-    list += parts_text(view, view.part(value, field.type, static_cast<std::int64_t>(field.offset)),
-                       letter, room);
-  }
-  return is_vector ? '(' + list + ')' : '{' + list + '}';
 }
 
 } // namespace
@@ -97,9 +63,11 @@ char take_format(std::string_view &text) {
 }
 
 std::string formatted_text(View &view, const Value &value, char letter) {
-  std::size_t room = most_shown_numbers;
-  return letter == 0 || letter == 'f' ? view.text(value)
-                                      : parts_text(view, view.load(value), letter, room);
+  if (letter == 0 || letter == 'f')
+    return view.text(value);
+  return value_text(
+      view.debuggee.recording.manifest, value.type, view.load(value).bytes,
+      [&](const Type &type, std::uint64_t bits) { return scalar_text(type.scalar, bits, letter); });
 }
 
 unsigned examined_type(Types &types, unsigned element, const Format &format) {

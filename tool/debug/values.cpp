@@ -181,8 +181,10 @@ std::string View::text(const Value &value) {
   const Value shown = load(value);
   if (is_pointer(type_of(shown)))
     return shown.target ? name(type_of(shown), *shown.target) : "<unknown>";
-  const auto name_address = [&](const Type &pointer, std::uint64_t address) {
-    return name(pointer, debuggee.memory.locate(now, pointer.pointee_space, address));
+  const auto name_address = [&](const Type &type, std::uint64_t bits) {
+    return is_pointer(type)
+               ? std::optional(name(type, debuggee.memory.locate(now, type.pointee_space, bits)))
+               : std::nullopt;
   };
   return value_text(manifest, shown.type, shown.bytes, name_address, true);
 }

@@ -1,10 +1,9 @@
 #include "tool/host/device_memory.h"
 
-#include "tool/failure.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace kcheck {
 namespace {

@@ -2,7 +2,6 @@
 
 #include "runtime/common/support/files.h"
 #include "runtime/common/support/source_text.h"
-#include "runtime/common/support/strings.h"
 #include "tool/launch/npy.h"
 #include "tool/launch/text_data.h"
 

@@ -13,8 +13,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace kcheck {
 namespace {
 

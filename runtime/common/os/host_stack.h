@@ -9,7 +9,7 @@ namespace kcheck {
 // The calls that led to a launch: cheap to capture, and named only for a finding.
 class HostStack {
 public:
-  // Call it with no lock held: see python_stack().
+  // Call it with no lock held, since a Python interpreter may collect garbage and so call OpenCL.
   static HostStack capture();
 
   // The application's frames, innermost first: "main (app.c:12)", "run (libblas.so+0x1f2e)".

@@ -30,10 +30,12 @@ std::optional<std::string> try_read_file(const fs::path &path) {
 }
 
 std::string read_file_start(const fs::path &path, std::size_t bytes) {
-  std::string start(bytes, '\0');
   std::error_code missing;
-  const bool is_regular = fs::is_regular_file(path, missing);
-  start.resize(is_regular ? std::ifstream(path).read(start.data(), std::ssize(start)).gcount() : 0);
+  if (!fs::is_regular_file(path, missing))
+    return {};
+  std::string start(bytes, '\0');
+  start.resize(
+      std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start)).gcount());
   return start;
 }
 

@@ -1,7 +1,6 @@
 #include "runtime/observers/profile/source_lines.h"
 
 #include "runtime/common/support/source_text.h"
-#include "runtime/common/support/strings.h"
 
 namespace kcheck {
 namespace {
