@@ -24,14 +24,14 @@ bool is_named(const Device &device, const std::string &text) {
 }
 
 int preference(const Device &device) {
-  if (!device.obstacle().empty())
+  if (!device.why_unusable().empty())
     return 0;
   return device.is(CL_DEVICE_TYPE_GPU) ? 3 : quirks(device).is_best_tested ? 2 : 1;
 }
 
 std::string abilities(const Device &device) {
-  if (const std::string obstacle = device.obstacle(); !obstacle.empty())
-    return fmt::format("  cannot check: {}\n", obstacle);
+  if (const std::string reason = device.why_unusable(); !reason.empty())
+    return fmt::format("  cannot check: {}\n", reason);
   bool can_be_stopped = false;
   try {
     const auto context = device.create_context();
@@ -67,7 +67,7 @@ bool Device::is(cl_device_type type) const {
   return (ask<cl_device_type>(CL_DEVICE_TYPE) & type) != 0;
 }
 
-std::string Device::obstacle() const {
+std::string Device::why_unusable() const {
   if (ask<cl_bool>(CL_DEVICE_AVAILABLE) == CL_FALSE)
     return "the driver says that it is not available";
   if (ask<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE)
@@ -123,8 +123,8 @@ const Device &choose_device(const std::vector<Device> &devices, const std::strin
   if (chosen == nullptr)
     throw Failure(fmt::format("no device or platform has '{}' in its name; there {} {}", text,
                               names.size() == 1 ? "is only" : "are", fmt::join(names, ", ")));
-  if (const std::string obstacle = chosen->obstacle(); !obstacle.empty())
-    throw Failure(fmt::format("cannot check on '{}': {}", chosen->name, obstacle));
+  if (const std::string reason = chosen->why_unusable(); !reason.empty())
+    throw Failure(fmt::format("cannot check on '{}': {}", chosen->name, reason));
   return *chosen;
 }
 

@@ -24,7 +24,7 @@ struct Device {
   [[nodiscard]] bool is(cl_device_type type) const;
 
   // Why kcheck cannot work on it, if it cannot.
-  [[nodiscard]] std::string obstacle() const;
+  [[nodiscard]] std::string why_unusable() const;
   [[nodiscard]] Owned<cl_context> create_context() const;
 };
 
