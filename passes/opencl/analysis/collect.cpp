@@ -33,25 +33,6 @@ bool discards(const clang::Stmt &parent, const clang::Stmt &child, bool parent_i
   return isa<clang::CompoundStmt, clang::LabelStmt, clang::SwitchCase>(parent);
 }
 
-bool may_divide_by_zero(const clang::BinaryOperator &binary, const clang::ASTContext &ast) {
-  constexpr std::array divisions{clang::BO_Div, clang::BO_Rem, clang::BO_DivAssign,
-                                 clang::BO_RemAssign};
-  const clang::Expr &divisor = *binary.getRHS();
-  if (!llvm::is_contained(divisions, binary.getOpcode()) ||
-      !divisor.getType()->hasIntegerRepresentation())
-    return false;
-  clang::Expr::EvalResult constant;
-  if (!divisor.EvaluateAsRValue(constant, ast))
-    return true;
-  const auto is_zero = [](const clang::APValue &value) {
-    return !value.isInt() || value.getInt().isZero();
-  };
-  const clang::APValue &value = constant.Val;
-  return value.isVector() ? std::any_of(&value.getVectorElt(0),
-                                        &value.getVectorElt(0) + value.getVectorLength(), is_zero)
-                          : is_zero(value);
-}
-
 class Collector {
 public:
   Collector(Program &program, Function &function)
@@ -84,6 +65,8 @@ public:
 
 private:
   void note(const clang::Stmt &node, bool is_discarded) {
+    if (const auto *expression = dyn_cast<clang::Expr>(&node))
+      note_matches(*expression);
     if (const std::string name = unknown_construct(node); !name.empty())
       add_unchecked(node, "kcheck does not look into " + name);
     else if (const auto *conversion = dyn_cast<clang::CastExpr>(&node))
@@ -109,6 +92,19 @@ private:
     else if (isa<clang::InitListExpr, clang::AsTypeExpr, clang::BinaryConditionalOperator>(node))
       for (const clang::Stmt *element : evaluated_children(node))
         add_flow({.value = cast<clang::Expr>(element)});
+  }
+
+  void note_matches(const clang::Expr &expression) {
+    const auto add = [&](bool Checks::*check, auto &matcher) {
+      if (const Match match = program_.checks.*check ? matcher(function_, expression) : Match();
+          match.operand != nullptr)
+        function_.matched.push_back(
+            {check, &expression, match.operand,
+             &add_site(match.kind, match.operand->getSourceRange(), expression.getExprLoc(),
+                       source_.tokens.text_of(*match.operand))});
+    };
+#define CHECK(name, ...) add(&Checks::name, match_##name);
+#include "runtime/common/checks.def"
   }
 
   Site &add_site(Site::Kind kind, clang::SourceRange range, clang::SourceLocation key,
@@ -193,24 +189,7 @@ private:
       add_flow({.value = conversion.getSubExpr()});
   }
 
-  // As in `N ? 8 / N : 1`, which never divides by 0, and may have to stay a constant.
-  [[nodiscard]] bool is_folded_away(const clang::BinaryOperator &division) const {
-    if (!division.getRHS()->isEvaluatable(source_.ast))
-      return false;
-    for (const clang::Expr *around = &division; around != nullptr;
-         around = dyn_cast_or_null<clang::Expr>(function_.parents().getParent(around)))
-      if (around->getType()->isIntegerType() && around->isIntegerConstantExpr(source_.ast))
-        return true;
-    return false;
-  }
-
   void note_binary(const clang::BinaryOperator &binary) {
-    if (program_.checks.arithmetic && may_divide_by_zero(binary, source_.ast) &&
-        !is_folded_away(binary))
-      function_.divisions.push_back(
-          {&add_site(Site::Kind::Division, binary.getRHS()->getSourceRange(),
-                     binary.getOperatorLoc(), source_.tokens.text_of(*binary.getRHS())),
-           &binary});
     if (binary.isCompoundAssignmentOp()) {
       add_operation(Form::Modify, binary, *binary.getLHS(), AccessKind::Update);
     } else if (binary.isAssignmentOp()) {
@@ -391,6 +370,13 @@ private:
 };
 
 } // namespace
+
+// These checks test accesses, loops and barriers, which always have sites.
+Match match_barriers(const Function &, const clang::Expr &) { return {}; }
+Match match_bounds(const Function &, const clang::Expr &) { return {}; }
+Match match_loops(const Function &, const clang::Expr &) { return {}; }
+Match match_races(const Function &, const clang::Expr &) { return {}; }
+Match match_uninit(const Function &, const clang::Expr &) { return {}; }
 
 void collect_sites(Program &program, Function &function) {
   if (program.checks.uninit)

@@ -9,4 +9,15 @@ namespace kcheck::passes {
 // kcheck does not know becomes a site that reports it as unchecked.
 void collect_sites(Program &program, Function &function);
 
+struct Match {
+  const clang::Expr *operand = nullptr; // The part to test and to underline; null for no match.
+  Site::Kind kind = Site::Kind::Other;
+};
+
+// Each check that is on sees every expression that runs. One that it matches gets a site, and is
+// listed in Function::matched for the check's pass.
+#define CHECK(name, ...)                                                                           \
+  Match match_##name(const Function &function, const clang::Expr &expression);
+#include "runtime/common/checks.def"
+
 } // namespace kcheck::passes

@@ -95,10 +95,12 @@ struct Barrier {
   std::vector<std::string> after; // Only if it took place.
 };
 
-// An integer division whose divisor may be zero.
-struct Division {
+// An expression for which a check has asked for a site. See collect.h.
+struct Matched {
+  bool Checks::*check = nullptr;
+  const clang::Expr *expression = nullptr;
+  const clang::Expr *operand = nullptr;
   Site *site = nullptr;
-  const clang::BinaryOperator *expression = nullptr;
 };
 
 // A print, an assertion, a write to an image, or a read of one without a sampler.
@@ -170,7 +172,7 @@ struct Function {
   std::vector<Barrier> barriers;
   std::vector<Barrier> sub_group_barriers;
   std::vector<Barrier> fences;
-  std::vector<Division> divisions;
+  std::vector<Matched> matched;
   std::vector<BuiltinCall> image_accesses;
   std::vector<Call> calls;
   std::vector<BuiltinCall> prints;

@@ -16,8 +16,9 @@ IrBuilder::IrBuilder(Program &program, Function &function, AccessIr &access_ir,
     sites_[loop.statement] = loop.site;
   for (const Barrier &barrier : function.barriers)
     sites_[barrier.call] = barrier.site;
-  for (const Division &division : function.divisions)
-    sites_[division.expression] = division.site;
+  for (const Matched &matched : function.matched)
+    if (matched.site->kind == Site::Kind::Division)
+      sites_[matched.expression] = matched.site;
   for (const auto &[site, call] :
        llvm::concat<BuiltinCall>(function.image_accesses, function.prints))
     sites_[call] = site;
