@@ -38,7 +38,7 @@ bool has_event(const Fields &transcript, bool (*wanted)(const Event &)) {
 
 bool is_timeout(const Event &event) {
   const auto *finding = std::get_if<Finding>(&event);
-  return finding != nullptr && finding->kind == "timeout";
+  return finding != nullptr && finding->is(kinds::timeout);
 }
 
 // Whether another run might not give the event, as with a lack of time or memory.

@@ -42,8 +42,8 @@ std::string abilities(const Device &device) {
     return fmt::format("  cannot check: {}\n", failure.what());
   }
 
-  std::string text =
-      fmt::format("  checks: {}; carries printf and assert\n", fmt::join(Checks().names(), ", "));
+  std::string text = fmt::format("  checks: {}; carries printf and assert\n",
+                                 fmt::join(Checks::all(true).names(), ", "));
   text += can_be_stopped ? "  stops: a running kernel, at --timeout or Ctrl-C\n"
                          : "  cannot: stop a running kernel; --timeout ends the process of a file, "
                            "and only reports an application's launch\n";

@@ -32,7 +32,7 @@ private:
 
 Finding timeout_finding(const Message &launch, bool seen_running) {
   Finding finding{
-      .kind = "timeout",
+      .kind = kinds::timeout.name,
       .kernel = launch.kernel,
       .message = fmt::format("kernel `{}` had not finished after {} s", launch.kernel,
                              launch.time_limit + (seen_running ? 0 : launch.start_limit)),
