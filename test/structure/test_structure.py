@@ -15,6 +15,7 @@ SOUND = {
     "runtime/opencl/driver.h": '#include <CL/cl.h>\n#include "runtime/observers/profile.h"',
     "runtime/opencl/quirks/quirks.cpp": 'bool cuts = name.starts_with("llvmpipe");',
     "passes/parse.h": "#include <clang/AST/AST.h>",
+    "passes/opencl/checks/checks.h": "",
     "tool/main.h": 'auto a = "install the driver of your GPU, "\n"or PoCL", b = "POCL_CACHE_DIR";',
 }
 
@@ -29,7 +30,7 @@ def check(root, files):
 def test_a_sound_tree_passes_and_an_empty_one_does_not(tmp_path):
     assert check(tmp_path, {}).returncode == 1
     done = check(tmp_path, SOUND)
-    assert (done.returncode, done.stdout) == (0, "structure: 0 breaches in 9 sources\n")
+    assert (done.returncode, done.stdout) == (0, "structure: 0 breaches in 10 sources\n")
 
 
 @pytest.mark.parametrize(
@@ -41,6 +42,7 @@ def test_a_sound_tree_passes_and_an_empty_one_does_not(tmp_path):
         ("layer", "runtime/opencl/a.h", '#include "tool/main.h"'),
         ("layer", "runtime/decode/a.h", '#include "passes/parse.h"'),
         ("layer", "tool/a.h", '#include "passes/parse.h"'),
+        ("layer", "passes/opencl/analysis/a.h", '#include "passes/opencl/checks/checks.h"'),
         ("layer", "runtime/unlisted/a.h", ""),
         ("clang", "tool/a.cpp", '#include "llvm/ADT/StringRef.h"'),
         ("api", "runtime/observers/a.cpp", "#include <CL/cl_half.h>"),

@@ -32,7 +32,7 @@ install(FILES ${vsix} DESTINATION share/kcheck)
 install(FILES ${PROJECT_SOURCE_DIR}/docs/report.schema.json DESTINATION share/kcheck)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/kcheck)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
-              ${PROJECT_SOURCE_DIR}/LICENSE
+              ${PROJECT_SOURCE_DIR}/CONTRIBUTING.md ${PROJECT_SOURCE_DIR}/LICENSE
         DESTINATION share/doc/kcheck)
 
 set(CPACK_GENERATOR DEB)
