@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("TEST_BUILD_DIR", ROOT / "build")).resolve()
 HOST = ROOT / "test/host.py"
 DRIVERS = ["pocl", "intel", "rusticl"]
+SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
 CHECKS_DEF = (ROOT / "runtime/common/checks.def").read_text()
 SEVERITIES = {
     kind: severity.lower()
@@ -111,6 +112,7 @@ class Kcheck:
         """Text loses its indentation and its first line break; bytes are kept as they are."""
         if isinstance(source, str):
             source = textwrap.dedent(source).removeprefix("\n").encode()
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / name).write_bytes(source)
         return name
 

@@ -13,7 +13,6 @@ FILL = """
 
 def test_only_unchanged_files_come_from_the_cache(kcheck):
     kcheck.environment["KCHECK_CACHE_DIR"] = str(kcheck.folder / ".cache")
-    (kcheck.folder / "src/more").mkdir(parents=True)
     kcheck.write(FILL, "src/a.cl")
     kcheck.write("#define AT 0", "src/more/shared.h")
     kcheck.write(b"\x07\0\0\0", "src/data.bin")
@@ -52,8 +51,6 @@ def test_a_named_fragment_passes_if_it_compiles_or_is_included(kcheck):
 
 
 def test_a_configuration_gives_options_by_path(kcheck):
-    for folder in "include dir", "src/wide", "src/vendor":
-        (kcheck.folder / folder).mkdir(parents=True)
     configuration = """
         \ufeffbuild-options: -I"include dir" -DN=1
         launch: k global=2 p=[1]

@@ -8,7 +8,6 @@ BAD = GOOD.replace("p[0]", "p[1]")
 
 def write_all(kcheck, files):
     for name, text in files.items():
-        (kcheck.folder / name).parent.mkdir(parents=True, exist_ok=True)
         kcheck.write(text, name)
 
 

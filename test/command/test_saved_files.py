@@ -48,7 +48,6 @@ def places(outcome):
 
 @pytest.fixture(params=SAVED)
 def folder(request, kcheck):
-    (kcheck.folder / request.param).mkdir()
     for name, text in {"kernel.cl": SOURCE, "near.h": HEADER}.items():
         kcheck.write(SAVED[request.param](text), f"{request.param}/{name}")
     return request.param

@@ -1,12 +1,7 @@
 """--stats says what ran, for files and applications."""
 
-import json
-from pathlib import Path
-
 import jsonschema
-from conftest import HOST
-
-SCHEMA = json.loads((Path(__file__).parents[2] / "docs/report.schema.json").read_text())
+from conftest import HOST, SCHEMA
 
 KERNELS = """
     // kcheck-launch: copy global=64 out=[64] in=[64]

@@ -55,7 +55,6 @@ def test_an_unwritable_home(kcheck):
 
 def test_colons_in_the_projects_path(kcheck):
     kcheck.folder /= "run-12:30"
-    kcheck.folder.mkdir()
     kcheck.write(SPILL)
     kcheck.write("out-of-bounds file=kernel.cl", "a:b.supp")
     kcheck.write("", "more.supp")
@@ -74,7 +73,6 @@ def test_colons_in_the_projects_path(kcheck):
     ],
 )
 def test_a_file_is_named_within_the_text_that_a_host_made(kcheck, before, after):
-    (kcheck.folder / "src").mkdir()
     kcheck.write(SPILL.replace("\n", "\r\n").encode(), "src/add.cl")
     outcome = run_source(kcheck, kcheck.write(before + SPILL.strip() + after), "--source-dir=src")
     at = outcome.findings[0]["locations"][0]
@@ -82,7 +80,6 @@ def test_a_file_is_named_within_the_text_that_a_host_made(kcheck, before, after)
 
 
 def test_naming_a_file_does_not_change_what_it_includes(kcheck):
-    (kcheck.folder / "src").mkdir()
     kcheck.write("#define AT 4", "at.h")
     kcheck.write("#define AT 0", "src/at.h")
     kcheck.write('#include "at.h"\nkernel void add(global int *out) { out[AT]++; }', "src/add.cl")

@@ -49,8 +49,7 @@ def test_code_that_cannot_run_is_no_fault(kcheck):
 
 
 def test_machine_without_a_device_gets_them_too(kcheck):
-    (kcheck.folder / "vendors").mkdir()
-    kcheck.environment["OCL_ICD_VENDORS"] = str(kcheck.folder / "vendors")
+    kcheck.environment["OCL_ICD_VENDORS"] = str(kcheck.folder)
     outcome = kcheck.check(FAULTY)
     assert outcome.status == 1
     assert {(each["locations"][0]["line"], each["kind"]) for each in outcome.findings} == FOUND

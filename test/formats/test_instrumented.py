@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from conftest import HOST
 
-STORED = (Path(__file__).parent / "instrumented-1-8127f14.cl").read_text()
+HERE = Path(__file__).parent
+STORED = (HERE / "instrumented-1-8127f14.cl").read_text()
 
 
 def run(kcheck, installation, source, items=65):
@@ -21,11 +22,12 @@ def kinds_in(outcome):
 
 
 @pytest.mark.parametrize(("items", "found"), [(64, set()), (65, {"out-of-bounds", "data-race"})])
-def test_its_checked_code_runs_without_the_rewriter(kcheck, runtime_only, items, found):
-    outcome = run(kcheck, runtime_only, STORED, items)
+@pytest.mark.parametrize(("name", "at"), [("checked", "4:17"), ("8127f14", "5:12")])
+def test_its_checked_code_runs_without_the_rewriter(kcheck, runtime_only, name, at, items, found):
+    outcome = run(kcheck, runtime_only, (HERE / f"instrumented-1-{name}.cl").read_text(), items)
     assert kinds_in(outcome) == found, outcome.stderr
     assert "in 1 launch; checked bounds, loops, races" in outcome.stderr
-    assert ("tally.cl:5:12: error: read of `in[64]`" in outcome.stderr) == bool(found)
+    assert (f"tally.cl:{at}: error: read of `in[64]`" in outcome.stderr) == bool(found)
 
 
 def test_checked_code_for_a_later_runtime_is_not_run(kcheck, runtime_only, prefix):

@@ -7,21 +7,16 @@ import pytest
 HERE = Path(__file__).parent
 
 
-def test_format_1(kcheck):
+def replay(kcheck, name, commands):
     kcheck.environment["OCL_ICD_VENDORS"] = "/no/drivers"
-    commands = [
-        "bt",
-        "up",
-        "info locals",
-        "p in[AT(1, 1)]",
-        "who tile[0]",
-        "c",
-        "p *out@3",
-        "l 1,2",
-    ]
-    script = [f"--ex={command}" for command in commands]
-    outcome = kcheck("debug", *script, HERE / "recording-1.bin")
+    outcome = kcheck("debug", *(f"--ex={command}" for command in commands), HERE / name)
     assert (outcome.status, outcome.stderr) == (0, "")
+    return outcome.stdout
+
+
+def test_format_1(kcheck):
+    commands = ["bt", "up", "info locals", "p in[AT(1, 1)]", "who tile[0]", "c", "p *out@3"]
+    said = replay(kcheck, "recording-1.bin", [*commands, "l 1,2"])
     for line in [
         "Work-group (1,0,0), chosen for its finding, has work-items (2,0,0) to (3,0,0).",
         "Finding 1: error: write to `out[3]`",
@@ -32,15 +27,13 @@ def test_format_1(kcheck):
         "$2 = {0, 0, 12}\n",
         "2\t#define AT(row, column)",
     ]:
-        assert line in outcome.stdout
+        assert line in said
 
 
 @pytest.mark.parametrize("name", ["recording-1-8127f14.bin", "recording-2.bin"])
 def test_one_launch_in_both_formats(kcheck, name):
-    kcheck.environment["OCL_ICD_VENDORS"] = "/no/drivers"
     commands = ["info locals", "p AT(LIMIT)", "who tile[0]", "p weights", "info memory", "finding"]
-    outcome = kcheck("debug", *(f"--ex={command}" for command in commands), HERE / name)
-    assert (outcome.status, outcome.stderr) == (0, "")
+    said = replay(kcheck, name, commands)
     for line in [
         "Kernel `k`, launch 1, global size 4, local size 2.",
         "Work-item (3,0,0), k (flag=flag+0, data=data+0, out=out+0, n=2) at handoff.cl:18",
@@ -49,7 +42,7 @@ def test_one_launch_in_both_formats(kcheck, name):
         "global int out[3], 12 bytes\nlocal int tile[2], 8 bytes\n",
         "handoff.cl:7:63: note: `out` is this argument of the kernel",
     ]:
-        assert line in outcome.stdout
+        assert line in said
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,9 @@ from pathlib import Path
 import jsonschema
 import junitparser
 import pytest
-from conftest import BUILD, ROOT
+from conftest import BUILD, SCHEMA
 
 HERE = Path(__file__).parent
-SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
 
 FAULTS = """
     // kcheck-launch: k global=2 p=[4] q=[2]

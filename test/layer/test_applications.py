@@ -108,9 +108,8 @@ def test_stops_at_the_first_error(kcheck, app):
 
 
 def test_a_source_is_named_after_the_file_with_its_text(kcheck, app):
-    saved = kcheck.folder / "my sources/deep/saved.cl"
-    saved.parent.mkdir(parents=True)
-    saved.write_bytes((kcheck.folder / "kernel.cl").read_bytes().replace(b"\n", b"\r\n"))
+    text = (kcheck.folder / "kernel.cl").read_bytes().replace(b"\n", b"\r\n")
+    saved = kcheck.folder / kcheck.write(text, "my sources/deep/saved.cl")
     outcome = kcheck.run(app("build kernel.cl twice=5 show"), "--source-dir", "my sources")
     place = outcome.findings[0]["locations"][0]
     assert (place["file"], place["line"]) == (str(saved), 2)
@@ -153,15 +152,10 @@ def test_variables_alone_give_a_report(kcheck, app, bare):
 
 
 def test_a_crashing_rewriter_leaves_the_application_running(kcheck, app, bare):
-    layer = kcheck.folder / "lib/libkcheck.so"
-    rewriter = kcheck.folder / "libexec/kcheck/kcheck-rewrite"
-    for path, contents in [
-        (layer, (BUILD / "lib/libkcheck.so").read_bytes()),
-        (rewriter, b"#!/bin/sh\nkill -KILL $$\n"),
-    ]:
-        path.parent.mkdir(parents=True)
-        path.write_bytes(contents)
-        path.chmod(0o755)
+    name = "lib/libkcheck.so"
+    layer = kcheck.folder / kcheck.write((BUILD / name).read_bytes(), name)
+    rewriter = kcheck.write("#!/bin/sh\nkill -KILL $$\n", "libexec/kcheck/kcheck-rewrite")
+    (kcheck.folder / rewriter).chmod(0o755)
     done = bare(app("build kernel.cl add=4 show"), OPENCL_LAYERS=str(layer))
     assert done.stdout == "1 1 1 1\n"
     assert "rewriter was ended by SIGKILL" in done.stderr

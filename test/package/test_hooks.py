@@ -31,7 +31,6 @@ def shell(kcheck, prefix):
     }
     kcheck.write("[user]\nname = Test\nemail = test@example.org\n", "config")
     kcheck.folder /= "project"
-    kcheck.folder.mkdir()
     kcheck.write(REVERSE, "re verse.cl")
     kcheck.write(RACY, "sync.h")
     kcheck.write("class Host { cl_kernel kernel; };", "host.h")

@@ -1,12 +1,10 @@
 """Instrumented sources, in an application that links libkcheck."""
 
-import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import HOST
 
 HERE = Path(__file__).parent
 
@@ -104,17 +102,6 @@ def test_a_stored_source_of_another_release(linked, runtime_only, prefix):
     assert outcome.stdout == "7 7 7 7, 0 calls, 1 unchecked\n"
     assert "another version of kcheck instrumented the source" in outcome.stderr
     assert linked(prefix, path, "", "5").stdout.startswith("out-of-bounds in k at fill.cl:2\n")
-
-
-@pytest.mark.parametrize(("items", "found"), [(64, set()), (65, {"out-of-bounds", "data-race"})])
-def test_the_checked_code_of_format_1_runs_without_the_rewriter(kcheck, runtime_only, items, found):
-    kcheck.environment["OPENCL_LAYERS"] = str(runtime_only / "lib/libkcheck.so.0")
-    stored = (HERE.parent / "formats/instrumented-1-checked.cl").read_text()
-    launch = f"tally global={items} local={16 if items == 64 else 13} in=[64]:iota sums=[8] n=5"
-    source = kcheck.write(f"// kcheck-launch: {launch}\n{stored}".encode())
-    outcome = kcheck.bare([HOST, source])
-    assert set(re.findall(r"\[([a-z-]+)\]$", outcome.stderr, re.M)) == found, outcome.stderr
-    assert "in 1 launch; checked bounds, loops, races" in outcome.stderr
 
 
 @pytest.mark.parametrize("copies", [1, 2])

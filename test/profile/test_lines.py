@@ -1,15 +1,13 @@
 """What `kcheck profile` says of a file's lines, against values that are worked out here."""
 
-import json
 import re
 import textwrap
 from collections import Counter
 
 import jsonschema
 import pytest
-from conftest import DRIVERS, ROOT
+from conftest import DRIVERS, ROOT, SCHEMA
 
-SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
 TRANSPOSE = ROOT / "docs/examples/transpose.cl"
 
 
@@ -315,7 +313,6 @@ def test_a_constant_condition_of_a_loop_is_no_branch(kcheck):
 
 
 def test_a_file_as_windows_saves_it_with_a_header(kcheck):
-    (kcheck.folder / "my headers").mkdir()
     kcheck.write(b"// \xe9\r\nint twice(int x) {\r\n  return N * x;\r\n}\r\n", "my headers/twice.h")
     source = """\
         // kcheck-launch: k global=8 out=[8]
