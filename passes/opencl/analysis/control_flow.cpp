@@ -107,12 +107,8 @@ void find_unset_variables(Program &program, const Function &function) {
 }
 
 const clang::Expr *copied_record(const clang::Expr *value) {
-  const auto *load =
-      dyn_cast_or_null<clang::CastExpr>(value != nullptr ? value->IgnoreParens() : nullptr);
-  return load != nullptr && load->getCastKind() == clang::CK_LValueToRValue &&
-                 load->getType()->isRecordType()
-             ? load->getSubExpr()->IgnoreParens()
-             : nullptr;
+  const clang::Expr *lvalue = value != nullptr ? lvalue_read_by(*value->IgnoreParens()) : nullptr;
+  return lvalue && lvalue->getType()->isRecordType() ? lvalue->IgnoreParens() : nullptr;
 }
 
 void dismiss_unreachable_faults(Function &function) {

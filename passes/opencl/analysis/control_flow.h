@@ -11,7 +11,7 @@ void find_unset_variables(Program &program, const Function &function);
 // The lvalue that `value` copies, if it is a struct or a union; else null.
 const clang::Expr *copied_record(const clang::Expr *value);
 
-// Withdraws the faults that need no launch where constant conditions keep them from ever running.
+// Drops the faults that are found without a launch, where they lie in code that can never run.
 void dismiss_unreachable_faults(Function &function);
 
 } // namespace kcheck::passes

@@ -8,7 +8,7 @@ enum Tag : std::uint8_t {
   IfTrue = 1,
   IfFalse = 2,
   Either = IfTrue | IfFalse,
-  IsBound = 4,    // It compares a number that deals out work with a limit.
+  IsBound = 4,    // It compares a number that distributes work with a limit.
   Count = 8,      // A counter's number, as the atomic returned it.
   NextCount = 16, // Made from it, and larger for a larger number.
   Past = 32,      // The number minus a goal.
@@ -130,14 +130,14 @@ public:
     const Kind step = own ? own->kind : updates.front().kind;
     rises_ = step != Kind::Subtract;
     const bool counts = step == Kind::Add || step == Kind::Subtract;
-    deals_ = own && counts && reaches_an_address() &&
-             !llvm::is_contained(llvm::map_range(updates, std::mem_fn(&Update::kind)),
-                                 rises_ ? Kind::Subtract : Kind::Add);
+    distributes_ = own && counts && reaches_an_address() &&
+                   !llvm::is_contained(llvm::map_range(updates, std::mem_fn(&Update::kind)),
+                                       rises_ ? Kind::Subtract : Kind::Add);
     // A flag that is only ever set counts from 0 to 1.
-    is_counter_ =
-        deals_ || ((counts || (own && step == Kind::Set && updates.size() == 1)) && all_are(step) &&
+    is_counter_ = distributes_ ||
+                  ((counts || (own && step == Kind::Set && updates.size() == 1)) && all_are(step) &&
                    llvm::all_of(updates, std::mem_fn(&Update::has_constant)));
-    draws_again_ = deals_ && is_in_a_loop(home_, *atomic_.expression);
+    repeats_ = distributes_ && is_in_a_loop(home_, *atomic_.expression);
     may_spin_ = !is_updated_in_place && !(is_counter_ && own);
 
     tracker_.add_result(home_, atomic_, is_counter_ ? Count : Either);
@@ -186,7 +186,7 @@ private:
     case Use::Kind::Argument:
       break;
     }
-    if (deals_)
+    if (distributes_)
       return std::nullopt;
     if (use.operation != nullptr)
       for (const Access &access : use.operation->accesses)
@@ -196,15 +196,15 @@ private:
 
   // For a result of which nothing more is known.
   [[nodiscard]] unsigned blurred(unsigned tag) const {
-    return deals_ && (tag & (AnyCount | (draws_again_ ? IsBound : 0))) != 0 ? 0 : Either;
+    return distributes_ && (tag & (AnyCount | (repeats_ ? IsBound : 0))) != 0 ? 0 : Either;
   }
 
   [[nodiscard]] unsigned truth_of(unsigned tag) const {
     if ((tag & AnyCount) == 0)
       return tag;
-    if (deals_ && (tag != Count || !rises_))
+    if (distributes_ && (tag != Count || !rises_))
       return IfFalse;
-    return tag == Count && rises_ && !deals_ ? unsigned{IfTrue} : blurred(tag);
+    return tag == Count && rises_ && !distributes_ ? unsigned{IfTrue} : blurred(tag);
   }
 
   static unsigned negated(unsigned tag) {
@@ -212,7 +212,7 @@ private:
            ((tag & IfFalse) != 0 ? IfTrue : 0);
   }
 
-  // A number that deals out work may also tell the last work-item, as in `(ticket + 1) % groups`.
+  // Such a number may also identify the last work-item, as in `(ticket + 1) % groups`.
   static unsigned after_arithmetic(unsigned tag, clang::BinaryOperatorKind operation, bool is_left,
                                    std::optional<std::int64_t> other) {
     const unsigned moved = tag == Count ? unsigned{NextCount} : tag;
@@ -238,7 +238,7 @@ private:
   [[nodiscard]] unsigned tag_after(const Value &value, const clang::Expr &user) const {
     const unsigned tag = value.tag;
     const bool is_count = (tag & AnyCount) != 0;
-    const bool keeps_count = is_count && deals_ && user.getType()->isIntegerType();
+    const bool keeps_count = is_count && distributes_ && user.getType()->isIntegerType();
     if (const auto *unary = dyn_cast<clang::UnaryOperator>(&user)) {
       if (keeps_count && unary->isIncrementDecrementOp())
         return after_arithmetic(tag, clang::BO_Add, true, 1);
@@ -258,18 +258,18 @@ private:
       unsigned if_equal = blurred(tag);
       if (other == 0 && (!is_count || rises_))
         if_equal = negated(truth_of(tag));
-      else if (is_count && deals_)
+      else if (is_count && distributes_)
         if_equal = IfTrue;
       else if (other == 1 && (tag & IsBound) != 0)
         if_equal = tag;
       return operation == clang::BO_EQ ? if_equal : negated(if_equal);
     }
     const bool singles_out_first_job =
-        deals_ && rises_ && (tag & (Past | Short)) == 0 && other && *other <= 1;
+        distributes_ && rises_ && (tag & (Past | Short)) == 0 && other && *other <= 1;
     if (is_count && binary->isRelationalOp() && !singles_out_first_job) {
       const bool asks_for_more =
           (operation == clang::BO_GT || operation == clang::BO_GE) == (is_left != (tag == Short));
-      return (asks_for_more == rises_ ? IfTrue : IfFalse) | (deals_ ? IsBound : 0);
+      return (asks_for_more == rises_ ? IfTrue : IfFalse) | (distributes_ ? IsBound : 0);
     }
     if (keeps_count && !binary->isRelationalOp())
       return after_arithmetic(tag,
@@ -296,15 +296,14 @@ private:
     for (const FlowGraph::Edge &edge : edges) {
       if ((tag & (!edge.outcome ? Either : *edge.outcome ? IfTrue : IfFalse)) == 0)
         continue;
-      // A loop up to a bound that comes from the number only walks over the work dealt out.
+      // A loop up to a bound that comes from the number only walks over the work that it was given.
       if ((tag & IsBound) != 0 && edge.repeats && !repeats_atomic(edge))
         continue;
       add_sites(function, edge.controlled);
       if (spins && !edge.repeats)
         add_all_after(function, edge.target);
-      // Once the work has run out, a flag that is set tells so. Other values only trim the last
-      // job.
-      const unsigned bound = draws_again_ ? tag & IsBound : 0;
+      // A flag set here means that the work has run out. Other values only shorten the last job.
+      const unsigned bound = repeats_ ? tag & IsBound : 0;
       tracker_.add_controlled(condition, edge.controlled, [&](const Store &store) -> unsigned {
         const auto constant = is_counter_ && store.value != nullptr
                                   ? constant_of(*store.value, function)
@@ -337,8 +336,8 @@ private:
   Tracker tracker_;
   bool is_counter_ = false; // Its object only ever moves one way.
   bool rises_ = true;
-  bool deals_ = false;       // It is a counter whose numbers go into addresses.
-  bool draws_again_ = false; // It deals, in a loop.
+  bool distributes_ = false; // It is a counter whose numbers go into addresses.
+  bool repeats_ = false;     // It distributes work, in a loop.
   bool may_spin_ = true;
   bool has_spun_ = false; // Its result ends a loop around it.
   std::set<SiteId> found_;

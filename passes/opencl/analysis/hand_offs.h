@@ -1,9 +1,9 @@
 // Finds the accesses that may wait for what an atomic reads, as under a lock or behind a flag.
 //
 // An access may wait if the value decides whether it runs or where it goes, or if it follows a loop
-// that repeats the atomic until the value changes. A counter tells less. Its first number is there
-// from the start, so only a test for a later one shows that another work-item has been there; and
-// numbers that go into addresses merely deal out the work.
+// that repeats the atomic until the value changes. A counter is weaker evidence. It has its first
+// value from the start, so only a test for a later one shows that another work-item has run; and
+// values that go into addresses only distribute the work.
 #pragma once
 
 #include "passes/opencl/analysis/uses.h"

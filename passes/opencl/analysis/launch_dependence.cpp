@@ -19,43 +19,39 @@ Node answer_of_builtin(const clang::CallExpr &call) {
   return is_repeatable(call) && !name.starts_with("get_") ? clean : everything;
 }
 
-struct ValueFlow {
-  TaintGraph graph;
-  // An expression's value, an lvalue's address, or what ends a loop.
-  llvm::DenseMap<const clang::Stmt *, TaintGraph::Node> results;
-  // Where a load, an assignment or a subscript goes.
-  llvm::DenseMap<const clang::Stmt *, TaintGraph::Node> addresses;
-};
-
 // Follows values through variables, calls and conditions, regardless of the order of statements and
 // of who calls. Whatever comes out of memory is taken to depend on everything.
 class Tracer {
 public:
   explicit Tracer(Program &program) : program_(program) {
     for (const Function &function : program.functions) {
-      returned_.push_back(graph_.add());
+      returned_.push_back(graph.add());
       for (const clang::ParmVarDecl *parameter : function.declaration.parameters()) {
         const bool is_given = function.is_kernel() && !parameter->getType()->isPointerType();
-        graph_.flow(is_given ? Node{TaintGraph::Arguments} : clean, declare(*parameter).value);
+        graph.flow(is_given ? Node{TaintGraph::Arguments} : clean, declare(*parameter).value);
       }
     }
   }
 
-  ValueFlow trace() && {
+  void trace() {
     for (const Function &function : program_.functions) {
       function_ = &function;
       jumps_ = clean;
       walk(function.declaration.getBody());
     }
-    return std::move(flow_);
   }
+
+  TaintGraph graph;
+  // An expression's value, an lvalue's address, or what ends a loop.
+  llvm::DenseMap<const clang::Stmt *, Node> results;
+  llvm::DenseMap<const clang::Stmt *, Node> addresses; // Of a load, an assignment or a subscript.
 
 private:
   struct Variable {
     Node value = clean;
     // The conditions that test it, or what was computed from it. They bound it if it changes.
     Node limits = clean;
-    std::size_t depth = 0; // The controls around its declaration, which say nothing of its value.
+    std::size_t depth = 0; // The controls around its declaration, which do not affect its value.
     unsigned last_write = 0;
   };
 
@@ -71,17 +67,17 @@ private:
   Node walk(const clang::Stmt *node) {
     if (node == nullptr)
       return clean;
-    if (const auto known = flow_.results.find(node); known != flow_.results.end())
+    if (const auto known = results.find(node); known != results.end())
       return known->second;
     const auto *expression = dyn_cast<clang::Expr>(node);
     const Node result = expression != nullptr ? evaluate(*expression) : execute(*node);
-    return flow_.results[node] = result;
+    return results[node] = result;
   }
 
   Node walk_children(const clang::Stmt &node) {
     Node result = clean;
     for (const clang::Stmt *child : evaluated_children(node))
-      result = graph_.join(result, walk(child));
+      result = graph.join(result, walk(child));
     return result;
   }
 
@@ -97,10 +93,10 @@ private:
       return clean;
     }
     if (isa<clang::LabelStmt, clang::GotoStmt>(node) && jumps_ == clean)
-      jumps_ = graph_.add();
+      jumps_ = graph.add();
     const Node inside = walk_children(node);
     if (isa<clang::ReturnStmt>(node))
-      graph_.flow(graph_.join(inside, controls_from(0)), returned_[function_->index]);
+      graph.flow(graph.join(inside, controls_from(0)), returned_[function_->index]);
     if (is_jump(node))
       leave(node);
     return isa<clang::GotoStmt>(node) ? jumps_ : inside;
@@ -133,30 +129,30 @@ private:
   Node element(const clang::ArraySubscriptExpr &subscript) {
     const clang::Expr *array = subscript.getBase()->IgnoreParenImpCasts();
     const Node base = walk(array->getType()->isArrayType() ? array : subscript.getBase());
-    const Node address = graph_.join(base, walk(subscript.getIdx()));
-    return flow_.addresses[&subscript] = address;
+    const Node address = graph.join(base, walk(subscript.getIdx()));
+    return addresses[&subscript] = address;
   }
 
   Node call(const clang::CallExpr &node) {
     const Function *callee = program_.definition_of(*node.getDirectCallee());
     if (callee == nullptr)
-      return graph_.join(walk_children(node), answer_of_builtin(node));
+      return graph.join(walk_children(node), answer_of_builtin(node));
     for (const auto [argument, parameter] :
          llvm::zip(node.arguments(), callee->declaration.parameters())) {
       const Node value = walk(argument);
-      graph_.flow(value, variables_[parameter].value);
+      graph.flow(value, variables_[parameter].value);
     }
     return returned_[callee->index];
   }
 
   Variable &declare(const clang::VarDecl &variable) {
-    return variables_[&variable] = {graph_.add(), graph_.add(), controls_.size()};
+    return variables_[&variable] = {graph.add(), graph.add(), controls_.size()};
   }
 
   void initialise(const clang::VarDecl &declaration, const clang::Expr *value) {
     const Node result = walk(value);
     const Variable variable = declare(declaration);
-    graph_.flow(result, variable.value);
+    graph.flow(result, variable.value);
     if (value != nullptr)
       limit(*value, variable.limits);
   }
@@ -168,20 +164,20 @@ private:
 
   Node load(const clang::Expr &access, const clang::Expr &lvalue) {
     const Node address = walk(&lvalue);
-    flow_.addresses[&access] = address;
+    addresses[&access] = address;
     if (const Variable *variable = holder_of(lvalue))
-      return graph_.join(address, variable->value);
+      return graph.join(address, variable->value);
     const clang::VarDecl *named = describe_lvalue(lvalue, function_->source.ast).variable;
     return named != nullptr && space_of(named->getType()) == Space::Constant ? address : everything;
   }
 
   Node store(const clang::Expr &access, const clang::Expr &lvalue, const clang::Expr *value) {
     const Node assigned = walk(value);
-    const Node result = graph_.join(assigned, load(access, lvalue));
+    const Node result = graph.join(assigned, load(access, lvalue));
     if (Variable *variable = holder_of(lvalue)) {
       variable->last_write = ++writes_;
       for (const Node cause : {result, controls_from(variable->depth), jumps_, variable->limits})
-        graph_.flow(cause, variable->value);
+        graph.flow(cause, variable->value);
       if (value != nullptr)
         limit(*value, variable->limits);
     }
@@ -191,14 +187,14 @@ private:
   Node escape(const clang::Expr &lvalue) {
     const Node address = walk(&lvalue);
     if (const Variable *variable = holder_of(lvalue))
-      graph_.flow(everything, variable->value);
+      graph.flow(everything, variable->value);
     return address;
   }
 
   void limit(const clang::Expr &expression, Node by) {
     for (const clang::VarDecl *operand : operands_of(expression).variables)
       if (const auto found = variables_.find(operand); found != variables_.end())
-        graph_.flow(by, found->second.limits);
+        graph.flow(by, found->second.limits);
   }
 
   // `k + base < n` bounds a counter `k`. A variable that never changes is bounded only by a plain
@@ -215,14 +211,14 @@ private:
       for (const clang::Expr *side : {binary->getLHS(), binary->getRHS()})
         if (const auto found = variables_.find(variable_named(*side->IgnoreParenCasts()));
             found != variables_.end())
-          graph_.flow(result, found->second.value);
+          graph.flow(result, found->second.value);
     return result;
   }
 
   void push(Control::Kind kind, Node exits = clean) {
-    const Node own = graph_.add();
-    graph_.flow(exits, own);
-    controls_.push_back({kind, own, graph_.join(own, controls_from(0)), exits});
+    const Node own = graph.add();
+    graph.flow(exits, own);
+    controls_.push_back({kind, own, graph.join(own, controls_from(0)), exits});
   }
 
   // Far out, all controls stand in for the inner ones, which keeps long `else if` chains linear.
@@ -232,7 +228,7 @@ private:
       return controls_.back().with_outer;
     Node joined = clean;
     for (const Control &control : llvm::drop_begin(controls_, depth))
-      joined = graph_.join(joined, control.own);
+      joined = graph.join(joined, control.own);
     return joined;
   }
 
@@ -240,7 +236,7 @@ private:
     const bool is_switch = isa<clang::SwitchStmt>(node);
     const Node tested = test(condition);
     push(is_switch ? Control::Switch : Control::Branch);
-    graph_.flow(tested, controls_.back().own);
+    graph.flow(tested, controls_.back().own);
     if (is_switch)
       targets_.push_back(controls_.size() - 1);
     const Node result = walk_children(node);
@@ -253,19 +249,19 @@ private:
   void leave(const clang::Stmt &jump) {
     const bool is_far = isa<clang::ReturnStmt, clang::GotoStmt>(jump);
     if (is_far && jumps_ != clean)
-      graph_.flow(controls_from(0), jumps_);
+      graph.flow(controls_from(0), jumps_);
     for (const std::size_t depth : llvm::reverse(targets_)) {
       const Control &target = controls_[depth];
       if (isa<clang::ContinueStmt>(jump) != (target.kind == Control::Iteration))
         continue;
-      graph_.flow(controls_from(depth + 1),
-                  target.kind == Control::Loop ? target.exits : target.own);
+      graph.flow(controls_from(depth + 1),
+                 target.kind == Control::Loop ? target.exits : target.own);
       if (!is_far)
         return;
     }
   }
 
-  // In `for (k = 0; ...)`, what an older `k` held has no say.
+  // In `for (k = 0; ...)`, the earlier value of `k` does not affect the loop.
   std::optional<std::pair<const clang::VarDecl *, Variable>> start_loop(const clang::Stmt *init) {
     const auto *assignment = dyn_cast_or_null<clang::BinaryOperator>(init);
     const bool assigns = assignment != nullptr && assignment->getOpcode() == clang::BO_Assign;
@@ -296,10 +292,10 @@ private:
     const unsigned writes_before = writes_;
     const clang::Expr *condition = tested_by(node);
 
-    push(Control::Loop, graph_.add());
+    push(Control::Loop, graph.add());
     const Control control = controls_.back();
     targets_.push_back(controls_.size() - 1);
-    graph_.flow(condition != nullptr ? test(*condition) : clean, control.own);
+    graph.flow(condition != nullptr ? test(*condition) : clean, control.own);
     walk(increment_of(node));
     push(Control::Iteration);
     targets_.push_back(controls_.size() - 1);
@@ -310,8 +306,8 @@ private:
     const bool stuck = condition == nullptr || is_stuck(*condition, writes_before);
     if (older) {
       auto &[declaration, variable] = *older;
-      graph_.flow(graph_.join(variables_[declaration].value, controls_from(variable.depth)),
-                  variable.value);
+      graph.flow(graph.join(variables_[declaration].value, controls_from(variable.depth)),
+                 variable.value);
       variable.last_write = ++writes_;
       variables_[declaration] = variable;
     }
@@ -319,8 +315,6 @@ private:
   }
 
   Program &program_;
-  ValueFlow flow_;
-  TaintGraph &graph_ = flow_.graph;
   llvm::DenseMap<const clang::VarDecl *, Variable> variables_; // Private ones.
   std::vector<Node> returned_;                                 // By function.
   unsigned writes_ = 0;
@@ -331,7 +325,7 @@ private:
   Node jumps_ = clean;                     // What steers the function's gotos, once it has any.
 };
 
-Node address_of(ValueFlow &values, const Access &access) {
+Node address_of(Tracer &values, const Access &access) {
   const Operation &operation = *access.operation;
   if (operation.form != Operation::Form::Builtin)
     return values.addresses.lookup(operation.expression);
@@ -365,7 +359,8 @@ void find_launch_dependence(Program &program) {
     Node node;
     unsigned function;
   };
-  ValueFlow values = Tracer(program).trace();
+  Tracer values(program);
+  values.trace();
   std::vector<Question> questions;
   for (Function &function : program.functions) {
     for (const Loop &loop : function.loops)

@@ -49,7 +49,7 @@ public:
     for (unsigned pass = 0; is_closed_ && pass < most_passes; ++pass) {
       const std::size_t known = needed_.size() + deciding_.size();
       for (const clang::Stmt *part : parts)
-        has_a_say(*part, {});
+        affects_exit(*part, {});
       if (is_closed_ && needed_.size() + deciding_.size() == known)
         return state();
     }
@@ -102,7 +102,7 @@ private:
 
   // Whether `node` can leave the iteration or set a needed variable. If so, what decides that is
   // needed too.
-  bool has_a_say(const clang::Stmt &node, Targets targets) {
+  bool affects_exit(const clang::Stmt &node, Targets targets) {
     const auto decides = [&](const clang::Stmt *target) {
       return target == nullptr || deciding_.contains(target);
     };
@@ -118,7 +118,7 @@ private:
     else if (isa<clang::SwitchStmt>(node))
       targets.of_break = &node;
     for (const clang::Stmt *child : evaluated_children(node))
-      has |= has_a_say(*child, targets);
+      has |= affects_exit(*child, targets);
     if (has && targets.of_break == &node)
       deciding_.insert(&node);
     if (const clang::Expr *decider = has ? tested_by(node) : nullptr)
@@ -197,9 +197,9 @@ private:
   bool synchronises_ = false;
 
   llvm::SmallSetVector<const clang::VarDecl *, 4> needed_;
-  llvm::DenseSet<const clang::Stmt *> deciding_; // Inner loops and switches that have a say.
+  llvm::DenseSet<const clang::Stmt *> deciding_; // Inner loops and switches that affect the exit.
   llvm::DenseSet<const clang::Stmt *> followed_;
-  bool is_closed_ = true; // Nothing outside the slice has been found to have a say.
+  bool is_closed_ = true; // Nothing outside the slice is known to affect the exit.
 };
 
 } // namespace

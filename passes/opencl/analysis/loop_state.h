@@ -8,8 +8,8 @@ namespace kcheck::passes {
 
 using LoopState = std::vector<const clang::VarDecl *>;
 
-// None where anything else has a say, such as memory that may be written meanwhile. The list is
-// empty if nothing that changes has one.
+// None if the exit depends on anything else, such as memory that may be written meanwhile. The list
+// is empty if the exit depends on nothing that changes.
 std::optional<LoopState> find_loop_state(Program &program, Function &function, const Loop &loop);
 
 // Whether the variable is a work-item's own integer or float, whose bits the device can record.

@@ -181,10 +181,7 @@ void add_flows(Program &program, Solver &solver, Function &function, const Escap
 // file-scope variables can be listed when a kernel starts.
 void add_static_pointers(Program &program, Source &source, const clang::Expr &initialiser,
                          Escapes &escapes) {
-  const auto is_read = [](const clang::Stmt *node) {
-    const auto *conversion = dyn_cast<clang::CastExpr>(node);
-    return conversion != nullptr && conversion->getCastKind() == clang::CK_LValueToRValue;
-  };
+  const auto is_read = [](const clang::Stmt *node) { return lvalue_read_by(*node) != nullptr; };
   for (const clang::Stmt *node : written_nodes(initialiser, is_read)) {
     const auto *expression = dyn_cast<clang::Expr>(node);
     if (const clang::VarDecl *variable = expression ? variable_named(*expression) : nullptr) {

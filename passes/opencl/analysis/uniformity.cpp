@@ -147,18 +147,14 @@ private:
   }
 
   Node evaluate(const clang::Expr &node) {
-    const auto *conversion = dyn_cast<clang::CastExpr>(&node);
-    if (conversion != nullptr && conversion->getCastKind() == clang::CK_LValueToRValue)
-      return load(*conversion->getSubExpr());
+    if (const clang::Expr *lvalue = lvalue_read_by(node))
+      return load(*lvalue);
     if (const clang::Expr *changed = changed_by(node))
       return store(node, *changed);
     if (const clang::Expr *condition = tested_by(node))
       return branch(node, *condition);
     if (const auto *invocation = dyn_cast<clang::CallExpr>(&node))
       return call(*invocation);
-    if (const auto *bits = dyn_cast<clang::AsTypeExpr>(&node);
-        bits != nullptr && bits->getSrcExpr()->isLValue())
-      return load(*bits->getSrcExpr());
     if (const auto *swizzle = dyn_cast<clang::ExtVectorElementExpr>(&node);
         swizzle != nullptr && !swizzle->isLValue())
       return swizzle->isArrow() || swizzle->getBase()->isLValue() ? varying : walk_children(node);

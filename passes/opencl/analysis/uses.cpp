@@ -10,13 +10,8 @@ constexpr std::size_t most_calls_kept = 3;
 
 // The lvalue whose contents `node` takes, or null.
 const clang::Expr *read_by(const clang::Stmt &node) {
-  const clang::Expr *operand = nullptr;
-  if (const auto *conversion = dyn_cast<clang::CastExpr>(&node))
-    operand =
-        conversion->getCastKind() == clang::CK_LValueToRValue ? conversion->getSubExpr() : nullptr;
-  else if (const auto *bits = dyn_cast<clang::AsTypeExpr>(&node))
-    operand = bits->getSrcExpr();
-  else if (const auto *swizzle = dyn_cast<clang::ExtVectorElementExpr>(&node))
+  const clang::Expr *operand = lvalue_read_by(node);
+  if (const auto *swizzle = dyn_cast<clang::ExtVectorElementExpr>(&node))
     operand = swizzle->isLValue() ? nullptr : swizzle->getBase();
   else if (isa<clang::CompoundAssignOperator, clang::UnaryOperator>(node))
     operand = changed_by(node);

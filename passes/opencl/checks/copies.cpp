@@ -20,19 +20,11 @@ struct EventHome {
   const clang::DeclStmt *declaration = nullptr; // Of `variable`, where the copy initialises it.
 };
 
-struct Events {
-  llvm::DenseMap<const clang::Expr *, EventHome> homes; // Of copies.
-  // No event goes from one variable to another, or into or out of a function, so its variable's
-  // address stands for it.
-  bool stay_in_place = true;
-};
-
 using Fate = EventHome::Fate;
+using Kind = Builtin::Kind;
 
 bool reads_event(const clang::Stmt *node) {
-  const auto *read = dyn_cast<clang::ImplicitCastExpr>(node);
-  return read != nullptr && read->getCastKind() == clang::CK_LValueToRValue &&
-         read->getType()->isEventT();
+  return lvalue_read_by(*node) != nullptr && cast<clang::Expr>(node)->getType()->isEventT();
 }
 
 class EventFollower {
@@ -123,26 +115,8 @@ private:
   const clang::ParentMap &parents_;
 };
 
-Events follow_events(Function &function) {
-  Events events;
-  std::ptrdiff_t joins = 0;
-  for (const Operation &operation : function.operations) {
-    if (operation.builtin != Builtin::Kind::Copy)
-      continue;
-    const std::optional<EventHome> home =
-        EventFollower(function).home_of(*cast<clang::CallExpr>(operation.expression));
-    events.homes[operation.expression] = home.value_or(EventHome{});
-    events.stay_in_place &= home.has_value();
-    joins += home && home->fate == Fate::Joined ? 1 : 0;
-  }
-  events.stay_in_place &=
-      llvm::count_if(evaluated_nodes(*function.declaration.getBody()), reads_event) == joins;
-  return events;
-}
-
-using Kind = Builtin::Kind;
-
-// In stretches, of which a copy takes two. Every work-item has a list in its private memory.
+// Each work-item lists the copies under way in its private memory. These bound the length of that
+// list, in which a copy takes two entries.
 constexpr unsigned least_room = 12;
 constexpr unsigned most_room = 64;
 
@@ -166,7 +140,7 @@ bool may_conflict(const Access &access, const Access &side) {
 }
 
 // `sides` are the accesses of all the program's copies.
-void mind_copies(Access &access, llvm::ArrayRef<const Access *> sides) {
+void check_against_copies(Access &access, llvm::ArrayRef<const Access *> sides) {
   if (access.provenance.empty() || access.is_in_watch ||
       llvm::none_of(sides, [&](const Access *side) { return may_conflict(access, *side); }))
     return;
@@ -180,7 +154,7 @@ void mind_copies(Access &access, llvm::ArrayRef<const Access *> sides) {
                                              writes(*access.site)));
 }
 
-void list_copy(const Function &function, Operation &copy, const EventHome &home) {
+void list_copy(Source &source, Operation &copy, const EventHome &home) {
   for (Access &side : copy.accesses)
     side.observers.push_back(
         device_call("kc_begin_copy", side.site, side.space, describe_side(side)));
@@ -189,7 +163,7 @@ void list_copy(const Function &function, Operation &copy, const EventHome &home)
   if (home.store != nullptr)
     address = address_text(*home.store);
   else if (!home.variable.empty())
-    address = function.source.types.address("&" + home.variable, Space::Private);
+    address = source.types.address("&" + home.variable, Space::Private);
   std::vector<std::string> &observers =
       (home.store != nullptr ? *home.store : copy.accesses.back()).observers;
   if (home.declaration == nullptr) {
@@ -199,31 +173,39 @@ void list_copy(const Function &function, Operation &copy, const EventHome &home)
   }
   // The barrier check may move the copy ahead of the declaration, where the variable has no name.
   observers.emplace_back("kc_keep_event(kc, KC_EVENT_DROPPED, 0)");
-  function.source.edits.insert_after(function.source.tokens.index_of(home.declaration->getEndLoc()),
-                                     " " +
-                                         device_statement("kc_name_event", &copy.site(), address));
+  source.edits.insert_after(source.tokens.index_of(home.declaration->getEndLoc()),
+                            " " + device_statement("kc_name_event", &copy.site(), address));
 }
 
-// Also where the list of events is at fault, so that this stays the one finding.
+// The wait counts even if its list of events is out of bounds, so that this is the only finding.
 void complete_copies(Access &events) {
   events.preparations.push_back(
       device_call("kc_await_copies", address_text(events),
                   argument_text(*events.operation, 0) + " * " + element_bytes_text(events)));
 }
 
-// Returns whether its events stay in place.
+// Returns whether its events stay in place: none goes from one variable to another, or into or out
+// of the function. The address of its variable then identifies an event.
 bool check_function(const Program &program, Function &function,
                     llvm::ArrayRef<const Access *> sides) {
-  const Events events = follow_events(function);
   for (Access *access : function.accesses)
     if (access->operation->builtin == Kind::Wait)
       complete_copies(*access);
     else if (program.checks.races)
-      mind_copies(*access, sides);
-  for (Operation &operation : function.operations)
-    if (operation.builtin == Kind::Copy)
-      list_copy(function, operation, events.homes.at(operation.expression));
-  return events.stay_in_place;
+      check_against_copies(*access, sides);
+  bool all_have_homes = true;
+  std::ptrdiff_t joins = 0;
+  for (Operation &operation : function.operations) {
+    if (operation.builtin != Kind::Copy)
+      continue;
+    const std::optional<EventHome> home =
+        EventFollower(function).home_of(*cast<clang::CallExpr>(operation.expression));
+    list_copy(function.source, operation, home.value_or(EventHome{}));
+    all_have_homes &= home.has_value();
+    joins += home && home->fate == Fate::Joined ? 1 : 0;
+  }
+  return all_have_homes &&
+         llvm::count_if(evaluated_nodes(*function.declaration.getBody()), reads_event) == joins;
 }
 
 void prepare_entry(Program &program, Entry &entry, bool tells_events_apart) {

@@ -210,7 +210,7 @@ private:
     return termination_.count ? outlook_of(*termination_.count) : Code("KC_MAY_END");
   }
 
-  // Where the guard runs. To pass a variable that has none is undefined.
+  // Whether it is assigned where the guard runs. Passing one that is not would be undefined.
   [[nodiscard]] bool has_value(const clang::VarDecl &variable) const {
     const clang::Expr *condition = tested_by(*loop_.statement);
     return isa<clang::ParmVarDecl>(variable) || variable.hasInit() ||

@@ -7,8 +7,8 @@
 namespace kcheck::passes {
 namespace {
 
-constexpr std::uint64_t countless = std::uint64_t{1} << 31;
-// More would only wear out the epochs of local memory's slots, which then need clearing.
+constexpr std::uint64_t unbounded = std::uint64_t{1} << 31;
+// With more, a slot of local memory's shadow would run out of epochs, and need clearing, sooner.
 constexpr std::uint64_t most_step_bits = 16;
 
 // How often one work-item can pass sites of this kind.
@@ -21,10 +21,10 @@ std::uint64_t most_passes(const Program &program, const Function &function, Site
     if (passes > 0 && llvm::any_of(function.loops, [&](const Loop &loop) {
           return loop.site->loop_first <= site.number && site.number <= loop.site->loop_last;
         }))
-      return countless;
+      return unbounded;
     total += passes;
   }
-  return std::min(total, countless);
+  return std::min(total, unbounded);
 }
 
 bool has_sub_group_barriers(const Function &function) {

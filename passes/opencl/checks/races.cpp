@@ -164,8 +164,8 @@ bool has_cells_as_a_rule(const Binding &binding) {
   return (binding.written || binding.atomic) && !binding.strides;
 }
 
-// Even untaken, a branch to a call keeps a loop's values out of registers. PoCL is slow to build
-// barriers under a condition, so kernels with any go without.
+// The shortcut pays because even an untaken call keeps a loop's values out of registers.
+// PoCL is slow to build barriers under a condition, so a kernel with any gets no shortcut.
 std::optional<Shortcut> shortcut_past_cells(const Program &program, const Entry &entry) {
   if (!takes_form(program, CodeForm::Shortcut, entry.body->span) ||
       program.reaches_barrier(*entry.body))

@@ -50,7 +50,7 @@ public:
   }
 
 private:
-  // A load that passes its gaps on to where its value goes.
+  // A load whose unwritten bytes, its gaps, stay unwritten where its value is stored.
   struct Copy {
     std::string has_gaps;  // A variable.
     std::string arguments; // For kc_copy_init, from the source on.
@@ -113,7 +113,7 @@ private:
       test_copy(access, user);
       return;
     }
-    // A vector may travel with unused lanes, short of becoming a result.
+    // A vector may be copied with unwritten lanes, unless it is stored in global memory.
     const auto *call = dyn_cast_or_null<clang::CallExpr>(user);
     const bool travels =
         operation.expression->getType()->isVectorType() && access.target.lanes.empty() &&

@@ -151,6 +151,13 @@ const clang::VarDecl *variable_named(const clang::Expr &expression) {
   return name != nullptr ? dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
 }
 
+const clang::Expr *lvalue_read_by(const clang::Stmt &node) {
+  if (const auto *bits = dyn_cast<clang::AsTypeExpr>(&node))
+    return bits->getSrcExpr()->isLValue() ? bits->getSrcExpr() : nullptr;
+  const auto *read = dyn_cast<clang::CastExpr>(&node);
+  return read && read->getCastKind() == clang::CK_LValueToRValue ? read->getSubExpr() : nullptr;
+}
+
 const clang::Expr *changed_by(const clang::Stmt &node) {
   if (const auto *unary = dyn_cast<clang::UnaryOperator>(&node))
     return unary->isIncrementDecrementOp() ? unary->getSubExpr() : nullptr;

@@ -39,6 +39,9 @@ Lvalue describe_lvalue(const clang::Expr &expression, const clang::ASTContext &a
 // The variable that `expression` merely names, or null.
 const clang::VarDecl *variable_named(const clang::Expr &expression);
 
+// The lvalue that `node` reads, by the usual conversion or by `as_type`; else null.
+const clang::Expr *lvalue_read_by(const clang::Stmt &node);
+
 // The lvalue that `node` assigns to, increments or decrements; else null.
 const clang::Expr *changed_by(const clang::Stmt &node);
 

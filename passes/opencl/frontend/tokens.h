@@ -36,7 +36,7 @@ struct Token {
 
 class Tokens {
 public:
-  // Records all that `preprocessor` hands to the parser from now on, and tells of each.
+  // Records all that `preprocessor` hands to the parser from now on, and calls `tell` with each.
   void record(clang::Preprocessor &preprocessor, std::function<void(clang::SourceLocation)> tell);
 
   [[nodiscard]] unsigned size() const { return tokens_.size(); }

@@ -19,7 +19,7 @@ namespace {
 constexpr const char *prelude_path = "/<kcheck>/prelude.h";
 constexpr const char *headers_folder = "/<headers>";
 
-// Notes what is read from disk, and what is looked for in vain, for the caller's cache.
+// Notes what is read from disk, and what is looked for and not found, for the caller's cache.
 class RecordingDisk : public llvm::vfs::ProxyFileSystem {
 public:
   RecordingDisk(Unit &unit, std::uint64_t bytes_given)

@@ -35,7 +35,7 @@ struct Source {
 
 struct Operation;
 
-// One stretch of memory that an operation touches.
+// One range of memory that an operation touches.
 struct Access {
   Operation *operation = nullptr;
   Site *site = nullptr;
@@ -51,7 +51,7 @@ struct Access {
 
   // Expressions, in the order that they run.
   std::vector<std::string> preparations;
-  std::vector<std::string> guards;     // The operation is neutralised unless all hold.
+  std::vector<std::string> guards;     // The operation is skipped unless all hold.
   std::vector<std::string> observers;  // Just before it goes ahead.
   std::vector<std::string> afterwards; // Just after.
 };

@@ -46,8 +46,12 @@ void respell(Source &source, const clang::Stmt &node, const std::string &text) {
   source.edits.replace(source.tokens.at(node.getBeginLoc()), Layer::Name, Code(text));
 }
 
-void keep_function_name(Source &source, const clang::PredefinedExpr &name) {
-  respell(source, name, fmt::format("\"{}\"", name.getFunctionName()->getString().str()));
+// Both a function and its plain copy need these. `__func__` would otherwise give a generated name.
+void keep_compiler_spelling(Source &source, const clang::Expr &node) {
+  if (const auto *reinterpretation = dyn_cast<clang::AsTypeExpr>(&node))
+    keep_reinterpretation(source, *reinterpretation);
+  else if (const auto *name = dyn_cast<clang::PredefinedExpr>(&node))
+    respell(source, node, fmt::format("\"{}\"", name->getFunctionName()->getString().str()));
 }
 
 // Sees all code, also where it never runs, as in `enum { N = sizeof tile }`.
@@ -60,12 +64,9 @@ public:
       return true;
     const clang::VarDecl *variable =
         isa<clang::DeclRefExpr>(node) ? variable_named(*node) : nullptr;
-    if (const auto *reinterpretation = dyn_cast<clang::AsTypeExpr>(node))
-      keep_reinterpretation(source_, *reinterpretation);
-    else if (const auto *conversion = dyn_cast<clang::CStyleCastExpr>(node))
+    keep_compiler_spelling(source_, *node);
+    if (const auto *conversion = dyn_cast<clang::CStyleCastExpr>(node))
       keep_vector_cast(source_, *conversion);
-    else if (const auto *name = dyn_cast<clang::PredefinedExpr>(node))
-      keep_function_name(source_, *name);
     else if (variable != nullptr &&
              (space_of(variable->getType()) == Space::Local || moves_to_file_scope(*variable) ||
               shared_declaration(source_, *variable)))
@@ -120,11 +121,8 @@ public:
   bool VisitExpr(clang::Expr *node) {
     if (!seen_.insert(node).second)
       return true;
-    if (const auto *reinterpretation = dyn_cast<clang::AsTypeExpr>(node))
-      keep_reinterpretation(source_, *reinterpretation);
-    else if (const auto *function_name = dyn_cast<clang::PredefinedExpr>(node))
-      keep_function_name(source_, *function_name);
-    else if (const auto *name = dyn_cast<clang::DeclRefExpr>(node))
+    keep_compiler_spelling(source_, *node);
+    if (const auto *name = dyn_cast<clang::DeclRefExpr>(node))
       rename(*name->getDecl(), name->getLocation());
     else if (const auto *call = dyn_cast<clang::CallExpr>(node);
              call != nullptr && describe_builtin(*call).kind == Builtin::Kind::Assert)

@@ -253,11 +253,11 @@ private:
       for (const auto *label = dyn_cast<clang::LabelStmt>(statement); label != nullptr;
            label = dyn_cast<clang::LabelStmt>(label->getSubStmt())) {
         const auto gotos = backward_gotos(*label);
-        const clang::Stmt *holder = gotos.empty() ? nullptr : gotos.back();
-        while (holder != nullptr && !llvm::is_contained(statements, holder))
-          holder = function_.parents().getParent(holder);
-        if (holder != nullptr)
-          votes[holder].push_back(label);
+        const clang::Stmt *around = gotos.empty() ? nullptr : gotos.back();
+        while (around != nullptr && !llvm::is_contained(statements, around))
+          around = function_.parents().getParent(around);
+        if (around != nullptr)
+          votes[around].push_back(label);
       }
     return votes;
   }

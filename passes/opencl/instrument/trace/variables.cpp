@@ -1,4 +1,4 @@
-// The births of private variables, and those writes to them that no check looks at.
+// Traces the declarations of private variables, and those writes to them that no check looks at.
 #include "passes/opencl/instrument/lower/lower.h"
 #include "passes/opencl/instrument/trace/trace.h"
 
