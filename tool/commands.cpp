@@ -5,15 +5,20 @@
 #include "runtime/common/settings/watches.h"
 #include "runtime/common/support/digest.h"
 #include "runtime/common/support/disk_cache.h"
+#include "runtime/common/support/files.h"
 #include "runtime/opencl/quirks/driver_environment.h"
 #include "runtime/opencl/quirks/pocl_cache.h"
 #include "runtime/opencl/rewriting/rewriter.h"
+#include "tool/batch/fragments.h"
+#include "tool/batch/gather.h"
+#include "tool/cli/configuration.h"
 #include "tool/failure.h"
 #include "tool/files.h"
 #include "tool/instrument/instrument.h"
+#include "tool/outputs.h"
 #include "tool/report/formats.h"
+#include "tool/sim/simulation.h"
 #include "tool/supervise/host_process.h"
-#include "tool/without_device.h"
 
 #include <fmt/format.h>
 
@@ -115,18 +120,6 @@ int start_application(const Invocation &invocation, Monitor &monitor) {
   return verdict;
 }
 
-} // namespace
-
-int run_kernels(const Invocation &invocation, Monitor &monitor) {
-  return invocation.form() == Command::Run ? start_application(invocation, monitor)
-                                           : launch_file(invocation, monitor);
-}
-
-int check(const Invocation &invocation) {
-  Monitor monitor(invocation);
-  return run_kernels(invocation, monitor);
-}
-
 int instrument_file(const Invocation &invocation, const std::string &path) {
   if (!invocation.device.empty())
     return ask_host(invocation, path);
@@ -142,6 +135,57 @@ int instrument_file(const Invocation &invocation, const std::string &path) {
   for (Event &event : inspect_program(result.manifest, invocation.settings))
     collector.add(std::move(event));
   return collector.summary().errors == 0 ? NothingFound : ErrorFound;
+}
+
+int refresh_copy(const std::string &path, const Invocation &invocation, const Console &console) {
+  const std::filesystem::path output = output_for(path, invocation);
+  const std::optional<std::string> before = try_read_file(output);
+  create_directories(absolute(output).parent_path());
+  const int status = instrument_file(invocation, path);
+  if (!invocation.hook || try_read_file(output) == before)
+    return status;
+  console.say(Level::Note, fmt::format("wrote '{}'; add it to the commit", output.native()));
+  return std::max<int>(status, ErrorFound);
+}
+
+} // namespace
+
+int run_kernels(const Invocation &invocation, Monitor &monitor) {
+  return invocation.form() == Command::Run ? start_application(invocation, monitor)
+                                           : launch_file(invocation, monitor);
+}
+
+int check(const Invocation &invocation) {
+  Monitor monitor(invocation);
+  return run_kernels(invocation, monitor);
+}
+
+int instrument(const Invocation &invocation) {
+  if (!invocation.output.empty())
+    return instrument_file(Configured(invocation, invocation.operands[0]).invocation(),
+                           invocation.operands[0]);
+  const Console console(invocation);
+  FoundFiles gathered = gather_files(invocation);
+  const std::set<std::string> fragments = fragments_among(gathered.kernel_files, invocation);
+  std::erase_if(gathered.kernel_files, [&](const std::string &path) {
+    return is_simulation(path) || fragments.contains(path);
+  });
+  check_outputs(invocation, gathered.kernel_files);
+  for (const std::string &folder : gathered.unreadable)
+    console.say(Level::Error, fmt::format("cannot read the folder '{}'", folder));
+  int status = gathered.unreadable.empty() ? NothingFound : CouldNotCheck;
+  for (const std::string &path : gathered.kernel_files) {
+    try {
+      status =
+          std::max(status, refresh_copy(path, Configured(invocation, path).invocation(), console));
+    } catch (const std::exception &error) {
+      console.say(error);
+      status = CouldNotCheck;
+    }
+    if (status > CouldNotCheck) // A signal.
+      break;
+  }
+  return status;
 }
 
 int merge_reports(const Invocation &invocation) {

@@ -13,12 +13,13 @@ int run_kernels(const Invocation &invocation, Monitor &monitor);
 
 int check(const Invocation &invocation); // One file, or an application.
 int check_batch(const Invocation &invocation);
-int instrument_file(const Invocation &invocation, const std::string &path);
-int instrument_files(const Invocation &invocation);
+int instrument(const Invocation &invocation);
 int merge_reports(const Invocation &invocation);
 int list_devices(const Invocation &invocation);
 int debug_at_prompt(const Invocation &invocation);
 int debug_for_editor(const Invocation &invocation);
+// Runs in the child that loads the drivers. `words` are those after host_command.
+[[noreturn]] void host_main(const std::vector<std::string> &words);
 
 // As a shell gives it.
 inline int status_after(int signal) { return 128 + signal; }

@@ -3,11 +3,12 @@
 #include "runtime/common/os/file.h"
 #include "runtime/common/os/paths.h"
 #include "runtime/common/support/files.h"
-#include "runtime/opencl/rewriting/build_options.h"
+#include "runtime/decode/decode.h"
 #include "runtime/opencl/stored/instrumented_source.h"
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cctype>
 
 namespace kcheck {
@@ -68,9 +69,7 @@ void refuse_mistyped(const std::string &option, const Location &at) {
 std::vector<std::string> options_in(const Directives &directives, const fs::path &folder) {
   std::vector<std::string> options;
   for (const Location &line : directives.options)
-    for (const std::string &option : split_build_options(text_at(line))) {
-      if (option == "//")
-        break;
+    for (const std::string &option : options_at(line)) {
       if (!option.starts_with('-') || option == "-D" || option == "-U" || option == "-I")
         throw Failure(fmt::format("'{}' is no build option, such as -DTILE=16", option), line);
       if (option.starts_with("--"))
@@ -113,6 +112,17 @@ void require_rewritten(const RewriteResult &result, const std::string &path) {
     throw Failure(fmt::format("'{}' does not compile", path), {}, result.message);
   if (result.outcome == RewriteResult::Outcome::Unsupported)
     throw Failure(fmt::format("cannot check '{}': {}", path, result.message));
+}
+
+std::vector<Event> inspect_program(const Manifest &manifest, const Settings &settings) {
+  std::vector<Event> events;
+  for (const Kernel &kernel : manifest.kernels) {
+    if (!settings.selects_kernel(kernel.name))
+      continue;
+    std::ranges::move(find_without_launch(manifest, kernel), std::back_inserter(events));
+    std::ranges::move(inspect_kernel(manifest, kernel).unchecked, std::back_inserter(events));
+  }
+  return events;
 }
 
 bool is_stream(const std::string &path) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/common/model/rewrite.h"
+#include "runtime/common/report/event.h"
 #include "tool/cli/option_table.h"
 #include "tool/failure.h"
 #include "tool/launch/directives.h"
@@ -21,6 +22,9 @@ KernelFile read_kernel_file(const std::string &path, const Invocation &invocatio
 
 // Throws Failure unless the source was rewritten.
 void require_rewritten(const RewriteResult &result, const std::string &path);
+
+// The findings and the unchecked sites that are known of the selected kernels before any launch.
+std::vector<Event> inspect_program(const Manifest &manifest, const Settings &settings);
 
 // Why a watch expression could not be placed.
 Failure watch_failure(const Watch &watch, const WatchOutcome &outcome);

@@ -5,7 +5,6 @@
 #include "tool/failure.h"
 #include "tool/files.h"
 #include "tool/host/channel.h"
-#include "tool/host/host.h"
 #include "tool/outputs.h"
 #include "tool/supervise/console.h"
 
@@ -26,21 +25,16 @@ int perform(const Invocation &invocation) {
   case Command::Run:
     return check(Configured(invocation, "").invocation());
   case Command::Instrument:
-    if (invocation.output.empty())
-      return instrument_files(invocation);
-    return instrument_file(Configured(invocation, invocation.operands[0]).invocation(),
-                           invocation.operands[0]);
+    return instrument(invocation);
   case Command::Devices:
     return list_devices(invocation);
   case Command::Report:
     return merge_reports(Configured(invocation, "").invocation());
-  case Command::Debug:
-  case Command::Profile:
-  case Command::Check:
-    break;
+  default:
+    return invocation.is_batch()
+               ? check_batch(invocation)
+               : check(Configured(invocation, invocation.operands[0]).invocation());
   }
-  return invocation.is_batch() ? check_batch(invocation)
-                               : check(Configured(invocation, invocation.operands[0]).invocation());
 }
 
 int command_main(const std::vector<std::string> &words) {

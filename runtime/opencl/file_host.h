@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/common/model/rewrite.h"
+#include "runtime/opencl/query.h"
 
 #include <CL/cl.h>
 
@@ -29,23 +30,17 @@ inline constexpr cl_context_info can_stop_query = 0x4b434b03;
 
 // Whether a launch that is under way has been seen to start on the device.
 inline bool launch_has_started(cl_context context) {
-  bool answer = false;
-  clGetContextInfo(context, has_started_query, sizeof answer, &answer, nullptr);
-  return answer;
+  return query<bool>(clGetContextInfo, context, has_started_query);
 }
 
 // Tries to stop a small kernel on the context's first device.
 inline bool driver_can_be_stopped(cl_context context) {
-  bool answer = false;
-  clGetContextInfo(context, can_stop_query, sizeof answer, &answer, nullptr);
-  return answer;
+  return query<bool>(clGetContextInfo, context, can_stop_query);
 }
 
 // Null where the layer is not loaded.
 inline BuildFile find_build_file(cl_context context) {
-  BuildFile function = nullptr;
-  clGetContextInfo(context, build_file_query, sizeof function, &function, nullptr);
-  return function;
+  return query<BuildFile>(clGetContextInfo, context, build_file_query);
 }
 
 } // namespace kcheck

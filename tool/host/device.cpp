@@ -13,6 +13,8 @@
 namespace kcheck {
 namespace {
 
+std::string trimmed_text(auto... question) { return std::string(trim(query_text(question...))); }
+
 DeviceQuirks quirks(const Device &device) {
   return quirks_of(device.platform, device.name, device.is(CL_DEVICE_TYPE_CPU));
 }
@@ -60,7 +62,7 @@ std::string abilities(const Device &device) {
 } // namespace
 
 std::string Device::ask_text(cl_device_info question) const {
-  return query_text(clGetDeviceInfo, id, question);
+  return trimmed_text(clGetDeviceInfo, id, question);
 }
 
 bool Device::is(cl_device_type type) const {
@@ -103,8 +105,8 @@ std::vector<Device> find_devices() {
     require(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr),
             "list its devices");
     for (cl_device_id id : ids)
-      devices.push_back({id, platform, query_text(clGetDeviceInfo, id, CL_DEVICE_NAME),
-                         query_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME)});
+      devices.push_back({id, platform, trimmed_text(clGetDeviceInfo, id, CL_DEVICE_NAME),
+                         trimmed_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME)});
   }
   if (devices.empty())
     throw NoDevice("there is no OpenCL device; install your GPU's OpenCL driver, or PoCL to use "

@@ -16,9 +16,7 @@ struct Device {
   // Zero, or empty, where the driver has no answer.
   template <typename Answer>
   [[nodiscard]] Answer ask(cl_device_info question) const {
-    Answer answer{};
-    clGetDeviceInfo(id, question, sizeof answer, &answer, nullptr);
-    return answer;
+    return query<Answer>(clGetDeviceInfo, id, question);
   }
   [[nodiscard]] std::string ask_text(cl_device_info question) const;
   [[nodiscard]] bool is(cl_device_type type) const;

@@ -71,10 +71,10 @@ bool dump_applies(const std::string &request, const Launch &launch) {
   return !matches(request, launch).empty();
 }
 
-void dump(const std::string &request, const Launch &launch, Types types, DeviceMemory &memory) {
+void dump(const std::string &request, const Launch &launch, Types types, Launcher &launcher) {
   const std::size_t equals = request.find('=');
   for (const Named &named : matches(request, launch)) {
-    const std::string bytes = memory.read(*named.memory);
+    const std::string bytes = launcher.read(*named.memory);
     if (equals == std::string::npos)
       write_output("-", show(named, types, bytes, launch));
     else

@@ -1,7 +1,7 @@
 // --dump
 #pragma once
 
-#include "tool/host/device_memory.h"
+#include "tool/host/launcher.h"
 
 namespace kcheck {
 
@@ -9,6 +9,6 @@ namespace kcheck {
 bool dump_applies(const std::string &request, const Launch &launch);
 
 // Prints or saves what the request names, as it is after the launch.
-void dump(const std::string &request, const Launch &launch, Types types, DeviceMemory &memory);
+void dump(const std::string &request, const Launch &launch, Types types, Launcher &launcher);
 
 } // namespace kcheck

@@ -1,5 +1,5 @@
-#include "tool/host/host.h"
-
+// The host: the child of the command that loads OpenCL drivers, as an ordinary application under
+// the layer.
 #include "runtime/common/os/process.h"
 #include "runtime/common/os/socket.h"
 #include "runtime/common/report/journal.h"
@@ -10,9 +10,10 @@
 #include "runtime/opencl/file_host.h"
 #include "runtime/opencl/quirks/driver_environment.h"
 #include "runtime/opencl/quirks/pocl_cache.h"
-#include "runtime/opencl/rewriting/build_options.h"
+#include "runtime/opencl/rewriting/rewriter.h"
 #include "tool/batch/fragments.h"
 #include "tool/cli/arguments.h"
+#include "tool/commands.h"
 #include "tool/failure.h"
 #include "tool/files.h"
 #include "tool/host/dump.h"
@@ -21,7 +22,6 @@
 #include "tool/host/schedule.h"
 #include "tool/instrument/flatten.h"
 #include "tool/instrument/instrument.h"
-#include "tool/without_device.h"
 
 #include <fmt/format.h>
 
@@ -110,14 +110,11 @@ void refuse_options_in_headers(const SourceUnit &unit, const RewriteResult &rewr
   for (const SourceFile &header : rewrite.included)
     if (!is_named_like_a_kernel_file(header.name))
       for (const Location &line : find_directives(header).options)
-        for (const std::string &option : split_build_options(text_at(line))) {
-          if (option == "//")
-            break;
+        for (const std::string &option : options_at(line))
           if (std::ranges::count(unit.options, option) == 0)
             throw Failure(fmt::format("kcheck reads no options from a header; give {} in '{}'",
                                       option, unit.source.name),
                           line);
-        }
 }
 
 void check_file(const std::string &path, const Invocation &invocation, const Channel &channel) {
@@ -159,13 +156,21 @@ void check_file(const std::string &path, const Invocation &invocation, const Cha
     launcher.run(launch, time_limits(invocation.settings, kernel, true).stop,
                  locate(manifest, kernel.declared));
     for (const std::string &request : invocation.dumps)
-      dump(request, launch, manifest.types, launcher.memory());
+      dump(request, launch, manifest.types, launcher);
     if (simulation)
-      write_output("-",
-                   simulation->dumps(std::bind_front(&DeviceMemory::read, &launcher.memory())));
+      write_output("-", simulation->dumps(std::bind_front(&Launcher::read, &launcher)));
     if (launch.is_guessed)
-      launcher.memory().release_all();
+      launcher.release_memory();
   }
+}
+
+// Rewrites the file with Clang's idea of the device.
+RewriteResult rewrite_without_device(const std::string &path, const Invocation &invocation) {
+  const std::string source = kernel_source_of(path);
+  RewriteResult result =
+      run_rewriter({{read_kernel_file(source, invocation).unit}, invocation.settings.checks});
+  require_rewritten(result, source);
+  return result;
 }
 
 // Returns whether it found an error.

@@ -7,9 +7,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <thread>
+#include <utility>
 
 namespace kcheck {
 namespace {
@@ -21,10 +23,31 @@ std::string name_in_driver(cl_program program, const std::string &name) {
   return (';' + names + ';').find(';' + prefixed + ';') != std::string::npos ? prefixed : name;
 }
 
-cl_int status_of(cl_event event) {
-  cl_int status = CL_COMPLETE;
-  clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
-  return status;
+cl_mem_flags flags_for(const Memory &memory, const std::string &bytes) {
+  return memory.access | (bytes.empty() ? 0 : CL_MEM_COPY_HOST_PTR);
+}
+
+void *data_of(std::string &bytes) { return bytes.empty() ? nullptr : bytes.data(); }
+
+std::array<std::size_t, 3> region_of(const ImageShape &shape) {
+  std::array<std::size_t, 3> region{1, 1, 1};
+  std::ranges::copy(shape.extents, region.begin());
+  return region;
+}
+
+cl_image_desc describe(const ImageShape &shape) {
+  const bool is_array =
+      shape.type == CL_MEM_OBJECT_IMAGE1D_ARRAY || shape.type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+  std::vector<std::uint64_t> sides = shape.extents;
+  cl_image_desc description{};
+  if (is_array)
+    description.image_array_size = std::exchange(sides.back(), 0);
+  sides.resize(3);
+  description.image_type = shape.type;
+  description.image_width = sides[0];
+  description.image_height = sides[1];
+  description.image_depth = sides[2];
+  return description;
 }
 
 } // namespace
@@ -33,8 +56,7 @@ Launcher::Launcher(const Device &device, cl_context context, cl_program program,
                    const Channel &channel)
     : device_(device), context_(context), program_(program), channel_(channel),
       queue_(create("make a queue", clReleaseCommandQueue, clCreateCommandQueue, context, device.id,
-                    0)),
-      memory_(context, queue_.get()) {}
+                    0)) {}
 
 void Launcher::run(const Launch &launch, double time_limit, const Location &declared) {
   const std::string &name = launch.kernel->name;
@@ -81,21 +103,9 @@ void Launcher::set_argument(cl_kernel kernel, cl_uint index, const Argument &arg
     cl_sampler handle = samplers_.back().get();
     set(sizeof(cl_sampler), static_cast<const void *>(&handle));
   } else {
-    cl_mem handle = argument.memory() != nullptr ? memory_.object_for(*argument.memory()) : nullptr;
+    cl_mem handle = argument.memory() != nullptr ? object_for(*argument.memory()) : nullptr;
     set(sizeof(cl_mem), static_cast<const void *>(&handle));
   }
-}
-
-Owned<cl_event> Launcher::enqueue(cl_kernel kernel, const Launch &launch) {
-  const LaunchRange &range = launch.range;
-  cl_event event = nullptr;
-  const cl_int code = clEnqueueNDRangeKernel(
-      queue_.get(), kernel, range.dimensions, range.offset.data(), range.global.data(),
-      range.local ? range.local->data() : nullptr, 0, nullptr, &event);
-  if (code != CL_SUCCESS)
-    throw Failure(explain_refusal(code, device_, kernel, launch),
-                  locate(launch.at, launch.range_span));
-  return {event, clReleaseEvent};
 }
 
 // A thread polls for the start, since some drivers do nothing until the host waits. To debug or
@@ -114,9 +124,60 @@ cl_int Launcher::enqueue_and_await(cl_kernel kernel, const Launch &launch,
         channel_.send(is_running ? Message{Message::Kind::Running} : launching);
       }
   });
-  const Owned<cl_event> event = enqueue(kernel, launch);
+  const LaunchRange &range = launch.range;
+  cl_event enqueued = nullptr;
+  const cl_int refusal = clEnqueueNDRangeKernel(
+      queue_.get(), kernel, range.dimensions, range.offset.data(), range.global.data(),
+      range.local ? range.local->data() : nullptr, 0, nullptr, &enqueued);
+  if (refusal != CL_SUCCESS)
+    throw Failure(explain_refusal(refusal, device_, kernel, launch),
+                  locate(launch.at, launch.range_span));
+  const Owned<cl_event> event(enqueued, clReleaseEvent);
   const cl_int code = clFinish(queue_.get());
-  return std::min(code, std::min<cl_int>(status_of(event.get()), CL_SUCCESS));
+  const auto status = query<cl_int>(clGetEventInfo, event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS);
+  return std::min({code, status, CL_SUCCESS});
+}
+
+cl_mem Launcher::object_for(const Memory &memory) {
+  if (!objects_.contains(&memory)) {
+    std::string bytes = memory.contents.make ? memory.contents.make() : "";
+    objects_.emplace(&memory, memory.image ? create_image(memory, *memory.image, bytes)
+                                           : create_buffer(memory, bytes));
+  }
+  return objects_.at(&memory).get();
+}
+
+std::string Launcher::read(const Memory &memory) {
+  std::string bytes(memory.contents.size, '\0');
+  constexpr std::array<std::size_t, 3> origin{};
+  require(memory.image ? clEnqueueReadImage(queue_.get(), object_for(memory), CL_TRUE,
+                                            origin.data(), region_of(*memory.image).data(), 0, 0,
+                                            bytes.data(), 0, nullptr, nullptr)
+                       : clEnqueueReadBuffer(queue_.get(), object_for(memory), CL_TRUE, 0,
+                                             bytes.size(), bytes.data(), 0, nullptr, nullptr),
+          "read a buffer back");
+  return bytes;
+}
+
+Owned<cl_mem> Launcher::create_buffer(const Memory &memory, std::string &bytes) {
+  return create(fmt::format("make a buffer of {} bytes", memory.contents.size), clReleaseMemObject,
+                clCreateBuffer, context_, flags_for(memory, bytes), memory.contents.size,
+                data_of(bytes));
+}
+
+Owned<cl_mem> Launcher::create_image(const Memory &memory, const ImageShape &shape,
+                                     std::string &bytes) {
+  cl_image_desc description = describe(shape);
+  Owned<cl_mem> buffer(nullptr, clReleaseMemObject);
+  if (shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
+    buffer = create_buffer(memory, bytes);
+    description.buffer = buffer.get();
+    bytes.clear();
+  }
+  return create(fmt::format("make an image of {} pixels of {}", fmt::join(shape.extents, " × "),
+                            shape.pixel.name),
+                clReleaseMemObject, clCreateImage, context_, flags_for(memory, bytes),
+                &shape.format, &description, data_of(bytes));
 }
 
 } // namespace kcheck

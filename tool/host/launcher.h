@@ -3,7 +3,7 @@
 
 #include "tool/host/channel.h"
 #include "tool/host/device.h"
-#include "tool/host/device_memory.h"
+#include "tool/launch/launch.h"
 
 namespace kcheck {
 
@@ -15,19 +15,24 @@ public:
   // the device, the command ends the process and blames `declared`. Throws Failure.
   void run(const Launch &launch, double time_limit, const Location &declared);
 
-  DeviceMemory &memory() { return memory_; }
+  // What a buffer or an image holds now. Throws Failure.
+  std::string read(const Memory &memory);
+  void release_memory() { objects_.clear(); }
 
 private:
   void set_argument(cl_kernel kernel, cl_uint index, const Argument &argument);
-  Owned<cl_event> enqueue(cl_kernel kernel, const Launch &launch);
   cl_int enqueue_and_await(cl_kernel kernel, const Launch &launch, const Message &launching);
+  // Makes and fills the object at the first call.
+  cl_mem object_for(const Memory &memory);
+  Owned<cl_mem> create_buffer(const Memory &memory, std::string &bytes);
+  Owned<cl_mem> create_image(const Memory &memory, const ImageShape &shape, std::string &bytes);
 
   const Device &device_;
   cl_context context_;
   cl_program program_;
   const Channel &channel_;
   Owned<cl_command_queue> queue_;
-  DeviceMemory memory_;
+  std::map<const Memory *, Owned<cl_mem>> objects_;
   std::vector<Owned<cl_sampler>> samplers_;
 };
 

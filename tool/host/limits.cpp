@@ -1,7 +1,6 @@
 #include "tool/host/limits.h"
 
 #include "tool/failure.h"
-#include "tool/launch/range.h"
 
 #include <fmt/format.h>
 
@@ -82,9 +81,8 @@ std::string explain_refusal(cl_int code, const Device &device, cl_kernel kernel,
         return fmt::format(
             "the global size {} is no multiple of the local size {}, as '{}' requires",
             range.global.at(axis), range.local->at(axis), device.name);
-    std::size_t most = 0;
-    clGetKernelWorkGroupInfo(kernel, device.id, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most,
-                             nullptr);
+    const auto most =
+        query<std::size_t>(clGetKernelWorkGroupInfo, kernel, device.id, CL_KERNEL_WORK_GROUP_SIZE);
     if (most != 0 && volume(*range.local) > most)
       return fmt::format("with its checks, `{}` runs at most {} work-items in a group on '{}'",
                          launch.kernel->name, most, device.name);

@@ -2,10 +2,9 @@
 #pragma once
 
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS // Every driver has them.
-#include "runtime/common/support/strings.h"
+#include "runtime/opencl/query.h"
 
 #include <CL/cl.h>
-#include <vector>
 
 #include <memory>
 #include <string>
@@ -30,15 +29,6 @@ Owned<Handle> create(std::string_view task, cl_int (*release)(Handle), Create fu
   Owned<Handle> object(function(arguments..., &code), release);
   require(code, task);
   return object;
-}
-
-template <typename Query, typename Object>
-std::string query_text(Query query, Object object, cl_uint question) {
-  std::size_t size = 0;
-  query(object, question, 0, nullptr, &size);
-  std::vector<char> text(size + 1);
-  query(object, question, size, text.data(), nullptr);
-  return std::string(trim(text.data()));
 }
 
 } // namespace kcheck

@@ -115,4 +115,9 @@ std::string_view text_at(const Location &at) {
   return std::string_view(at.source_line).substr(at.column - 1, at.length);
 }
 
+std::vector<std::string> options_at(const Location &at) {
+  std::vector<std::string> words = split_build_options(text_at(at));
+  return {words.begin(), std::ranges::find(words, "//")};
+}
+
 } // namespace kcheck

@@ -20,5 +20,7 @@ Directives find_directives(const SourceFile &file);
 
 // The text that a location underlines.
 std::string_view text_at(const Location &at);
+// The build options in that text, up to any comment.
+std::vector<std::string> options_at(const Location &at);
 
 } // namespace kcheck

@@ -1,9 +1,7 @@
 #include "tool/launch/guess.h"
 
 #include "runtime/common/support/strings.h"
-#include "tool/launch/images.h"
-#include "tool/launch/range.h"
-#include "tool/launch/values.h"
+#include "tool/launch/launch.h"
 
 #include <fmt/format.h>
 

@@ -89,9 +89,7 @@ const Row *find_row(const std::array<Row, Count> &table, std::string_view name) 
 
 template <typename Row, std::size_t Count>
 std::string names_in(const std::array<Row, Count> &table) {
-  std::array<std::string_view, Count> names;
-  std::ranges::transform(table, names.begin(), &Row::name);
-  return fmt::to_string(fmt::join(names, ", "));
+  return fmt::to_string(fmt::join(std::views::transform(table, &Row::name), ", "));
 }
 
 const ImageType *find_image_type(std::string_view name) {

@@ -68,4 +68,9 @@ private:
 // "it has `blur`, `sharpen`"
 std::string list_kernels(const Manifest &manifest);
 
+// "64,64"
+std::string show_sizes(const Triple &sizes, unsigned dimensions);
+
+inline std::uint64_t volume(const Triple &sizes) { return sizes[0] * sizes[1] * sizes[2]; }
+
 } // namespace kcheck

@@ -1,12 +1,12 @@
 #include "tool/launch/npy.h"
 
 #include "runtime/common/support/strings.h"
-#include "tool/launch/dtype.h"
 #include "tool/launch/numbers.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cstring>
 #include <map>
@@ -15,6 +15,135 @@ namespace kcheck {
 namespace {
 
 constexpr std::string_view magic = "\x93NUMPY";
+constexpr unsigned deepest_nesting = 32;
+
+struct StoredNumber : Slot {
+  bool is_big_endian = false;
+};
+
+// NumPy's description of an array's items.
+struct Dtype {
+  std::vector<StoredNumber> numbers; // Two for a complex number, and a string's bytes one by one.
+  std::uint64_t size = 0;
+  bool is_record = false;
+};
+
+[[noreturn]] void fail_damaged() { throw std::runtime_error("is damaged or cut short"); }
+
+// Reads the value of `descr`, for items of at most `most_bytes`. The grammar is a part of Python's:
+//
+//   dtype  STRING | "[" { "(" name "," dtype [ "," shape ] ")" "," } "]"
+//   name   STRING | "(" STRING "," STRING ")"
+class DtypeParser {
+public:
+  DtypeParser(std::string_view text, std::uint64_t most_bytes)
+      : text_(text), most_bytes_(most_bytes) {}
+
+  Dtype dtype(unsigned depth) {
+    if (!take('['))
+      return plain(string());
+    if (depth == deepest_nesting)
+      fail_damaged();
+    Dtype record{.is_record = true};
+    for (; !take(']'); take(','))
+      add_field(record, depth);
+    return record;
+  }
+
+private:
+  bool take(char symbol) {
+    text_ = trim(text_);
+    const bool found = text_.starts_with(symbol);
+    text_.remove_prefix(found ? 1 : 0);
+    return found;
+  }
+
+  void expect(char symbol) {
+    if (!take(symbol))
+      fail_damaged();
+  }
+
+  std::string_view string() {
+    const char quote = take('"') ? '"' : '\'';
+    if (quote == '\'')
+      expect(quote);
+    const std::string_view inside = text_.substr(0, text_.find(quote));
+    text_.remove_prefix(inside.size());
+    expect(quote);
+    return inside;
+  }
+
+  // A field may have a title ahead of its name.
+  std::string name() {
+    if (!take('('))
+      return std::string(string());
+    string();
+    expect(',');
+    std::string name(string());
+    expect(')');
+    return name;
+  }
+
+  std::uint64_t count_in_shape() {
+    std::uint64_t count = 1;
+    if (!take(',') || !take('('))
+      return count;
+    for (; !take(')'); take(',')) {
+      std::uint64_t extent = 0;
+      const auto [end, error] = std::from_chars(text_.begin(), text_.end(), extent);
+      if (error != std::errc() || __builtin_mul_overflow(count, extent, &count))
+        fail_damaged();
+      text_.remove_prefix(end - text_.begin());
+      take('L');
+    }
+    return count;
+  }
+
+  void add_field(Dtype &record, unsigned depth) {
+    expect('(');
+    const std::string field = name();
+    expect(',');
+    const Dtype item = dtype(depth + 1);
+    const std::uint64_t count = count_in_shape();
+    expect(')');
+    if (item.size == 0)
+      return;
+    if (count > (most_bytes_ - record.size) / item.size)
+      fail_damaged();
+    for (std::uint64_t index = 0; index < count; ++index, record.size += item.size)
+      for (StoredNumber number : item.numbers) {
+        number.field = number.field.empty() ? field : field + '.' + number.field;
+        number.offset += record.size;
+        if (!field.empty()) // A field without a name is padding.
+          record.numbers.push_back(std::move(number));
+      }
+  }
+
+  [[nodiscard]] Dtype plain(std::string_view code) const {
+    using enum Scalar::Kind;
+    if (code.size() == 2 && code[1] == 'O')
+      throw std::runtime_error("holds Python objects, not numbers");
+    unsigned size = 0;
+    const bool has_size =
+        code.size() > 2 && std::from_chars(code.begin() + 2, code.end(), size).ptr == code.end();
+    const char letter = has_size ? code[1] : '?';
+    const unsigned each = letter == 'S' || letter == 'V' ? 1 : letter == 'c' ? size / 2 : size;
+    const bool is_float = letter == 'f' || letter == 'c';
+    if (std::string_view("biufcSV").find(letter) == std::string_view::npos ||
+        !std::has_single_bit(each) || each > 8 || (is_float && each == 1) || size % each != 0)
+      throw std::runtime_error(fmt::format("holds '{:.32}', which is no type of OpenCL C", code));
+    if (size > most_bytes_)
+      fail_damaged();
+    const Scalar scalar{is_float ? Float : letter == 'i' ? Signed : Unsigned, each};
+    Dtype dtype{.size = size};
+    for (std::uint64_t offset = 0; offset < size; offset += each)
+      dtype.numbers.push_back({{"", scalar, offset}, code[0] == '>'});
+    return dtype;
+  }
+
+  std::string_view text_;
+  std::uint64_t most_bytes_;
+};
 
 struct Array {
   Dtype dtype;
@@ -26,7 +155,7 @@ struct Array {
 std::string_view entry(std::string_view header, std::string_view key) {
   const std::size_t colon = header.find(':', header.rfind(fmt::format("'{}':", key)));
   if (colon == std::string_view::npos)
-    fail_damaged_npy();
+    fail_damaged();
   return trim(header.substr(colon + 1));
 }
 
@@ -34,7 +163,7 @@ std::vector<std::uint64_t> parse_shape(std::string_view text) {
   std::vector<std::uint64_t> shape;
   for (const std::string_view part : split(text.substr(0, text.find(')')), "(, L"))
     if (std::from_chars(part.begin(), part.end(), shape.emplace_back()).ec != std::errc())
-      fail_damaged_npy();
+      fail_damaged();
   return shape;
 }
 
@@ -43,25 +172,25 @@ Array parse_file(std::string_view file) {
     throw std::runtime_error("is not in NumPy's .npy format");
   constexpr std::size_t length_at = 8;
   if (file.size() < length_at + 4)
-    fail_damaged_npy();
+    fail_damaged();
   const std::size_t length_bytes = file[magic.size()] == 1 ? 2 : 4;
   std::uint32_t length = 0;
   std::memcpy(&length, &file[length_at], length_bytes);
   file.remove_prefix(length_at + length_bytes);
   if (length > file.size())
-    fail_damaged_npy();
+    fail_damaged();
 
   const std::string_view header = file.substr(0, length);
-  const Array array{parse_dtype(entry(header, "descr"), file.size()),
+  const Array array{DtypeParser(entry(header, "descr"), file.size()).dtype(0),
                     parse_shape(entry(header, "shape")), file.substr(length)};
   if (entry(header, "fortran_order").starts_with("True"))
     throw std::runtime_error("is in column-major order; save numpy.ascontiguousarray of it");
   std::uint64_t bytes = array.dtype.size;
   for (const std::uint64_t extent : array.shape)
     if (__builtin_mul_overflow(bytes, extent, &bytes))
-      fail_damaged_npy();
+      fail_damaged();
   if (bytes != array.data.size() || array.dtype.numbers.empty())
-    fail_damaged_npy();
+    fail_damaged();
   return array;
 }
 
@@ -151,7 +280,7 @@ bool pair_in_order(const std::vector<StoredNumber> &numbers, const std::vector<S
   return !used.empty();
 }
 
-// Each of the next three is empty where some slot gets no number.
+// Each of the next two is empty where some slot gets no number.
 Pairs pair_by_name(const Dtype &dtype, const std::vector<Slot> &slots) {
   std::map<std::string, std::vector<Slot>> fields;
   for (const Slot &slot : slots)
@@ -174,15 +303,9 @@ Pairs pair_by_offset(const Dtype &dtype, const std::vector<Slot> &slots) {
     if (number != dtype.numbers.end() && number->offset == slot.offset &&
         is_same(number->scalar, slot.scalar))
       pairs.emplace_back(*number, slot);
-    else if (!slot.is_spare)
+    else if (!slot.is_padding)
       return {};
   }
-  return pairs;
-}
-
-Pairs pair_by_position(const Dtype &dtype, const std::vector<Slot> &slots) {
-  Pairs pairs;
-  pair_in_order(dtype.numbers, slots, pairs);
   return pairs;
 }
 
@@ -201,7 +324,7 @@ Mapping map_records(const Dtype &dtype, const std::vector<Slot> &slots, const Ty
   if (pairs.empty() && dtype.size == type.size)
     pairs = pair_by_offset(dtype, slots);
   if (pairs.empty())
-    pairs = pair_by_position(dtype, slots);
+    pair_in_order(dtype.numbers, slots, pairs);
   const std::vector<std::string> wanted = fields_in(slots);
   const auto contradicts_a_name = [&](const Pairs::value_type &pair) {
     return !is_within(pair.first.field, pair.second.field) &&

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace kcheck {
 namespace {
@@ -50,11 +51,10 @@ void store_array(Types types, const Type &type, const Value &value, char *to) {
 }
 
 std::string field_names(const Type &type) {
-  std::vector<std::string> names;
-  names.reserve(type.fields.size());
-  for (const Field &field : type.fields)
-    names.push_back(field.name.empty() ? "one with no name" : field.name);
-  return fmt::to_string(fmt::join(names, ", "));
+  const auto name_of = [](const Field &field) {
+    return field.name.empty() ? "one with no name" : field.name;
+  };
+  return fmt::to_string(fmt::join(std::views::transform(type.fields, name_of), ", "));
 }
 
 // As in C: by position or by name, and what is not given is zero.
@@ -177,7 +177,7 @@ std::vector<Slot> slots_of(Types types, const Type &type) {
 
 std::vector<Slot> slots_for(std::vector<Slot> slots, std::uint64_t count) {
   if (slots.size() != count)
-    std::erase_if(slots, [](const Slot &slot) { return slot.is_spare; });
+    std::erase_if(slots, [](const Slot &slot) { return slot.is_padding; });
   return slots.size() == count ? slots : std::vector<Slot>();
 }
 

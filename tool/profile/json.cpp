@@ -1,4 +1,4 @@
-#include "tool/profile/json.h"
+#include "tool/profile/formats.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -156,11 +156,8 @@ Profile read_profile(const json &object) {
 }
 
 // Launches of one queue that overlap cannot share a track, so the queue gets as many as it needs.
-std::string timeline_json(std::span<const TimedLaunch> launches) {
-  std::vector<const TimedLaunch *> sorted;
-  for (const TimedLaunch &launch : launches)
-    sorted.push_back(&launch);
-  std::ranges::sort(sorted, {}, [](const TimedLaunch *launch) { return launch->numbers.start; });
+std::string timeline_json(std::vector<TimedLaunch> launches) {
+  std::ranges::sort(launches, {}, [](const TimedLaunch &launch) { return launch.numbers.start; });
 
   struct Track {
     std::uint64_t id;
@@ -172,24 +169,24 @@ std::string timeline_json(std::span<const TimedLaunch> launches) {
   const auto add = [&](const json &event) {
     events += (events.empty() ? "\n" : ",\n") + as_text(event);
   };
-  for (const TimedLaunch *launch : sorted) {
-    const TimedLaunch::Numbers &numbers = launch->numbers;
+  for (const TimedLaunch &launch : launches) {
+    const TimedLaunch::Numbers &numbers = launch.numbers;
     std::vector<Track> &tracks = queues[{numbers.process, numbers.queue}];
     auto track = std::ranges::find_if(
         tracks, [&](const Track &each) { return each.free_from <= numbers.start; });
     if (track == tracks.end()) {
       track = tracks.insert(track, {++last_id, 0});
-      add(naming("process_name", numbers.process, last_id, launch->command));
+      add(naming("process_name", numbers.process, last_id, launch.command));
       add(naming("thread_name", numbers.process, last_id,
-                 fmt::format("queue {} on {}", numbers.queue, launch->device)));
+                 fmt::format("queue {} on {}", numbers.queue, launch.device)));
     }
     track->free_from = numbers.start + numbers.duration;
     json event = {{"ph", "X"},
                   {"cat", "kernel"},
-                  {"name", launch->kernel},
+                  {"name", launch.kernel},
                   {"pid", numbers.process},
                   {"tid", track->id},
-                  {"ts", static_cast<double>(numbers.start - sorted[0]->numbers.start) / 1000},
+                  {"ts", static_cast<double>(numbers.start - launches[0].numbers.start) / 1000},
                   {"dur", static_cast<double>(numbers.duration) / 1000},
                   {"args", {{"launch", numbers.launch}, {"global", numbers.global}}}};
     if (numbers.local[0] != 0)

@@ -1,9 +1,8 @@
-#include "tool/profile/lcov.h"
-
 #include "runtime/common/support/digest.h"
 #include "runtime/common/support/files.h"
 #include "runtime/common/support/source_text.h"
 #include "tool/files.h"
+#include "tool/profile/formats.h"
 
 #include <fmt/core.h>
 

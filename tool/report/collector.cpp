@@ -1,17 +1,19 @@
 #include "tool/report/collector.h"
 
+#include "runtime/common/os/paths.h"
 #include "runtime/common/report/event_encoding.h"
 #include "runtime/common/report/json.h"
 #include "runtime/common/report/words.h"
 #include "runtime/common/support/strings.h"
+#include "tool/cli/arguments.h"
 #include "tool/files.h"
 #include "tool/outputs.h"
-#include "tool/profile/json.h"
-#include "tool/profile/lcov.h"
-#include "tool/profile/text.h"
+#include "tool/profile/formats.h"
 #include "tool/report/formats.h"
 
 #include <fmt/core.h>
+
+#include <map>
 
 namespace kcheck {
 namespace {
@@ -37,19 +39,52 @@ std::string title_of(const Invocation &invocation) {
                              : listed(operands);
 }
 
+// Empty for a file that holds nothing to lose.
+std::string version_of(const std::string &path) {
+  std::error_code missing;
+  if (path.empty() || is_stream(path) || fs::file_size(path, missing) == 0 || missing)
+    return {};
+  return fmt::format("{} {}", os::file_identity(path),
+                     fs::last_write_time(path, missing).time_since_epoch().count());
+}
+
+// While the result lives, no other run decides about a report in the folder of any of `paths`.
+// Where the file system has no locks, runs that end at the same moment go unnoticed.
+std::vector<os::File> lock_report_folders(std::initializer_list<std::string> paths) {
+  // Every run locks each folder once and in the same order, so none waits for ever.
+  std::map<std::string, fs::path> by_identity;
+  for (const std::string &path : paths)
+    if (!path.empty() && !is_stream(path)) {
+      // A report that is a link is written in its target's folder.
+      const fs::path folder = fs::weakly_canonical(fs::absolute(path)).parent_path();
+      by_identity.emplace(os::file_identity(folder), folder);
+    }
+  std::vector<os::File> locked;
+  for (const auto &[identity, folder] : by_identity)
+    try {
+      locked.emplace_back(folder, os::File::Mode::Read).lock();
+    } catch (const std::system_error &) {
+      continue; // A folder that may not be read can still take the report.
+    }
+  return locked;
+}
+
 } // namespace
+
+Collector::ReportFile::ReportFile(const std::string &path)
+    : path(path), version(version_of(path)) {}
 
 Collector::Collector(const Invocation &invocation, Fields *transcript)
     : invocation_(invocation), transcript_(transcript), console_(invocation, transcript) {
   if (transcript != nullptr)
     return;
   if (invocation.form() != Command::Check)
-    adopt(invocation, "");
+    use_options_of(invocation, "");
   else if (!invocation.is_batch())
-    adopt(invocation, invocation.operands[0]);
+    use_options_of(invocation, invocation.operands[0]);
 }
 
-void Collector::adopt(const Invocation &part, const std::string &path) {
+void Collector::use_options_of(const Invocation &part, const std::string &path) {
   std::vector<fs::path> files;
   files.reserve(part.settings.suppression_files.size());
   for (const fs::path &file : part.settings.suppression_files)
@@ -88,7 +123,7 @@ void Collector::fail(const Failure &failure) {
 }
 
 void Collector::replay(const Fields &transcript, const Invocation &part, const std::string &path) {
-  adopt(part, path);
+  use_options_of(part, path);
   for (const auto &[name, bytes] : transcript)
     if (name == "event")
       add(decode_event(bytes).value());
@@ -108,12 +143,11 @@ void Collector::write_reports() const {
   const std::size_t merged =
       invocation_.command == Command::Report ? invocation_.operands.size() : 0;
   if (!invocation_.json.empty())
-    write_output(json_.path(),
-                 merged > 1 ? marked_as_merged(json_report(), merged) : json_report());
+    write_output(json_.path, merged > 1 ? marked_as_merged(json_report(), merged) : json_report());
   if (!invocation_.sarif.empty())
-    write_output(sarif_.path(), render_sarif(report_));
+    write_output(sarif_.path, render_sarif(report_));
   if (!invocation_.junit.empty())
-    write_output(junit_.path(), render_junit(report_, strict_part_.fails(true)));
+    write_output(junit_.path, render_junit(report_, strict_part_.fails(true)));
   if (!invocation_.lcov.empty() && !profile_.empty())
     write_lcov(profile_, invocation_.lcov);
   if (!invocation_.html.empty())
@@ -130,12 +164,16 @@ void Collector::write_reports() const {
 ExitStatus Collector::close() {
   if (!invocation_.lcov.empty() && profile_.empty())
     fail(Failure("--lcov: none of the reports has a profile"));
-  const auto locks = lock_report_folders({json_.path(), sarif_.path(), junit_.path()});
+  const auto locks = lock_report_folders({json_.path, sarif_.path, junit_.path});
   for (ReportFile *file : {&json_, &sarif_, &junit_})
-    if (const std::string wanted = file->path(); file->rename_if_taken())
+    if (const std::string now = version_of(file->path); !now.empty() && now != file->version) {
+      const std::string wanted = file->path;
+      const std::string extension = fs::path(wanted).extension();
+      file->path = fs::path(wanted).replace_extension(name_for_process("%h.%p") + extension);
       fail(Failure(fmt::format("'{}' was written while this run went on, so this report is in "
                                "'{}'; give each rank a name of its own with %h and %p",
-                               wanted, file->path())));
+                               wanted, file->path)));
+    }
   console_.write(render_profile(profile_));
   console_.write(render_closing(report_, invocation_.settings.checks.names(), console_.style()));
   write_reports();

@@ -5,7 +5,6 @@
 #include "runtime/observers/profile/profile.h"
 #include "tool/failure.h"
 #include "tool/html/page.h"
-#include "tool/report/report_file.h"
 #include "tool/supervise/console.h"
 
 namespace kcheck {
@@ -35,7 +34,14 @@ public:
   [[nodiscard]] Summary summary() const { return report_.summary(); }
 
 private:
-  void adopt(const Invocation &part, const std::string &path);
+  // Ranks or shards that are given one report name must not overwrite each other's reports.
+  struct ReportFile {
+    explicit ReportFile(const std::string &path);
+    std::string path;    // Empty for no report.
+    std::string version; // Of what was at `path` as the run started.
+  };
+
+  void use_options_of(const Invocation &part, const std::string &path);
   [[nodiscard]] std::string json_report() const;
   void write_reports() const;
 

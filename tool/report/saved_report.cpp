@@ -2,7 +2,7 @@
 #include "runtime/common/report/stats.h"
 #include "runtime/common/support/files.h"
 #include "tool/failure.h"
-#include "tool/profile/json.h"
+#include "tool/profile/formats.h"
 #include "tool/report/formats.h"
 
 #include <fmt/core.h>

@@ -14,17 +14,6 @@ namespace {
 
 using enum Scalar::Kind;
 
-constexpr auto scalars = std::to_array<Scalar>({{Signed, 1},
-                                                {Unsigned, 1},
-                                                {Signed, 2},
-                                                {Unsigned, 2},
-                                                {Signed, 4},
-                                                {Unsigned, 4},
-                                                {Signed, 8},
-                                                {Unsigned, 8},
-                                                {Float, 4},
-                                                {Float, 8}});
-
 class NumberReader {
 public:
   explicit NumberReader(NumberFormat format) : format_(format) {
@@ -65,9 +54,10 @@ std::string show(Number number, bool hex) {
 } // namespace
 
 std::optional<Scalar> scalar_named(std::string_view name) {
-  for (const Scalar &scalar : scalars)
-    if (scalar_name(scalar) == name)
-      return scalar;
+  for (const Scalar::Kind kind : {Signed, Unsigned, Float})
+    for (unsigned size = kind == Float ? 4 : 1; size <= 8; size *= 2)
+      if (scalar_name({kind, size}) == name)
+        return Scalar{kind, size};
   return std::nullopt;
 }
 

@@ -5,11 +5,32 @@
 #include "runtime/common/support/files.h"
 #include "tool/launch/launch.h"
 #include "tool/sim/numbers.h"
-#include "tool/sim/words.h"
 
 namespace kcheck {
 
 inline bool is_simulation(std::string_view path) { return has_extension(path, {".sim"}); }
+
+// Splits the file into words. An argument's header, `<` to `>`, is one word.
+class SimulationWords {
+public:
+  // Throws a std::exception where the file cannot be read.
+  explicit SimulationWords(std::string path);
+
+  [[nodiscard]] bool at_end();
+  // Throws Failure at the end of the file, saying that it lacks `wanted`.
+  std::string_view next(std::string_view wanted);
+
+  // Of the last word.
+  [[nodiscard]] Location place() const;
+  [[noreturn]] void fail(const std::string &message) const;
+
+private:
+  std::string path_;
+  std::string text_;
+  std::size_t start_ = 0; // Of the last word.
+  std::size_t end_ = 0;
+  std::size_t position_ = 0;
+};
 
 // The functions throw Failure.
 class Simulation {

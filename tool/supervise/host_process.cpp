@@ -74,19 +74,18 @@ public:
       }
     }
     if (activity_.kind != Message::Kind::Finished)
-      report_crash(*child_.termination());
+      monitor_.fail(Failure(fmt::format("the process that holds the OpenCL driver {} while {}",
+                                        child_.termination()->describe(), activity_.text),
+                            activity_.at));
     return std::nullopt;
   }
 
 private:
   void handle(const Message &message) {
-    if (message.kind == Message::Kind::Say) {
-      if (message.level == Level::Error)
-        monitor_.fail(Failure(message.text, message.at, message.details));
-      else
-        monitor_.console().say(message.level, message.text, message.at);
-      return;
-    }
+    if (message.kind == Message::Kind::Say && message.level == Level::Error)
+      return monitor_.fail(Failure(message.text, message.at, message.details));
+    if (message.kind == Message::Kind::Say)
+      return monitor_.console().say(message.level, message.text, message.at);
     if (message.kind == Message::Kind::Guessed) {
       monitor_.console().say(Level::Note,
                              fmt::format("`{}` has no launch line, so kcheck picked this one; "
@@ -124,12 +123,6 @@ private:
   void end_child() {
     child_.end();
     monitor_.poll();
-  }
-
-  void report_crash(const os::Termination &end) {
-    monitor_.fail(Failure(fmt::format("the process that holds the OpenCL driver {} while {}",
-                                      end.describe(), activity_.text),
-                          activity_.at));
   }
 
   os::Child &child_;

@@ -3,12 +3,13 @@
 #include "runtime/common/os/paths.h"
 #include "runtime/common/os/process.h"
 #include "runtime/common/report/words.h"
+#include "runtime/common/support/files.h"
 #include "runtime/common/support/installation.h"
 #include "runtime/common/support/strings.h"
 #include "runtime/observers/profile/tally_file.h"
 #include "tool/files.h"
 #include "tool/outputs.h"
-#include "tool/profile/json.h"
+#include "tool/profile/formats.h"
 
 #include <fmt/format.h>
 
@@ -50,15 +51,16 @@ void demote_if_guessed(Finding &finding) {
 
 void write_timeline(const std::string &path, const fs::path &folder, const Profile &profile,
                     const Console &console) {
-  const std::vector<TimedLaunch> launches = read_timeline(folder);
-  write_output(path, timeline_json(launches));
+  std::vector<TimedLaunch> launches = read_timeline(folder);
+  const std::size_t count = launches.size();
+  write_output(path, timeline_json(std::move(launches)));
   LaunchTotals all;
   for (const auto &[id, kernel] : profile.kernels)
     all += kernel.totals;
-  if (launches.size() < all.nanoseconds.count)
+  if (count < all.nanoseconds.count)
     console.say(Level::Note,
                 fmt::format("the timeline is cut: it has {} of {}, and takes {} from each process",
-                            grouped(launches.size()),
+                            grouped(count),
                             counted(all.nanoseconds.count, "timed launch", "timed launches"),
                             grouped(most_timeline_launches)));
 }
@@ -67,7 +69,7 @@ void gather_profile(const Invocation &invocation, const fs::path &folder, Collec
   const DeviceModel &model = invocation.settings.model;
   Profile profile{model};
   try {
-    for (const fs::path &path : TallyFile::all_in(folder)) {
+    for (const fs::path &path : files_in(folder, TallyFile::extension)) {
       Manifest manifest;
       const TallyFile file(manifest, path);
       profile.add(summarise(manifest, file.tallies(), model));

@@ -1,11 +1,14 @@
 // From a program's tallies, which are by point and by site, to its lines.
+#include "runtime/common/support/source_text.h"
 #include "runtime/observers/profile/profile.h"
-#include "runtime/observers/profile/source_lines.h"
 
 #include <cstring>
 
 namespace kcheck {
 namespace {
+
+// A file is not padded out to a higher number than this.
+constexpr unsigned last_assembled_line = 1'000'000;
 
 const char *access_name(AccessKind kind) {
   return kind == AccessKind::Read || kind == AccessKind::AtomicRead ? "read"
@@ -31,6 +34,79 @@ KernelProfile profile_of(const KernelTally &tally) {
   return kernel;
 }
 
+bool sets_line(std::string_view line) {
+  line = directive_in(line);
+  return line.starts_with("line") || line.find_first_of("0123456789") == 0;
+}
+
+// Finds the file and the line that a profile shows a position at. A file that only #line names is
+// assembled from the lines that stand under such directives.
+class SourceLines {
+public:
+  struct Found {
+    std::size_t source; // Index into `sources`.
+    unsigned line;
+  };
+
+  explicit SourceLines(const Manifest &manifest) : manifest_(manifest) {
+    for (const SourceFile &source : manifest.sources)
+      lines_.push_back(lines_of(source.text));
+  }
+
+  Found find(const Position &position) {
+    const SourceFile &source = manifest_.sources.at(position.source);
+    const std::vector<std::string_view> &lines = lines_[position.source];
+    const auto line_in_text = static_cast<unsigned>(
+        std::ranges::upper_bound(lines, position.offset, {},
+                                 [&](auto line) { return line.data() - source.text.data(); }) -
+        lines.begin());
+    if (position.file == source.name || position.line == 0 || position.line > last_assembled_line) {
+      const auto [found, is_new] = whole_.try_emplace(position.source, sources.size());
+      if (is_new)
+        sources.push_back({source.name, source.text});
+      return {found->second, line_in_text};
+    }
+
+    const auto [found, is_new] = assembled_.try_emplace(position.file, Assembled{sources.size()});
+    if (is_new)
+      sources.push_back({position.file});
+    // Up and then down, as far as the directives or what is there already.
+    for (const int step : {-1, 1})
+      for (unsigned from = line_in_text + (step > 0 ? 1 : 0),
+                    to = position.line + (step > 0 ? 1 : 0);
+           from > 0 && from <= lines.size() && to > 0 && !sets_line(lines[from - 1]) &&
+           found->second.lines.emplace(to, lines[from - 1]).second;
+           from += step)
+        to += step;
+    return {found->second.source, position.line};
+  }
+
+  // Gives the assembled files their text.
+  std::vector<SourceProfile> finish() {
+    for (const auto &[name, file] : assembled_) {
+      std::string &text = sources[file.source].text;
+      for (unsigned next = 1; const auto &[number, line] : file.lines) {
+        text.append(number - next, '\n').append(line).push_back('\n');
+        next = number + 1;
+      }
+    }
+    return std::move(sources);
+  }
+
+  std::vector<SourceProfile> sources;
+
+private:
+  struct Assembled {
+    std::size_t source;
+    std::map<unsigned, std::string_view> lines;
+  };
+
+  const Manifest &manifest_;
+  std::vector<std::vector<std::string_view>> lines_; // Of each of the manifest's sources.
+  std::map<unsigned, std::size_t> whole_;
+  std::map<std::string, Assembled> assembled_;
+};
+
 class Summariser {
 public:
   Summariser(const Manifest &manifest, const Tallies &tallies)
@@ -43,10 +119,6 @@ public:
     add_points();
     add_sites();
     profile.sources = places_.finish();
-    for (auto &[index, counts] : counts_) {
-      profile.sources[index].calls = std::move(counts.calls);
-      profile.sources[index].lines = std::move(counts.lines);
-    }
     return profile;
   }
 
@@ -64,7 +136,7 @@ private:
   // Within one function, a line has the highest count among those of the highest priority.
   LineProfile &count_at(const Position &at, unsigned function, Count count) {
     const auto [source, number] = places_.find(at);
-    LineProfile &line = counts_[source].lines[number];
+    LineProfile &line = places_.sources[source].lines[number];
     Count &highest = highest_[{source, number, function}];
     line.count -= highest.second;
     highest = std::max(highest, count);
@@ -82,7 +154,8 @@ private:
     from_here = std::max(from_here, tally.reached);
     if (point.kind == Entry) {
       const auto [source, number] = places_.find(at);
-      counts_[source].calls[{number, manifest_.functions.at(point.function).name}] += tally.reached;
+      places_.sources[source].calls[{number, manifest_.functions.at(point.function).name}] +=
+          tally.reached;
     } else if (point.kind == Loop) {
       add_apart(line.loops, {at.column, point.keyword}, {tally.reached, trips, tally.trips});
     } else if (point.kind == Branch) {
@@ -128,7 +201,6 @@ private:
   const Manifest &manifest_;
   const Tallies &tallies_;
   SourceLines places_;
-  std::map<std::size_t, SourceProfile> counts_;
   std::map<std::tuple<std::size_t, unsigned, unsigned>, Count> highest_; // Source, line, function.
   std::map<std::array<unsigned, 3>, std::uint64_t> by_offset_; // Function, source, offset.
 };

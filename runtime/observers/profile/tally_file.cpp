@@ -14,8 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view extension = ".tallies";
-
 std::size_t sites_in(const Manifest &manifest) {
   std::size_t count = 0;
   for (const Function &function : manifest.functions)
@@ -79,10 +77,6 @@ void TallyFile::map(const fs::path &path, const Manifest &manifest) {
   tallies_ = {take<KernelTally>(rest, manifest.kernels.size()),
               take<PointTally>(rest, manifest.outline.points.size()),
               take<SiteTally>(rest, sites_in(manifest))};
-}
-
-std::vector<fs::path> TallyFile::all_in(const fs::path &folder) {
-  return files_in(folder, extension);
 }
 
 } // namespace kcheck

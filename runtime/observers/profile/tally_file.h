@@ -20,8 +20,8 @@ public:
 
   [[nodiscard]] const Tallies &tallies() const { return tallies_; }
 
-  // In the order that they were made.
-  static std::vector<std::filesystem::path> all_in(const std::filesystem::path &folder);
+  // Such files sort by name in the order that they were made.
+  static constexpr std::string_view extension = ".tallies";
 
 private:
   void map(const std::filesystem::path &path, const Manifest &manifest);

@@ -31,8 +31,8 @@ bool includes_are_unchanged(const RewriteResult &result) {
          std::ranges::none_of(result.not_found, has_appeared);
 }
 
-std::future<RewriteResult> rewrite_or_recall(const RewriteRequest &request, DiskCache &cache,
-                                             std::launch policy) {
+std::future<RewriteResult> rewrite_cached(const RewriteRequest &request, DiskCache &cache,
+                                          std::launch policy) {
   std::string key = fmt::format("rewrite {} {}", rewriter_identity(), encode(request));
   if (const auto saved = cache.get(key))
     if (RewriteResult result = decode_result(*saved); includes_are_unchanged(result)) {
@@ -65,11 +65,11 @@ RewriteResult run_rewriter(const RewriteRequest &request) {
 }
 
 RewriteResult run_rewriter(const RewriteRequest &request, DiskCache &cache) {
-  return rewrite_or_recall(request, cache, std::launch::deferred).get();
+  return rewrite_cached(request, cache, std::launch::deferred).get();
 }
 
 std::future<RewriteResult> start_rewriter(const RewriteRequest &request, DiskCache &cache) {
-  return rewrite_or_recall(request, cache, std::launch::async | std::launch::deferred);
+  return rewrite_cached(request, cache, std::launch::async | std::launch::deferred);
 }
 
 } // namespace kcheck

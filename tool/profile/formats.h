@@ -1,4 +1,4 @@
-// A profile for programs to read, and read back.
+// The forms in which the command shows and saves a profile.
 #pragma once
 
 #include "runtime/observers/profile/profile.h"
@@ -7,6 +7,13 @@
 #include <nlohmann/json_fwd.hpp>
 
 namespace kcheck {
+
+// For people, in whole lines; none where nothing was launched.
+std::string render_profile(const Profile &profile);
+
+// Writes the coverage to `path`. genhtml reads sources from disk, so those that are not there as
+// they were built go into the folder `path`.sources.
+void write_lcov(const Profile &profile, const std::string &path);
 
 // The report's `profile` object, in valid UTF-8. Nothing for an empty one.
 std::string profile_json(const Profile &profile);
@@ -17,6 +24,6 @@ Profile read_profile(const nlohmann::json &object);
 const nlohmann::json &list_in(const nlohmann::json &entry, const char *name);
 
 // In the Trace Event format.
-std::string timeline_json(std::span<const TimedLaunch> launches);
+std::string timeline_json(std::vector<TimedLaunch> launches);
 
 } // namespace kcheck

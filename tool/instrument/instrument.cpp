@@ -1,9 +1,10 @@
+#include "tool/instrument/instrument.h"
+
 #include "runtime/common/support/source_text.h"
 #include "runtime/opencl/stored/instrumented_source.h"
 #include "tool/failure.h"
 #include "tool/files.h"
 #include "tool/instrument/flatten.h"
-#include "tool/instrument/instrument.h"
 
 #include <fmt/core.h>
 
