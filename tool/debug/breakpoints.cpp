@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace kcheck::debug {
 
@@ -53,11 +54,8 @@ void Breakpoints::set_condition(unsigned number, const std::string &condition) {
 }
 
 std::vector<unsigned> Breakpoints::numbers() const {
-  std::vector<unsigned> list;
-  list.reserve(entries_.size());
-  for (const auto &[number, entry] : entries_)
-    list.push_back(number);
-  return list;
+  const auto keys = std::views::keys(entries_);
+  return {keys.begin(), keys.end()};
 }
 
 std::optional<Hit> Breakpoints::test(const Entry &entry, const Scope &scope) {
@@ -150,16 +148,18 @@ std::optional<Hit> Breakpoints::changed(Cursor from, Cursor to) {
     if (contents(before) == contents(entry.last))
       continue;
     const Sample &later = from.step < to.step ? entry.last : before;
-    std::optional<Hit> hit =
-        test(entry, {debuggee_.replay.moment(later.at), entry.breakpoint.spot.points[0], true});
+    const Moment after = debuggee_.replay.moment(later.at);
+    std::optional<Hit> hit = test(entry, {after, entry.breakpoint.spot.points[0], true});
     if (!hit)
       continue;
     const auto text = [&](const Sample &sample) {
       return sample.value ? View(debuggee_, debuggee_.replay.moment(sample.at)).text(*sample.value)
                           : '<' + sample.problem + '>';
     };
-    return Hit{number,           hit->problem, text(before),
-               text(entry.last), later.value,  debuggee_.replay.moment(later.at)};
+    Hit found{number, hit->problem, text(before), text(entry.last), later.value.value_or(Value())};
+    if (const auto writes = debuggee_.last_writes(after, found.changed); writes.size() == 1)
+      found.write = writes[0];
+    return found;
   }
   return std::nullopt;
 }

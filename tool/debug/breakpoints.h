@@ -21,8 +21,8 @@ struct Hit {
   // Of a watchpoint, in the order in which they were met.
   std::string old_value;
   std::string new_value;
-  std::optional<Value> changed; // As it is at `after`, the later of the two steps.
-  Moment after;
+  Value changed;               // As it is at the later of the two steps.
+  std::optional<Moment> write; // Just after the write that changed it, unless there are several.
 };
 
 class Breakpoints {

@@ -40,8 +40,8 @@ Value Evaluator::evaluate(const Expression &expression) {
     return unary(expression);
   case Binary:
     return expression.word == "@" ? repeated(expression) : binary(expression);
-  case Choice:
-    return choice(expression);
+  case Conditional:
+    return conditional(expression);
   case Subscript:
     return subscript(expression);
   case Member:
@@ -55,8 +55,7 @@ Value Evaluator::evaluate(const Expression &expression) {
   }
   const unsigned type =
       expression.operands.empty() ? expression.type : check(expression.operands[0]);
-  return of_number(
-      {debuggee.types.size_scalar(), {static_cast<long double>(debuggee.types[type].size)}});
+  return of_size(debuggee.types[type].size);
 }
 
 unsigned Evaluator::check(const Expression &expression) {
@@ -65,39 +64,39 @@ unsigned Evaluator::check(const Expression &expression) {
   return type_checker.evaluate(expression).type;
 }
 
-bool Evaluator::holds(const Expression &condition) {
-  const Value value = operand(condition);
-  if (is_pointer(type_of(value)))
-    return *value.target != Address{KC_OBJECT_NULL, 0};
-  const Number truth = number(value, condition);
+bool Evaluator::holds(const Expression &expression) {
+  const Number truth = condition(operand(expression), expression);
   if (truth.is_vector())
-    throw CommandError(fmt::format("`{}` is a vector; use any() or all()", condition.text));
+    throw CommandError(fmt::format("`{}` is a vector; use any() or all()", expression.text));
   return truth.lanes[0] != 0;
 }
 
-Value Evaluator::sample(unsigned type) {
+Value Evaluator::placeholder(unsigned type) {
   const Type &described = debuggee.types[type];
   if (is_pointer(described))
-    return of_pointer(type, {KC_OBJECT_NULL, 0});
+    return of_pointer(type, null_address);
   Value value = is_numeric(described)
                     ? of_number(converted(truth(true), described.scalar, described.count))
-                    : Value{.place = Address{KC_OBJECT_NULL, 0}};
+                    : Value{.place = null_address};
   value.type = type;
   return value;
 }
 
-Value Evaluator::operand(const Expression &expression) {
-  Value value = evaluate(expression);
+Value Evaluator::of_size(std::uint64_t number) {
+  return of_number({debuggee.types.size_scalar(), {static_cast<long double>(number)}});
+}
+
+Value Evaluator::operand(Value value, const Expression &from) {
   const Type &type = type_of(value);
   if (type.kind == Type::Kind::Array && value.place)
     return of_pointer(debuggee.types.pointer_to(type.fields.at(0).type, Space::Generic),
                       *value.place);
   if (wants_types_only_)
-    return sample(value.type);
+    return placeholder(value.type);
   value = load(std::move(value));
   if (is_pointer(type) ? !value.target : is_numeric(type) && !number_in(value))
     throw CommandError(
-        fmt::format("`{}` is unknown: it was never set, or was not recorded", expression.text));
+        fmt::format("`{}` is unknown: it was never set, or was not recorded", from.text));
   return value;
 }
 
@@ -106,6 +105,10 @@ Number Evaluator::number(const Value &value, const Expression &from) {
     throw CommandError(
         fmt::format("`{}` is not a number: its type is {}", from.text, type_of(value).name));
   return number_in(value).value();
+}
+
+Number Evaluator::condition(const Value &value, const Expression &from) {
+  return value.target ? truth(*value.target != null_address) : number(value, from);
 }
 
 std::int64_t Evaluator::integer(const Value &value, const Expression &from) {
@@ -163,9 +166,8 @@ Value Evaluator::unary(const Expression &expression) {
   const Value value = operand(inner);
   if (expression.word == "*")
     return element(value, 0);
-  if (expression.word == "!" && is_pointer(type_of(value)))
-    return of_number(truth(*value.target == Address{KC_OBJECT_NULL, 0}));
-  return of_number(apply_unary(expression.word, number(value, inner)));
+  const Number given = expression.word == "!" ? condition(value, inner) : number(value, inner);
+  return of_number(apply_unary(expression.word, given));
 }
 
 Value Evaluator::binary(const Expression &expression) {
@@ -174,17 +176,13 @@ Value Evaluator::binary(const Expression &expression) {
   const Expression &second = expression.operands[1];
   const Value left = operand(first);
   const bool is_logical = sign == "&&" || sign == "||";
-  const auto as_number = [&](const Value &value, const Expression &from) {
-    return is_pointer(type_of(value)) ? truth(*value.target != Address{KC_OBJECT_NULL, 0})
-                                      : number(value, from);
-  };
   if (is_logical && !wants_types_only_ && type_of(left).kind != Type::Kind::Vector &&
-      (as_number(left, first).lanes[0] != 0) == (sign == "||"))
+      (condition(left, first).lanes[0] != 0) == (sign == "||"))
     return of_number(truth(sign == "||"));
   const Value right = operand(second);
   if (!is_logical && (is_pointer(type_of(left)) || is_pointer(type_of(right))))
     return with_pointer(expression, left, right);
-  return of_number(apply_binary(sign, as_number(left, first), as_number(right, second)));
+  return of_number(apply_binary(sign, condition(left, first), condition(right, second)));
 }
 
 Value Evaluator::with_pointer(const Expression &expression, const Value &left, const Value &right) {
@@ -224,7 +222,7 @@ Value Evaluator::with_pointer(const Expression &expression, const Value &left, c
 
 Value Evaluator::repeated(const Expression &expression) {
   const Value first = evaluate(expression.operands[0]);
-  const std::int64_t count = integer(operand(expression.operands[1]), expression.operands[1]);
+  const std::int64_t count = integer(expression.operands[1]);
   if (!first.place)
     throw CommandError("`@` must follow something in memory, as in a[0]@4");
   if (count < 1 || count > UINT32_MAX)
@@ -232,13 +230,12 @@ Value Evaluator::repeated(const Expression &expression) {
   return {debuggee.types.array_of(first.type, count), first.place};
 }
 
-Value Evaluator::choice(const Expression &expression) {
+Value Evaluator::conditional(const Expression &expression) {
   const std::vector<Expression> &parts = expression.operands;
-  const Value condition = operand(parts[0]);
-  if (type_of(condition).kind == Type::Kind::Vector) {
-    const Number mask = number(condition, parts[0]);
-    Number one = number(parts[1]);
-    Number other = number(parts[2]);
+  const Number mask = condition(operand(parts[0]), parts[0]);
+  if (mask.is_vector()) {
+    Number one = number(operand(parts[1]), parts[1]);
+    Number other = number(operand(parts[2]), parts[2]);
     balance(one, other);
     one = converted(one, one.scalar, mask.lanes.size());
     if (one.lanes.size() != mask.lanes.size())
@@ -248,9 +245,8 @@ Value Evaluator::choice(const Expression &expression) {
         one.lanes[lane] = other.lanes[lane % other.lanes.size()];
     return of_number(one);
   }
-  const bool takes_first = condition.target ? *condition.target != Address{KC_OBJECT_NULL, 0}
-                                            : number(condition, parts[0]).lanes[0] != 0;
-  const Value unused = sample(check(parts[takes_first ? 2 : 1]));
+  const bool takes_first = mask.lanes[0] != 0;
+  const Value unused = placeholder(check(parts[takes_first ? 2 : 1]));
   Value chosen = operand(parts[takes_first ? 1 : 2]);
   if (!is_numeric(type_of(chosen)) || !is_numeric(type_of(unused)))
     return chosen;
@@ -263,15 +259,12 @@ Value Evaluator::choice(const Expression &expression) {
 Value Evaluator::subscript(const Expression &expression) {
   const Value base = evaluate(expression.operands[0]);
   if (is_integer(type_of(base))) // `2[p]`
-    return element(operand(expression.operands[1]),
-                   integer(operand(expression.operands[0]), expression.operands[0]));
-  const std::int64_t index = integer(operand(expression.operands[1]), expression.operands[1]);
+    return element(operand(expression.operands[1]), integer(expression.operands[0]));
+  const std::int64_t index = integer(expression.operands[1]);
   const Type &type = type_of(base);
   const bool is_vector = type.kind == Type::Kind::Vector;
-  if (!is_vector && type.kind != Type::Kind::Array) {
-    const Value pointer = wants_types_only_ ? sample(base.type) : load(base);
-    return element(pointer.target ? pointer : operand(expression.operands[0]), index);
-  }
+  if (!is_vector && type.kind != Type::Kind::Array)
+    return element(operand(base, expression.operands[0]), index);
   if (!wants_types_only_ && static_cast<std::uint64_t>(index) >= type.count)
     throw CommandError(fmt::format("index {} is out of the bounds of `{}`, of type {}", index,
                                    expression.operands[0].text, type.name));

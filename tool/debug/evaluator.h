@@ -21,18 +21,22 @@ public:
   // What lies in memory is not yet loaded.
   Value evaluate(const Expression &expression);
   Value evaluate(std::string_view text) { return evaluate(parse(text)); }
-  bool holds(const Expression &condition);
+  bool holds(const Expression &expression);
   // Finds the mistakes that do not depend on values.
   unsigned check(const Expression &expression);
   // Loaded and known, with an array as a pointer to its first element.
-  Value operand(const Expression &expression);
+  Value operand(const Expression &expression) { return operand(evaluate(expression), expression); }
   Value element(const Value &pointer, std::int64_t index);
 
 private:
-  Value sample(unsigned type);
+  // These take `from`, the expression that gave the value, for their messages.
+  Value operand(Value value, const Expression &from);
   Number number(const Value &value, const Expression &from);
-  Number number(const Expression &expression) { return number(operand(expression), expression); }
+  Number condition(const Value &value, const Expression &from); // A pointer counts as 0 or 1.
   std::int64_t integer(const Value &value, const Expression &from);
+  std::int64_t integer(const Expression &from) { return integer(operand(from), from); }
+  Value placeholder(unsigned type);
+  Value of_size(std::uint64_t number);
   Value advanced(const Value &pointer, std::int64_t elements);
 
   Value named(const std::string &name);
@@ -40,7 +44,7 @@ private:
   Value binary(const Expression &expression);
   Value with_pointer(const Expression &expression, const Value &left, const Value &right);
   Value repeated(const Expression &expression);
-  Value choice(const Expression &expression);
+  Value conditional(const Expression &expression);
   Value subscript(const Expression &expression);
   Value member(const Expression &expression);
   std::optional<Value> field_of(const Value &record, const std::string &name);

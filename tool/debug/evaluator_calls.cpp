@@ -53,11 +53,8 @@ std::optional<Value> Evaluator::field_of(const Value &record, const std::string 
 // As in gdb, `.` and `->` can stand for each other.
 Value Evaluator::member(const Expression &expression) {
   Value base = evaluate(expression.operands[0]);
-  if (is_pointer(type_of(base)) || type_of(base).kind == Type::Kind::Array) {
-    const Value pointer =
-        is_pointer(type_of(base)) && !wants_types_only_ ? load(base) : Value{base.type};
-    base = element(pointer.target ? pointer : operand(expression.operands[0]), 0);
-  }
+  if (is_pointer(type_of(base)) || type_of(base).kind == Type::Kind::Array)
+    base = element(operand(base, expression.operands[0]), 0);
   const Type &type = type_of(base);
   if (type.kind == Type::Kind::Vector && !lanes_named(expression.word, type.count).empty())
     return swizzle(base, expression.word);
@@ -77,7 +74,7 @@ Value Evaluator::swizzle(const Value &vector, const std::string &letters) {
     return lane_of(lanes[0]);
   Value picked{.type = debuggee.types.number(type.scalar, lanes.size()), .is_loaded = true};
   if (wants_types_only_)
-    return sample(picked.type);
+    return placeholder(picked.type);
   for (const std::uint64_t lane : lanes)
     std::ranges::copy(load(lane_of(lane)).bytes, std::back_inserter(picked.bytes));
   picked.bytes.resize(type_of(picked).size);
@@ -117,9 +114,6 @@ std::optional<Value> Evaluator::work_item_function(const Expression &expression)
   const GroupTrace &group = debuggee.recording.group;
   const Triple whole = range.local.value_or(group.size);
   const Triple id = debuggee.replay.global_id(now.item);
-  const auto give = [&](std::uint64_t number) {
-    return of_number({debuggee.types.size_scalar(), {static_cast<long double>(number)}});
-  };
   Triple groups{};
   std::uint64_t linear = 0;
   for (std::size_t d = groups.size(); d-- > 0;) {
@@ -129,7 +123,7 @@ std::optional<Value> Evaluator::work_item_function(const Expression &expression)
   if (name == "get_work_dim")
     return of_number({{Scalar::Kind::Unsigned, 4}, {static_cast<long double>(range.dimensions)}});
   if (name == "get_local_linear_id" || name == "get_global_linear_id")
-    return give(name == "get_local_linear_id" ? now.item : linear);
+    return of_size(name == "get_local_linear_id" ? now.item : linear);
   const std::pair<std::string_view, Triple> table[] = {
       {"get_global_id", id},
       {"get_local_id", debuggee.replay.local_id(now.item)},
@@ -144,9 +138,9 @@ std::optional<Value> Evaluator::work_item_function(const Expression &expression)
       continue;
     if (expression.operands.size() != 1)
       throw CommandError(fmt::format("`{}` takes a dimension", name));
-    const std::uint64_t d = integer(operand(expression.operands[0]), expression.operands[0]);
+    const std::uint64_t d = integer(expression.operands[0]);
     const bool is_count = name.ends_with("size") || name.ends_with("groups");
-    return give(d < values.size() ? values.at(d) : is_count ? 1 : 0);
+    return of_size(d < values.size() ? values.at(d) : is_count ? 1 : 0);
   }
   return std::nullopt;
 }

@@ -1,5 +1,7 @@
 #include "tool/debug/expression.h"
 
+#include "runtime/decode/memory_words.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -97,21 +99,21 @@ private:
   }
 
   Expression sequence() {
-    Expression last = nested(&Parser::choice);
+    Expression last = nested(&Parser::conditional);
     while (take(","))
-      last = nested(&Parser::choice);
+      last = nested(&Parser::conditional);
     return last;
   }
 
-  Expression choice() {
+  Expression conditional() {
     const std::size_t first = at_;
     Expression condition = binary(1);
     if (!take("?"))
       return condition;
     Expression chosen = sequence();
     expect(":");
-    return node(first, Choice, "", std::move(condition), std::move(chosen),
-                nested(&Parser::choice));
+    return node(first, Conditional, "", std::move(condition), std::move(chosen),
+                nested(&Parser::conditional));
   }
 
   Expression binary(int lowest) {
@@ -145,11 +147,9 @@ private:
     for (;; ++at_) {
       std::string_view word = next().text;
       word.remove_prefix(word.starts_with("__") ? 2 : 0);
-      if (word == "global" || word == "constant" || word == "local" || word == "private")
-        space = word == "global"     ? Space::Global
-                : word == "constant" ? Space::Constant
-                : word == "local"    ? Space::Local
-                                     : Space::Private;
+      const auto spaces = {Space::Global, Space::Constant, Space::Local, Space::Private};
+      if (const auto *named = std::ranges::find(spaces, word, space_name); named != spaces.end())
+        space = *named;
       else if (word != "const" && word != "volatile" && word != "restrict")
         return;
     }
@@ -196,7 +196,7 @@ private:
     while (!take(")")) {
       if (!list.empty() && !take(","))
         fail("`)`");
-      list.push_back(nested(&Parser::choice));
+      list.push_back(nested(&Parser::conditional));
     }
     return list;
   }

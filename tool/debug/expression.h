@@ -13,7 +13,7 @@ struct Expression {
     Name,
     Unary,
     Binary, // Also gdb's `@`.
-    Choice,
+    Conditional,
     Subscript,
     Member,
     Call,

@@ -4,12 +4,11 @@
 #include "runtime/common/support/source_text.h"
 #include "runtime/common/support/strings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 namespace kcheck::debug {
-
 namespace {
 
 std::string_view first_word(std::string_view line) {
@@ -159,7 +158,6 @@ void Interpreter::info(Text rest) {
   (this->*find(subjects(), rest).perform)({});
 }
 
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): the table holds members.
 void Interpreter::set(Text rest) {
   const std::vector<Text> words = split(rest, " \t");
   if (words.size() != 2 || (words[0] != "pagination" && words[0] != "confirm") || words[1] != "off")
@@ -168,11 +166,10 @@ void Interpreter::set(Text rest) {
 
 void Interpreter::help(Text rest) {
   const auto describe = [&](const Command &command, Text prefix) {
-    std::string others;
-    for (const Text name : split(command.names.substr(command.name().size()), " "))
-      others += fmt::format("{}{}", others.empty() ? "" : ", ", name);
+    const std::vector<Text> aliases = split(command.names.substr(command.name().size()), " ");
     say(fmt::format("{:<26}{}{}", fmt::format("{}{} {}", prefix, command.name(), command.operands),
-                    command.help, others.empty() ? "" : " (" + others + ')'));
+                    command.help,
+                    aliases.empty() ? "" : fmt::format(" ({})", fmt::join(aliases, ", "))));
   };
   const Command *wanted = rest.empty() ? nullptr : &find(commands(), split(rest, " \t").at(0));
   for (const Command &command : commands())

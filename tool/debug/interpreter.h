@@ -51,9 +51,9 @@ private:
   void finding(Text rest);
   void goto_write(Text rest);
   void select_frame(std::int64_t depth);
-  void frame(Text rest);
-  void up(Text rest);
-  void down(Text rest);
+  void frame(Text rest) { select_frame(number(rest, session_.frame)); }
+  void up(Text rest) { select_frame(std::int64_t{session_.frame} + number(rest, 1)); }
+  void down(Text rest) { select_frame(std::int64_t{session_.frame} - number(rest, 1)); }
   void backtrace(Text rest);
   void list(Text rest);
   void list_lines(Spot first, unsigned last);
@@ -62,14 +62,15 @@ private:
   Breakpoint breakpoint_from(Text rest);
   std::vector<unsigned> breakpoint_numbers(Text rest);
   void add_breakpoint(Breakpoint breakpoint);
-  void set_break(Text rest);
+  void set_break(Text rest) { add_breakpoint(breakpoint_from(rest)); }
   void set_temporary_break(Text rest);
   void watch(Text rest);
   void condition(Text rest);
   void remove(Text rest);
   void clear(Text rest);
-  void enable(Text rest);
-  void disable(Text rest);
+  void set_enabled(Text numbers, bool is_enabled);
+  void enable(Text rest) { set_enabled(rest, true); }
+  void disable(Text rest) { set_enabled(rest, false); }
   void info_breakpoints(Text rest);
 
   // interpreter_values.cpp

@@ -52,8 +52,6 @@ void Interpreter::add_breakpoint(Breakpoint breakpoint) {
   say(title_of(number, session_.breakpoints.at(number)));
 }
 
-void Interpreter::set_break(Text rest) { add_breakpoint(breakpoint_from(rest)); }
-
 void Interpreter::set_temporary_break(Text rest) {
   Breakpoint breakpoint = breakpoint_from(rest);
   breakpoint.is_temporary = true;
@@ -103,14 +101,9 @@ void Interpreter::clear(Text rest) {
     throw CommandError(fmt::format("there is no breakpoint at {}:{}", spot.file, spot.line));
 }
 
-void Interpreter::enable(Text rest) {
-  for (const unsigned which : breakpoint_numbers(rest))
-    session_.breakpoints.at(which).is_enabled = true;
-}
-
-void Interpreter::disable(Text rest) {
-  for (const unsigned which : breakpoint_numbers(rest))
-    session_.breakpoints.at(which).is_enabled = false;
+void Interpreter::set_enabled(Text numbers, bool is_enabled) {
+  for (const unsigned which : breakpoint_numbers(numbers))
+    session_.breakpoints.at(which).is_enabled = is_enabled;
 }
 
 void Interpreter::info_breakpoints(Text /*rest*/) {

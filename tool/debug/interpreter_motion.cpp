@@ -3,8 +3,8 @@
 #include "runtime/common/report/words.h"
 #include "runtime/common/support/strings.h"
 #include "runtime/observers/recording/stops.h"
+#include "tool/debug/descriptions.h"
 #include "tool/debug/interpreter.h"
-#include "tool/debug/narration.h"
 
 #include <fmt/core.h>
 
@@ -34,8 +34,7 @@ void Interpreter::show_line() {
   const Position &at = replay_.position(session_.selected());
   say(source_text(session_, at.file, at.line));
   listed_.reset();
-  for (const auto &[number, text] : displays_)
-    show_display(number, text);
+  display("");
 }
 
 void Interpreter::show_place() {
@@ -147,9 +146,8 @@ void Interpreter::finding(Text rest) {
 }
 
 void Interpreter::goto_write(Text rest) {
-  const Value value = in_memory(rest);
-  const std::vector<Moment> writes = session_.debuggee.memory.last_writes(
-      session_.scope().now, *value.place, session_.debuggee.types[value.type].size);
+  const std::vector<Moment> writes =
+      session_.debuggee.last_writes(session_.scope().now, in_memory(rest));
   if (writes.empty())
     throw CommandError("the recording has no write to it before this step");
   if (writes.size() > 1)
@@ -166,16 +164,6 @@ void Interpreter::select_frame(std::int64_t depth) {
   session_.frame = depth;
   say(fmt::format("#{}  {}", depth, frame_text(session_, session_.cursor(), depth)));
   show_line();
-}
-
-void Interpreter::frame(Text rest) { select_frame(number(rest, session_.frame)); }
-
-void Interpreter::up(Text rest) {
-  select_frame(static_cast<std::int64_t>(session_.frame) + number(rest, 1));
-}
-
-void Interpreter::down(Text rest) {
-  select_frame(static_cast<std::int64_t>(session_.frame) - number(rest, 1));
 }
 
 void Interpreter::backtrace(Text rest) {

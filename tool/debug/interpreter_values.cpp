@@ -1,20 +1,100 @@
 // The commands that show values, and the subjects of `info`.
 #include "runtime/common/report/excerpt.h"
 #include "runtime/common/report/words.h"
+#include "runtime/common/support/strings.h"
 #include "runtime/decode/memory_words.h"
-#include "tool/debug/formats.h"
+#include "runtime/decode/value_text.h"
+#include "tool/debug/descriptions.h"
 #include "tool/debug/interpreter.h"
-#include "tool/debug/narration.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace kcheck::debug {
 namespace {
 
+using enum Scalar::Kind;
+
 constexpr unsigned usual_elements = 64;
 constexpr std::uint64_t row_bytes = 32;
+constexpr std::string_view format_letters = "xduotcf";
+constexpr std::string_view unit_letters = "bhwg";
+
+// gdb's output format: the `/x` of `print/x`, or the `/8dw` of `x/8dw`.
+struct Format {
+  std::optional<unsigned> count;
+  char letter = 0;   // 0: as the type has it.
+  unsigned unit = 0; // Bytes. 0: the type's own.
+};
+
+std::string scalar_text(Scalar scalar, std::uint64_t bits, char letter) {
+  if (letter == 'x')
+    return fmt::format("{:#x}", bits);
+  if (letter == 'o')
+    return fmt::format("{:#o}", bits);
+  if (letter == 't')
+    return fmt::format("{:b}", bits);
+  if (scalar.kind == Float)
+    return fmt::format("{:.0f}", std::trunc(from_bits(scalar, bits)));
+  if (letter == 'c' && bits >= ' ' && bits <= '~')
+    return fmt::format("{} '{}'", bits, static_cast<char>(bits));
+  if (letter == 'u' || (letter == 'c' && scalar.kind != Signed))
+    return std::to_string(bits);
+  return fmt::format("{:.0f}", from_bits({Signed, scalar.size}, bits));
+}
+
+// Takes the format, if any, off the front.
+Format take_memory_format(std::string_view &text) {
+  if (!text.starts_with('/'))
+    return {};
+  const std::string_view word = text.substr(1, text.find_first_of(" \t*&($") - 1);
+  text = trim(text.substr(word.size() + 1));
+  const std::string_view digits = word.substr(0, word.find_first_not_of("0123456789"));
+  Format format{.count = whole_number(digits)};
+  if (!digits.empty() && !format.count)
+    throw CommandError(fmt::format("the count {} is too large", digits));
+  for (const char letter : word.substr(digits.size())) {
+    if (const std::size_t power = unit_letters.find(letter); power != std::string_view::npos)
+      format.unit = 1U << power;
+    else if (format_letters.find(letter) != std::string_view::npos)
+      format.letter = letter;
+    else
+      throw CommandError(
+          fmt::format("there is no format /{}, only /x, /d, /u, /o, /t, /c and /f", word));
+  }
+  return format;
+}
+
+char take_format(std::string_view &text) {
+  const Format format = take_memory_format(text);
+  if (format.count || format.unit != 0)
+    throw CommandError("only `x` takes a count or a size");
+  return format.letter;
+}
+
+std::string formatted_text(View &view, const Value &value, char letter) {
+  if (letter == 0 || letter == 'f')
+    return view.text(value);
+  return value_text(
+      view.debuggee.recording.manifest, value.type, view.load(value).bytes,
+      [&](const Type &type, std::uint64_t bits) { return scalar_text(type.scalar, bits, letter); });
+}
+
+// The type that `x` reads memory as, where a pointer has `element`.
+unsigned examined_type(Types &types, unsigned element, const Format &format) {
+  const Type &type = types[element];
+  const bool is_float = is_numeric(type) && type.scalar.kind == Float;
+  const bool wants_float = format.letter == 0 ? is_float : format.letter == 'f';
+  const unsigned own = is_numeric(type) ? type.scalar.size : 0;
+  const unsigned size = format.unit != 0 ? format.unit : format.letter == 'c' ? 1 : own;
+  if (size == own && (own == 0 || wants_float == is_float))
+    return element;
+  if (format.letter == 'f' && size == 1)
+    throw CommandError("no floating-point number has one byte");
+  return types.number({format.letter == 'f' ? Float : Signed, size});
+}
 
 // One line for each run of work-items that have the same text.
 std::string by_item(const Session &session,
@@ -225,8 +305,7 @@ void Interpreter::info_findings(Text /*rest*/) {
   if (findings.empty())
     say("No findings.");
   for (std::uint32_t index = 0; index < findings.size(); ++index) {
-    const Location at =
-        findings[index].locations.empty() ? Location{} : findings[index].locations[0];
+    const Location at = findings[index].place();
     say(fmt::format("{}  {}:{}: {}; {} here", index + 1, printable(at.file), at.line,
                     finding_text(session_, index),
                     counted(replay_.stops_at_finding(index).size(), "work-item")));

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 
 namespace kcheck::debug {
 
@@ -39,11 +40,8 @@ Listing::Listing(const Manifest &manifest) : manifest_(manifest) {
 }
 
 std::vector<std::string> Listing::files() const {
-  std::vector<std::string> names;
-  names.reserve(anchors_.size());
-  for (const auto &[name, anchors] : anchors_)
-    names.push_back(name);
-  return names;
+  const auto names = std::views::keys(anchors_);
+  return {names.begin(), names.end()};
 }
 
 std::optional<std::string_view> Listing::line(const std::string &file, unsigned number) const {

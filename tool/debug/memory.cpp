@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace kcheck::debug {
 namespace {
@@ -142,7 +143,7 @@ std::optional<std::byte> Memory::before_launch(const Store &store, std::uint64_t
 }
 
 // The write that the accesses of one cell in one epoch ended with, if that can be told.
-const Memory::Access *Memory::outcome(Accesses epoch) const {
+const Memory::Access *Memory::final_write(Accesses epoch) const {
   // Atomics form a chain, whose last value is written once more than it is read.
   std::map<std::uint64_t, std::pair<std::int64_t, const Access *>> surplus;
   std::map<std::uint32_t, const Access *> last_writes;
@@ -182,7 +183,7 @@ std::optional<std::byte> Memory::looking_back(const Store &store, std::uint64_t 
     return before_launch(store, position);
   const Accesses last = within(store, position, earlier.back().epoch, earlier.back().epoch);
   const Access *access =
-      std::ranges::any_of(last, &Access::is_write) ? outcome(last) : &last.back();
+      std::ranges::any_of(last, &Access::is_write) ? final_write(last) : &last.back();
   // Work-items that were cut may have had their part in an update.
   if (access == nullptr ||
       (access->is_write && access->epoch >= cut_epoch_ && last.front().item != last.back().item))
@@ -215,7 +216,7 @@ std::optional<std::byte> Memory::read_byte(Store &store, Moment now, Address at)
     return byte_of(*own, position);
   if (store.space == Space::Private)
     return before_launch(store, position);
-  const auto [entry, is_new] = store.settled.try_emplace({position, now.epoch});
+  const auto [entry, is_new] = store.at_epoch_start.try_emplace({position, now.epoch});
   if (is_new && !is_unset(store, position, now.epoch)) {
     entry->second = looking_back(store, position, now.epoch);
     if (!entry->second)
@@ -255,11 +256,8 @@ std::vector<Moment> Memory::last_writes(Moment now, Address from, std::uint64_t 
         if (access.is_write)
           add(access, access.epoch);
   }
-  std::vector<Moment> list;
-  list.reserve(writes.size());
-  for (const auto &[item, write] : writes)
-    list.push_back(write);
-  return list;
+  const auto moments = std::views::values(writes);
+  return {moments.begin(), moments.end()};
 }
 
 std::optional<Moment> Memory::concurrent_write(Moment now, Address from, std::uint64_t count) {

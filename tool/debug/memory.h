@@ -16,6 +16,8 @@ struct Address {
   friend bool operator==(const Address &, const Address &) = default;
 };
 
+inline constexpr Address null_address{KC_OBJECT_NULL, 0};
+
 class Memory {
 public:
   explicit Memory(const Replay &replay);
@@ -62,8 +64,8 @@ private:
     std::uint64_t granule = 8;    // Every access covers whole cells of this many bytes.
     std::vector<Access> accesses; // Once indexed: one for each cell, and sorted.
     std::vector<unsigned> objects;
-    // By position and epoch: what it held when the epoch began.
-    std::map<std::pair<std::uint64_t, std::uint32_t>, std::optional<std::byte>> settled;
+    // What a byte held when an epoch began, by position and epoch.
+    std::map<std::pair<std::uint64_t, std::uint32_t>, std::optional<std::byte>> at_epoch_start;
   };
 
   struct ObjectState {
@@ -86,7 +88,7 @@ private:
   [[nodiscard]] std::byte byte_of(const Access &access, std::uint64_t position) const;
   [[nodiscard]] std::optional<std::byte> before_launch(const Store &store,
                                                        std::uint64_t position) const;
-  [[nodiscard]] const Access *outcome(Accesses epoch) const;
+  [[nodiscard]] const Access *final_write(Accesses epoch) const;
   [[nodiscard]] std::optional<std::byte> looking_back(const Store &store, std::uint64_t position,
                                                       std::uint32_t epoch) const;
   [[nodiscard]] std::optional<std::byte> looking_ahead(const Store &store, std::uint64_t position,

@@ -3,8 +3,8 @@
 #include "runtime/common/report/excerpt.h"
 #include "runtime/common/support/strings.h"
 #include "tool/commands.h"
+#include "tool/debug/descriptions.h"
 #include "tool/debug/interpreter.h"
-#include "tool/debug/narration.h"
 #include "tool/debug/record.h"
 #include "tool/failure.h"
 
@@ -41,15 +41,14 @@ public:
   // None at the end of the input. Ctrl-C discards the line; during a command it ends the debugger.
   std::optional<std::string> read_line() {
     const os::SurviveSignal interrupts(os::SurviveSignal::Interrupt);
+    int count = 0;
     const char *line = nullptr;
-    for (int count = 0; (line = el_gets(editor_.get(), &count)) == nullptr;) {
+    while ((line = el_gets(editor_.get(), &count)) == nullptr) {
       const bool was_interrupted = count < 0 && errno == EINTR;
       std::cout << '\n' << std::flush;
       if (!was_interrupted)
-        break;
+        return std::nullopt;
     }
-    if (line == nullptr)
-      return std::nullopt;
     if (HistEvent event{}; !trim(line).empty())
       history(history_.get(), &event, H_ENTER, line);
     return line;
@@ -75,15 +74,11 @@ bool perform(Interpreter &interpreter, const std::string &line) {
   return problem.empty();
 }
 
-void converse(Interpreter &interpreter) {
+void run_interactively(Interpreter &interpreter) {
   show("Type `help` for the commands.\n");
   Terminal terminal;
-  while (!interpreter.has_quit()) {
-    const std::optional<std::string> line = terminal.read_line();
-    if (!line)
-      return;
+  for (std::optional<std::string> line; !interpreter.has_quit() && (line = terminal.read_line());)
     perform(interpreter, std::string(trim(*line).empty() ? interpreter.repetition() : *line));
-  }
 }
 
 } // namespace
@@ -103,7 +98,7 @@ int debug_at_prompt(const Invocation &invocation) {
       script_has_failed |= !perform(interpreter, line);
   if (!invocation.debugger_batch && !interpreter.has_quit()) {
     if (os::standard_input().is_terminal())
-      converse(interpreter);
+      run_interactively(interpreter);
     else
       for (std::string line; !interpreter.has_quit() && std::getline(std::cin, line);)
         script_has_failed |= !perform(interpreter, line);

@@ -35,12 +35,6 @@ std::string why_nothing_was_recorded(const Settings &settings, const Summary &su
   return "no launch came to its end";
 }
 
-// Each process leaves its best recording, named so that one chosen for a finding sorts first.
-std::optional<std::string> best_recording_in(const std::filesystem::path &folder) {
-  const std::vector<std::filesystem::path> paths = files_in(folder, recording_extension);
-  return paths.empty() ? std::nullopt : std::optional(read_file(paths[0]));
-}
-
 void start_at(const Triple &id, Recording &recording) {
   const debug::Replay replay(recording);
   const std::optional<std::uint32_t> item = local_id_of(recording, id);
@@ -74,20 +68,21 @@ Recorded obtain_recording(const Invocation &given) {
 
   const Configured configured(given, given.has_application ? "" : operand);
   const Invocation &invocation = configured.invocation();
-  const std::string &saved = invocation.saved_recording;
   Monitor monitor(invocation);
   const int status = run_kernels(invocation, monitor);
-  const std::optional<std::string> bytes = best_recording_in(monitor.folder());
-  if (!bytes) {
+  // Each process leaves its best recording, named so that one chosen for a finding sorts first.
+  const std::vector<std::filesystem::path> paths = files_in(monitor.folder(), recording_extension);
+  if (paths.empty()) {
     if (monitor.summary().failures == 0)
       monitor.console().say(Level::Error,
                             "there is nothing to debug: " +
                                 why_nothing_was_recorded(invocation.settings, monitor.summary()));
     return {.status = std::max<int>(status, CouldNotCheck)};
   }
-  if (!saved.empty())
-    write_output(saved, *bytes);
-  return {open_recording(*bytes, operand), status};
+  const std::string bytes = read_file(paths[0]);
+  if (!invocation.saved_recording.empty())
+    write_output(invocation.saved_recording, bytes);
+  return {open_recording(bytes, operand), status};
 }
 
 } // namespace kcheck

@@ -18,12 +18,19 @@ bool share_line(const Position &one, const Position &other) {
   return one.line == other.line && one.file == other.file;
 }
 
+// The steps [first, second) of a work-item that lie in an epoch.
+std::pair<std::uint32_t, std::uint32_t> steps_in_epoch(const std::vector<Step> &steps,
+                                                       std::uint32_t epoch) {
+  return {std::ranges::lower_bound(steps, epoch, {}, &Step::epoch) - steps.begin(),
+          std::ranges::upper_bound(steps, epoch, {}, &Step::epoch) - steps.begin()};
+}
+
 // Turns one work-item's events into steps.
 class StepLister {
 public:
   StepLister(const Replay &replay, std::uint32_t item, std::uint32_t kernel_entry)
       : replay_(replay), points_(replay.manifest.outline.points), item_(item),
-        calls_{{.frame = kernel_frame, .point = kernel_entry}}, rounds_(points_.size()) {}
+        calls_{{.frame = kernel_frame, .point = kernel_entry}}, iterations_(points_.size()) {}
 
   std::vector<Step> list() {
     for (const TraceEvent &event : replay_.recording.group.items[item_].events) {
@@ -68,9 +75,9 @@ private:
       return enter(index, frame);
     return_to(frame);
     if (point.kind == Point::Kind::Loop)
-      rounds_[index] = 0;
+      iterations_[index] = 0;
     if (point.kind == Point::Kind::Round && point.loop)
-      ++rounds_.at(*point.loop);
+      ++iterations_.at(*point.loop);
     if (!is_stoppable(point))
       return;
     Call &call = calls_.back();
@@ -93,7 +100,7 @@ private:
     key = mixed(mixed(key, call.frame), call.point);
     std::optional<unsigned> loop = points_[call.point].loop;
     for (std::size_t depth = 0; loop && depth < points_.size(); ++depth) {
-      key = mixed(key, rounds_.at(*loop));
+      key = mixed(key, iterations_.at(*loop));
       loop = points_[*loop].loop == loop ? std::nullopt : points_[*loop].loop;
     }
     return key;
@@ -119,7 +126,7 @@ private:
   std::uint32_t event_ = 0;
   std::uint32_t epoch_ = 0;
   std::vector<Call> calls_;
-  std::vector<std::uint32_t> rounds_; // By Loop point.
+  std::vector<std::uint32_t> iterations_; // By Loop point.
   std::unordered_set<std::uint32_t> found_;
   std::vector<Step> steps_;
 };
@@ -152,7 +159,7 @@ Replay::Replay(const Recording &recording)
 
 const Position &Replay::position(Cursor at) const {
   if (step(at).kind == Step::Kind::Finding)
-    if (const Site *fault = site(event(at.item, step(at).event).number))
+    if (const Site *fault = site(event(at).number))
       return fault->place.at;
   return point(at).place.at;
 }
@@ -173,14 +180,15 @@ std::vector<Cursor> Replay::frames(Cursor at) const {
   return frames;
 }
 
-Cursor Replay::step_of(std::uint32_t item, std::uint32_t event) const {
-  const auto after = std::ranges::upper_bound(steps(item), event, {}, &Step::event);
-  return {item, static_cast<std::uint32_t>(std::max(after - steps(item).begin(), 1L) - 1)};
+bool Replay::misses_barrier(Cursor at) const {
+  return step(at).kind == Step::Kind::Finding && event(at).bits == KC_MISSED_BARRIER;
 }
 
 Cursor Replay::step_of_write(Moment after) const {
   const TraceEvent &write = event(after.item, after.event - 1);
-  const Cursor last = step_of(after.item, after.event - 1);
+  const std::vector<Step> &own = steps(after.item);
+  const auto later = std::ranges::lower_bound(own, after.event, {}, &Step::event);
+  const Cursor last{after.item, std::max<std::uint32_t>(later - own.begin(), 1) - 1};
   // The statement may have made calls, whose steps lie between it and its write.
   std::optional<unsigned> function;
   if (const std::vector<const Site *> chain = manifest.resolve(kernel, write.number);
@@ -190,7 +198,7 @@ Cursor Replay::step_of_write(Moment after) const {
     function = variable->function;
   Cursor at = last;
   if (is_passed(after)) {
-    at.step = std::min<std::uint32_t>(at.step + 1, steps(at.item).size() - 1);
+    at.step = std::min<std::uint32_t>(at.step + 1, own.size() - 1);
     return step(at).caller == none ? Cursor{at.item, 0} : Cursor{at.item, step(at).caller};
   }
   while (at.step != none && point(at).function != function)
@@ -263,12 +271,6 @@ Triple Replay::global_id(std::uint32_t item) const {
   return id;
 }
 
-std::pair<std::uint32_t, std::uint32_t> steps_in_epoch(const std::vector<Step> &steps,
-                                                       std::uint32_t epoch) {
-  return {std::ranges::lower_bound(steps, epoch, {}, &Step::epoch) - steps.begin(),
-          std::ranges::upper_bound(steps, epoch, {}, &Step::epoch) - steps.begin()};
-}
-
 Matcher::Matcher(const Replay &replay, Cursor from) : replay_(replay), from_(from) {
   const std::vector<Step> &steps = replay.steps(from.item);
   const Step &own = steps[from.step];
@@ -286,8 +288,7 @@ Matcher::Match Matcher::in(std::uint32_t item) {
       return {{item, step}};
 
   const Cursor last{item, std::max(end, 1U) - 1};
-  if (own.kind == Step::Kind::Finding &&
-      replay_.event(from_.item, own.event).bits == KC_MISSED_BARRIER)
+  if (replay_.misses_barrier(from_))
     return {last};
   // One that makes no such finding is still at the statement.
   if (own.kind == Step::Kind::Finding && own.previous != none)
@@ -297,15 +298,15 @@ Matcher::Match Matcher::in(std::uint32_t item) {
     for (auto [step, own_end] = steps_in_epoch(own_steps, own.epoch); step < own_end; ++step)
       last_passed_[own_steps[step].key] = step;
   }
-  std::uint32_t parted = last.step;
+  std::uint32_t diverged = last.step;
   for (std::uint32_t step = begin; step < end; ++step) {
     const auto shared = last_passed_.find(steps[step].key);
     if (shared != last_passed_.end() && shared->second >= from_.step)
       return {{item, step}, false};
     if (shared != last_passed_.end())
-      parted = std::min(step + 1, last.step);
+      diverged = std::min(step + 1, last.step);
   }
-  return {{item, parted}, false};
+  return {{item, diverged}, false};
 }
 
 } // namespace kcheck::debug

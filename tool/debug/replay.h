@@ -13,7 +13,7 @@ inline constexpr std::uint32_t none = UINT32_MAX;
 struct Step {
   enum class Kind : std::uint8_t { Point, Finding, End };
   Kind kind = Kind::Point;
-  bool begins_line = false; // Or begins it again, in a loop's next round.
+  bool begins_line = false; // Or begins it again, in a loop's next iteration.
   std::uint32_t event = 0;  // The work-item's earlier events have happened.
   std::uint32_t epoch = 0;  // Barriers passed. The end of the whole group counts as one.
   std::uint32_t point = 0;  // For a finding or the end: the last one passed in its function.
@@ -21,7 +21,7 @@ struct Step {
   std::uint32_t entry = 0;
   std::uint32_t previous = none;
   std::uint32_t caller = none;
-  std::uint64_t key = 0; // Equal among work-items for the same point, calls and loop rounds.
+  std::uint64_t key = 0; // Equal among work-items for the same point, calls and iterations.
 };
 
 struct Cursor {
@@ -58,21 +58,20 @@ public:
     return recording.group.items[item].events[index];
   }
   [[nodiscard]] bool is_cut(std::uint32_t item) const { return recording.group.items[item].is_cut; }
-  // An index into the recording's findings, for a step of that kind.
-  [[nodiscard]] std::uint32_t finding(Cursor at) const {
-    return event(at.item, step(at).event).object;
-  }
+  // These two are for a step that is a finding. The second gives its index in the recording.
+  [[nodiscard]] const TraceEvent &event(Cursor at) const { return event(at.item, step(at).event); }
+  [[nodiscard]] std::uint32_t finding(Cursor at) const { return event(at).object; }
+  // Whether it is the stop of a work-item at a barrier that only others reach.
+  [[nodiscard]] bool misses_barrier(Cursor at) const;
   // Where each work-item first makes that finding.
   [[nodiscard]] std::vector<Cursor> stops_at_finding(std::uint32_t index) const;
   // `at`, then where each of its callers stands.
   [[nodiscard]] std::vector<Cursor> frames(Cursor at) const;
-  // The step during which the event happened, or else the first.
-  [[nodiscard]] Cursor step_of(std::uint32_t item, std::uint32_t event) const;
   // The statement that made the write which came just before `after`. For a parameter: the call.
   [[nodiscard]] Cursor step_of_write(Moment after) const;
   // Whether that write gave a parameter its first value.
   [[nodiscard]] bool is_passed(Moment after) const;
-  // Where the recording's reason lies.
+  // The step that the group was recorded for: its finding, or where the condition held.
   [[nodiscard]] Cursor start() const;
 
   [[nodiscard]] const Site *site(std::uint32_t number) const;
@@ -87,7 +86,7 @@ private:
   std::vector<std::vector<Step>> steps_;
 };
 
-// Entries and the starts of rounds only shape the steps.
+// False for points that only mark a function's entry, the start of an iteration or a branch.
 bool is_stoppable(const Point &point);
 
 // Finds where other work-items are while one is at `from`.
@@ -95,7 +94,7 @@ class Matcher {
 public:
   struct Match {
     Cursor at;
-    bool is_same = true; // Else it is where the two meet again, or just after they parted.
+    bool is_same = true; // Else it is where the two meet again, or just after they diverged.
   };
 
   Matcher(const Replay &replay, Cursor from);
@@ -107,9 +106,5 @@ private:
   std::size_t repeats_ = 0; // Earlier steps with the same key, as `goto` makes them.
   std::unordered_map<std::uint64_t, std::uint32_t> last_passed_; // Its steps in the epoch, by key.
 };
-
-// The steps [first, second) of a work-item that lie in an epoch.
-std::pair<std::uint32_t, std::uint32_t> steps_in_epoch(const std::vector<Step> &steps,
-                                                       std::uint32_t epoch);
 
 } // namespace kcheck::debug

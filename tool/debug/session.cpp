@@ -60,7 +60,7 @@ bool Session::arrives(Motion motion, bool backwards, Cursor at,
           }));
 }
 
-Stop Session::settle(Cursor at, Stop stop) {
+Stop Session::stop_at(Cursor at, Stop stop) {
   cursor_ = at;
   frame = 0;
   if (stop.hit)
@@ -70,13 +70,9 @@ Stop Session::settle(Cursor at, Stop stop) {
 
 // The last step before a write may lie in a function that its statement called.
 Cursor Session::writing_statement(Cursor at, const Hit &hit) {
-  if (!hit.changed || !hit.changed->place)
+  if (!hit.write || hit.write->item != at.item || hit.write->event <= replay.step(at).event)
     return at;
-  const std::vector<Moment> writes = debuggee.memory.last_writes(
-      hit.after, *hit.changed->place, debuggee.types[hit.changed->type].size);
-  if (writes.size() != 1 || writes[0].item != at.item || writes[0].event <= replay.step(at).event)
-    return at;
-  const Cursor statement = replay.step_of_write(writes[0]);
+  const Cursor statement = replay.step_of_write(*hit.write);
   for (Cursor passed = at; passed.step > statement.step; --passed.step)
     if (replay.step(passed).kind == Step::Kind::Finding || breakpoints.reached(passed) ||
         breakpoints.changed(passed, {at.item, passed.step - 1}))
@@ -97,7 +93,7 @@ bool Session::search_other_items(bool backwards, Stop &stop) {
       if (stop.hit || (replay.step(at).kind == Step::Kind::Finding &&
                        std::ranges::count(primary_stops(replay.finding(at)), at) != 0)) {
         items_passed_ += way * distance;
-        settle(at, stop);
+        stop_at(at, stop);
         return true;
       }
     }
@@ -126,12 +122,12 @@ Stop Session::move(Motion motion, bool backwards) {
     if (!stop.hit)
       stop.hit = breakpoints.reached(at);
     if (replay.step(at).kind != Step::Kind::End && arrives(motion, backwards, at, frames))
-      return settle(at, stop);
+      return stop_at(at, stop);
   }
   if (!stop.hit && motion == Motion::Continue && search_other_items(backwards, stop))
     return stop;
   stop.is_at_edge = !stop.hit;
-  return settle(at, stop);
+  return stop_at(at, stop);
 }
 
 } // namespace kcheck::debug

@@ -21,7 +21,7 @@ public:
   const Replay &replay;
   const Listing listing;
   Breakpoints breakpoints;
-  std::size_t frame = 0; // The selected one, counted from the innermost.
+  unsigned frame = 0; // The selected one, counted from the innermost.
 
   [[nodiscard]] Cursor cursor() const { return cursor_; }
   // Where the selected frame stands.
@@ -49,12 +49,11 @@ private:
                              const std::vector<Cursor> &frames) const;
   Cursor writing_statement(Cursor at, const Hit &hit);
   bool search_other_items(bool backwards, Stop &stop);
-  Stop settle(Cursor at, Stop stop);
+  Stop stop_at(Cursor at, Stop stop);
 
   Cursor cursor_;
   bool has_moved_ = false;
-  std::int64_t items_passed_ =
-      0; // How many work-items Continue has gone past, with their direction.
+  std::int64_t items_passed_ = 0; // By Continue. Those passed backwards count as negative.
   std::map<std::uint32_t, std::vector<Cursor>> primary_stops_;
 };
 

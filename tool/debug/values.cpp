@@ -63,6 +63,11 @@ std::vector<const Variable *> Debuggee::variables_at(std::uint32_t point) const 
   return list;
 }
 
+std::vector<Moment> Debuggee::last_writes(Moment now, const Value &value) {
+  return value.place ? memory.last_writes(now, *value.place, types[value.type].size)
+                     : std::vector<Moment>();
+}
+
 void View::require_inside(const Value &value) const {
   const Address place = *value.place;
   const std::vector<Object> &objects = debuggee.recording.manifest.objects;

@@ -33,6 +33,8 @@ public:
   [[nodiscard]] const Object &object_of(const Variable &variable) const {
     return recording.manifest.objects.at(variable.object);
   }
+  // As Memory::last_writes. A value that does not lie in memory has none.
+  std::vector<Moment> last_writes(Moment now, const Value &value);
 
 private:
   std::multimap<std::string, const Variable *> by_name_;

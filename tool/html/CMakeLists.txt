@@ -16,10 +16,6 @@ join_files(scripts dom.js data.js sources.js source_view.js list_box.js surface.
            buffers_tab.js prints_tab.js profile_tab.js summary_tab.js main.js)
 join_files(page page.html)
 string(CONFIGURE "${page}" page @ONLY)
-string(FIND "${page}" "{{data}}" data_at)
-string(SUBSTRING "${page}" 0 ${data_at} page_before_data)
-math(EXPR data_at "${data_at} + 8")
-string(SUBSTRING "${page}" ${data_at} -1 page_after_data)
 configure_file(page_files.cpp.in page_files.cpp @ONLY)
 
 target_sources(kcheck PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp)

@@ -170,7 +170,10 @@ std::string Page::render(const Report &report, const std::string &json,
                   R"("prints":[{}],"omissions":[{}]}})",
                   json_of_text(title), json, lists[Kind::Source], maps, lists[Kind::Launch],
                   lists[Kind::Prints], lists[Kind::Omission]);
-  return fmt::format("{}{}{}", page_before_data, safe_in_script(data), page_after_data);
+  constexpr std::string_view slot = "{{data}}";
+  std::string page(page_template);
+  page.replace(page.find(slot), slot.size(), safe_in_script(data));
+  return page;
 }
 
 } // namespace kcheck

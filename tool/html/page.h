@@ -29,8 +29,7 @@ private:
   std::map<Capture::Kind, std::size_t> bytes_;
 };
 
-// The page's own files, joined, up to where the data goes and from there on.
-extern const std::string_view page_before_data;
-extern const std::string_view page_after_data;
+// page/page.html with its styles and scripts. `{{data}}` marks where the data goes.
+extern const std::string_view page_template;
 
 } // namespace kcheck

@@ -71,18 +71,23 @@ private:
         }))
       return;
     const Location &location = finding.locations[side];
+    const auto is_step_there = [&](const TraceEvent &event) {
+      return event.kind == Kind::Step &&
+             is_on_line(recording_.manifest.outline.points[event.number].place.at, location);
+    };
     const TraceEvent added{.kind = Kind::Finding, .object = index};
     if (const auto access = access_to(events, finding, location); access != events.end()) {
       const std::uint32_t site = access->number;
       events.insert(access + 1, added)->number = site;
     } else if (recording_.group.items[*local].is_cut) {
       events.push_back(added);
-    } else if (const auto step = first_step_on(events, location); step != events.end()) {
+    } else if (const auto step = std::ranges::find_if(events, is_step_there);
+               step != events.end()) {
       events.insert(step + 1, added);
     }
   }
 
-  // To the memory that the finding names.
+  // The first access at `location` to the memory that the finding names.
   std::vector<TraceEvent>::iterator access_to(std::vector<TraceEvent> &events,
                                               const Finding &finding, const Location &location) {
     const auto fact = finding.facts.find("offset");
@@ -94,14 +99,6 @@ private:
         return false;
       const Position *at = position_of(event.number);
       return at != nullptr && is_on_line(*at, location) && at->column == location.column;
-    });
-  }
-
-  std::vector<TraceEvent>::iterator first_step_on(std::vector<TraceEvent> &events,
-                                                  const Location &location) const {
-    return std::ranges::find_if(events, [&](const TraceEvent &event) {
-      return event.kind == Kind::Step &&
-             is_on_line(recording_.manifest.outline.points[event.number].place.at, location);
     });
   }
 

@@ -2,7 +2,7 @@
 
 #include "tool/cli/arguments.h"
 #include "tool/commands.h"
-#include "tool/debug/narration.h"
+#include "tool/debug/descriptions.h"
 #include "tool/debug/record.h"
 #include "tool/failure.h"
 
@@ -14,7 +14,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 // The command line, with what the editor's configuration adds to it.
-Invocation invocation_for(const Invocation &given, const nlohmann::json &arguments) {
+Invocation invocation_for(const Invocation &given, const Json &arguments) {
   Words words = given.words;
   const Words options = arguments.value("options", Words());
   words.insert(words.begin() + 1, options.begin(), options.end());
@@ -36,11 +36,11 @@ Invocation invocation_for(const Invocation &given, const nlohmann::json &argumen
 
 void Adapter::send(Json message) {
   message["seq"] = ++last_message_;
-  wire_.send(message.dump(-1, ' ', false, Json::error_handler_t::replace));
+  transport_.send(message.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
-void Adapter::announce(const char *event, Json body) {
-  announcements_.push_back({{"type", "event"}, {"event", event}, {"body", std::move(body)}});
+void Adapter::queue_event(const char *event, Json body) {
+  queued_events_.push_back({{"type", "event"}, {"event", event}, {"body", std::move(body)}});
 }
 
 void Adapter::print(const std::string &text) {
@@ -56,10 +56,10 @@ Workspace &Adapter::workspace() {
   return *workspace_;
 }
 
-Adapter::Json Adapter::initialize(const Json &arguments) {
+Json Adapter::initialize(const Json &arguments) {
   line_shift_ = arguments.value("linesStartAt1", true) ? 0 : 1;
   column_shift_ = arguments.value("columnsStartAt1", true) ? 0 : 1;
-  announce("initialized", Json::object());
+  queue_event("initialized", Json::object());
   Json capabilities;
   for (const char *name :
        {"supportsConfigurationDoneRequest", "supportsConditionalBreakpoints",
@@ -69,14 +69,14 @@ Adapter::Json Adapter::initialize(const Json &arguments) {
   return capabilities;
 }
 
-Adapter::Json Adapter::launch(const Json &arguments) {
+Json Adapter::launch(const Json &arguments) {
   if (workspace_)
     throw CommandError("a kernel has been launched already");
   stops_on_entry_ = arguments.value("stopOnEntry", false);
   if (const std::string folder = arguments.value("cwd", ""); !folder.empty())
     std::filesystem::current_path(folder);
   Recorded recorded = obtain_recording(invocation_for(invocation_, arguments));
-  const std::string printed = wire_.take_printed();
+  const std::string printed = transport_.take_printed();
   print(printed);
   if (!recorded.recording)
     throw CommandError(
@@ -87,13 +87,13 @@ Adapter::Json Adapter::launch(const Json &arguments) {
   for (auto &[owner, list] : breakpoints_)
     for (EditorBreakpoint &wanted : list) {
       workspace_->insert(wanted);
-      announce("breakpoint", {{"reason", "changed"}, {"breakpoint", describe(wanted)}});
+      queue_event("breakpoint", {{"reason", "changed"}, {"breakpoint", describe(wanted)}});
     }
   begin();
   return Json::object();
 }
 
-Adapter::Json Adapter::configuration_done(const Json & /*arguments*/) {
+Json Adapter::configuration_done(const Json & /*arguments*/) {
   if (!std::exchange(is_configured_, true))
     begin();
   return Json::object();
@@ -104,17 +104,17 @@ void Adapter::begin() {
     return;
   Session &session = workspace_->session;
   if (stops_on_entry_ || session.breakpoints.numbers().empty())
-    return announce_stop({}, "entry");
+    return report_stop({}, "entry");
   session.restart();
-  announce_stop(session.move(Motion::Continue, false), "step");
+  report_stop(session.move(Motion::Continue, false), "step");
 }
 
-Adapter::Json Adapter::disconnect(const Json & /*arguments*/) {
+Json Adapter::disconnect(const Json & /*arguments*/) {
   is_done_ = true;
   return Json::object();
 }
 
-void Adapter::announce_stop(const Stop &stop, const char *usual_reason) {
+void Adapter::report_stop(const Stop &stop, const char *usual_reason) {
   Session &session = workspace().session;
   workspace_->forget_stop();
   const Cursor at = session.cursor();
@@ -135,12 +135,12 @@ void Adapter::announce_stop(const Stop &stop, const char *usual_reason) {
   print((stop.hit ? hit_lines(session, stop) : "") + event_lines(session));
   if (stop.hit && session.breakpoints.at(stop.hit->number).is_temporary)
     session.breakpoints.remove(stop.hit->number);
-  announce("stopped", std::move(body));
+  queue_event("stopped", std::move(body));
 }
 
 // The end is a stop, from which one can still go back. To continue from there ends the session.
 template <Motion motion, bool backwards>
-Adapter::Json Adapter::move(const Json &arguments) {
+Json Adapter::move(const Json &arguments) {
   Session &session = workspace().session;
   if (const Cursor from = workspace_->cursor_of(arguments.at("threadId")); from != session.cursor())
     session.jump_to(from);
@@ -153,16 +153,16 @@ Adapter::Json Adapter::move(const Json &arguments) {
   const Stop stop = session.move(leaves_kernel ? Motion::Continue : chosen, backwards);
   if (motion == Motion::Continue && !backwards && stop.is_at_edge &&
       stop.from == session.cursor()) {
-    announce("exited", {{"exitCode", status_}});
-    announce("terminated", Json::object());
+    queue_event("exited", {{"exitCode", status_}});
+    queue_event("terminated", Json::object());
   } else {
-    announce_stop(stop, "step");
+    report_stop(stop, "step");
   }
   return motion == Motion::Continue && !backwards ? Json{{"allThreadsContinued", true}}
                                                   : Json::object();
 }
 
-Adapter::Json Adapter::describe(const EditorBreakpoint &wanted) const {
+Json Adapter::describe(const EditorBreakpoint &wanted) const {
   Json breakpoint{{"id", wanted.id}, {"verified", wanted.number.has_value()}};
   if (!wanted.number)
     breakpoint["message"] = wanted.problem;
@@ -171,8 +171,8 @@ Adapter::Json Adapter::describe(const EditorBreakpoint &wanted) const {
   return breakpoint;
 }
 
-Adapter::Json Adapter::replace_breakpoints(const std::string &owner, const Json &list,
-                                           const EditorBreakpoint &common) {
+Json Adapter::replace_breakpoints(const std::string &owner, const Json &list,
+                                  const EditorBreakpoint &common) {
   for (const EditorBreakpoint &old : std::exchange(breakpoints_[owner], {}))
     if (old.number)
       workspace_->session.breakpoints.remove(*old.number);
@@ -191,7 +191,7 @@ Adapter::Json Adapter::replace_breakpoints(const std::string &owner, const Json 
   return {{"breakpoints", std::move(described)}};
 }
 
-Adapter::Json Adapter::set_breakpoints(const Json &arguments) {
+Json Adapter::set_breakpoints(const Json &arguments) {
   const Json &source = arguments.at("source");
   const EditorBreakpoint common{.path = source.value("path", ""),
                                 .source_reference = source.value("sourceReference", 0U)};
@@ -200,15 +200,15 @@ Adapter::Json Adapter::set_breakpoints(const Json &arguments) {
                              arguments.value("breakpoints", Json::array()), common);
 }
 
-Adapter::Json Adapter::set_function_breakpoints(const Json &arguments) {
+Json Adapter::set_function_breakpoints(const Json &arguments) {
   return replace_breakpoints("functions", arguments.at("breakpoints"), {});
 }
 
-Adapter::Json Adapter::set_data_breakpoints(const Json &arguments) {
+Json Adapter::set_data_breakpoints(const Json &arguments) {
   return replace_breakpoints("data", arguments.at("breakpoints"), {});
 }
 
-Adapter::Json Adapter::dispatch(const std::string &command, const Json &arguments) {
+Json Adapter::dispatch(const std::string &command, const Json &arguments) {
   static constexpr std::pair<std::string_view, Json (Adapter::*)(const Json &)> table[] = {
       {"initialize", &Adapter::initialize},
       {"launch", &Adapter::launch},
@@ -251,7 +251,7 @@ void Adapter::answer(const Json &request) {
     response["body"] = dispatch(command, arguments);
     response["success"] = true;
   } catch (const std::exception &error) {
-    print(wire_.take_printed());
+    print(transport_.take_printed());
     response["success"] = false;
     response["message"] = error.what();
     response["body"]["error"] = {{"id", 1},
@@ -260,7 +260,7 @@ void Adapter::answer(const Json &request) {
                                  {"showUser", command == "launch"}};
   }
   send(std::move(response));
-  for (Json &event : std::exchange(announcements_, {}))
+  for (Json &event : std::exchange(queued_events_, {}))
     send(std::move(event));
 }
 
@@ -270,7 +270,7 @@ void Adapter::serve() {
     return depth <= deepest;
   };
   while (!is_done_) {
-    const std::optional<std::string> text = wire_.receive();
+    const std::optional<std::string> text = transport_.receive();
     if (!text)
       return;
     try {

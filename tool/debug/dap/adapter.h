@@ -2,10 +2,8 @@
 #pragma once
 
 #include "tool/cli/option_table.h"
-#include "tool/debug/dap/wire.h"
+#include "tool/debug/dap/transport.h"
 #include "tool/debug/dap/workspace.h"
-
-#include <nlohmann/json.hpp>
 
 namespace kcheck::debug {
 
@@ -15,14 +13,12 @@ public:
   void serve();
 
 private:
-  using Json = nlohmann::json;
-
-  // adapter.cpp: the session's life, and its motions.
+  // adapter.cpp: starting, stepping and breakpoints.
   Json dispatch(const std::string &command, const Json &arguments);
   void answer(const Json &request);
   void send(Json message);
-  // It follows the current request's response.
-  void announce(const char *event, Json body);
+  // The event is sent after the current request's response.
+  void queue_event(const char *event, Json body);
   void print(const std::string &text);
   Workspace &workspace();
   Json initialize(const Json &arguments);
@@ -32,7 +28,7 @@ private:
   void begin();
   template <Motion motion, bool backwards>
   Json move(const Json &arguments);
-  void announce_stop(const Stop &stop, const char *usual_reason);
+  void report_stop(const Stop &stop, const char *usual_reason);
   Json replace_breakpoints(const std::string &owner, const Json &list,
                            const EditorBreakpoint &common);
   [[nodiscard]] Json describe(const EditorBreakpoint &wanted) const;
@@ -43,7 +39,6 @@ private:
 
   // inspection.cpp: what a stop shows.
   Scope scope_of(const Json &arguments);
-  Json source_of(const std::string &file);
   Json threads(const Json &arguments);
   Json stack_trace(const Json &arguments);
   Json scopes(const Json &arguments);
@@ -55,11 +50,11 @@ private:
   Json data_breakpoint_info(const Json &arguments);
 
   const Invocation &invocation_;
-  Wire wire_;
+  Transport transport_;
   std::optional<Workspace> workspace_;
-  std::map<std::string, std::vector<EditorBreakpoint>>
-      breakpoints_; // By what one request replaces.
-  std::vector<Json> announcements_;
+  // By the set that one request replaces: a source's, the functions' or the data's.
+  std::map<std::string, std::vector<EditorBreakpoint>> breakpoints_;
+  std::vector<Json> queued_events_;
   unsigned last_message_ = 0;
   unsigned last_breakpoint_ = 0;
   unsigned line_shift_ = 0; // 1 if the editor counts from 0.

@@ -2,20 +2,12 @@
 #include "runtime/common/report/text.h"
 #include "runtime/common/support/strings.h"
 #include "tool/debug/dap/adapter.h"
-#include "tool/debug/narration.h"
+#include "tool/debug/descriptions.h"
 
 #include <algorithm>
 
 namespace kcheck::debug {
 namespace {
-
-nlohmann::json describe_row(const VariableTree::Row &row, const char *value_key) {
-  nlohmann::json described{
-      {value_key, row.value}, {"type", row.type}, {"variablesReference", row.reference}};
-  if (row.elements != 0)
-    described["indexedVariables"] = row.elements;
-  return described;
-}
 
 // In UTF-16 units, from 1.
 unsigned column_of(const Manifest &manifest, const Position &at) {
@@ -44,16 +36,7 @@ Scope Adapter::scope_of(const Json &arguments) {
   return session.scope_at(at, depth);
 }
 
-Adapter::Json Adapter::source_of(const std::string &file) {
-  Json source{{"name", std::filesystem::path(file).filename().string()}};
-  if (const std::string path = workspace().path_of(file); !path.empty())
-    source["path"] = path;
-  else
-    source["sourceReference"] = workspace_->reference_of(file);
-  return source;
-}
-
-Adapter::Json Adapter::threads(const Json & /*arguments*/) {
+Json Adapter::threads(const Json & /*arguments*/) {
   Json list = Json::array();
   for (std::uint32_t item = 0; workspace_ && item < workspace_->session.replay.items(); ++item)
     list.push_back(
@@ -61,7 +44,7 @@ Adapter::Json Adapter::threads(const Json & /*arguments*/) {
   return {{"threads", std::move(list)}};
 }
 
-Adapter::Json Adapter::stack_trace(const Json &arguments) {
+Json Adapter::stack_trace(const Json &arguments) {
   const Session &session = workspace().session;
   const Cursor at = workspace_->cursor_of(arguments.at("threadId"));
   const std::vector<Cursor> frames = session.replay.frames(at);
@@ -72,14 +55,14 @@ Adapter::Json Adapter::stack_trace(const Json &arguments) {
     const Position &position = session.replay.position(frames[depth]);
     list.push_back({{"id", workspace_->add_frame(at, depth)},
                     {"name", function_name(session, frames[depth])},
-                    {"source", source_of(position.file)},
+                    {"source", workspace_->source_of(position.file)},
                     {"line", position.line - line_shift_},
                     {"column", column_of(session.replay.manifest, position) - column_shift_}});
   }
   return {{"stackFrames", std::move(list)}, {"totalFrames", frames.size()}};
 }
 
-Adapter::Json Adapter::scopes(const Json &arguments) {
+Json Adapter::scopes(const Json &arguments) {
   using enum VariableTree::Group;
   constexpr std::pair<const char *, VariableTree::Group> groups[] = {
       {"Locals", Locals}, {"Arguments", Arguments}, {"Work-item", WorkItem}, {"Globals", Globals}};
@@ -92,31 +75,26 @@ Adapter::Json Adapter::scopes(const Json &arguments) {
   return {{"scopes", std::move(list)}};
 }
 
-Adapter::Json Adapter::variables(const Json &arguments) {
+Json Adapter::variables(const Json &arguments) {
   VariableTree &tree = workspace().variables;
   const unsigned reference = arguments.at("variablesReference");
-  Json list = Json::array();
-  if (arguments.value("filter", "") != (tree.has_elements(reference) ? "named" : "indexed"))
-    for (const VariableTree::Row &row :
-         tree.children(reference, arguments.value("start", 0U), arguments.value("count", 0U))) {
-      Json &described = list.emplace_back(describe_row(row, "value"));
-      described["name"] = row.name;
-      described["evaluateName"] = row.expression;
-    }
-  return {{"variables", std::move(list)}};
+  if (arguments.value("filter", "") == (tree.has_elements(reference) ? "named" : "indexed"))
+    return {{"variables", Json::array()}};
+  return {{"variables",
+           tree.children(reference, arguments.value("start", 0U), arguments.value("count", 0U))}};
 }
 
 // In the console, what is no expression may be a command of the prompt.
-Adapter::Json Adapter::evaluate(const Json &arguments) {
+Json Adapter::evaluate(const Json &arguments) {
   const std::string text = arguments.at("expression");
   const Scope scope = scope_of(arguments);
   if (arguments.value("context", "") == "repl" && Interpreter::is_command(text) &&
       !is_expression({workspace_->session.debuggee, scope}, text))
     return run_command(arguments);
-  return describe_row(workspace_->variables.evaluate(scope, text), "result");
+  return workspace_->variables.evaluate(scope, text);
 }
 
-Adapter::Json Adapter::run_command(const Json &arguments) {
+Json Adapter::run_command(const Json &arguments) {
   Session &session = workspace().session;
   const Cursor shown = session.cursor();
   if (arguments.contains("frameId")) {
@@ -134,24 +112,24 @@ Adapter::Json Adapter::run_command(const Json &arguments) {
   }
   const std::string output = workspace_->interpreter.take_output();
   if (session.cursor() != before)
-    announce_stop({}, "step");
+    report_stop({}, "step");
   else if (before != shown)
     session.jump_to(shown);
   if (workspace_->interpreter.has_quit())
-    announce("terminated", Json::object());
+    queue_event("terminated", Json::object());
   if (!problem.empty())
     throw CommandError(output + problem);
   return {{"result", trim(output)}, {"variablesReference", 0}};
 }
 
-Adapter::Json Adapter::source(const Json &arguments) {
+Json Adapter::source(const Json &arguments) {
   const unsigned reference = arguments.value("source", Json::object())
                                  .value("sourceReference", arguments.value("sourceReference", 0U));
   return {{"content", workspace().session.listing.text(workspace().file_with(reference))},
           {"mimeType", "text/x-opencl"}};
 }
 
-Adapter::Json Adapter::exception_info(const Json &arguments) {
+Json Adapter::exception_info(const Json &arguments) {
   const Session &session = workspace().session;
   const Cursor at = workspace_->cursor_of(arguments.at("threadId"));
   if (session.replay.step(at).kind != Step::Kind::Finding)
@@ -163,7 +141,7 @@ Adapter::Json Adapter::exception_info(const Json &arguments) {
           {"details", {{"stackTrace", render_event(finding, {})}}}};
 }
 
-Adapter::Json Adapter::data_breakpoint_info(const Json &arguments) {
+Json Adapter::data_breakpoint_info(const Json &arguments) {
   const std::string name = arguments.at("name");
   const unsigned parent = arguments.value("variablesReference", 0U);
   const auto [expression, point] = parent != 0 ? workspace().variables.name_child(parent, name)

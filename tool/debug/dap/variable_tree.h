@@ -3,28 +3,23 @@
 
 #include "tool/debug/evaluator.h"
 
+#include <nlohmann/json.hpp>
+
 namespace kcheck::debug {
+
+using Json = nlohmann::json;
 
 class VariableTree {
 public:
   enum class Group : std::uint8_t { Locals, Arguments, Globals, WorkItem };
 
-  struct Row {
-    std::string name;
-    std::string expression; // That gives the value.
-    std::string value;
-    std::string type;
-    unsigned reference = 0;     // For children(), unless it is 0.
-    std::uint64_t elements = 0; // Of an array, or from a pointer to the end of its object.
-  };
-
   explicit VariableTree(Debuggee &debuggee) : debuggee_(debuggee) {}
 
   unsigned add_group(const Scope &scope, Group group);
-  // These throw CommandError.
-  Row evaluate(const Scope &scope, const std::string &expression);
+  // These give the protocol's own objects, and throw CommandError.
+  Json evaluate(const Scope &scope, const std::string &expression);
   // A `count` of 0 is all, up to a limit.
-  std::vector<Row> children(unsigned reference, std::uint64_t first, std::uint64_t count);
+  Json children(unsigned reference, std::uint64_t first, std::uint64_t count);
   [[nodiscard]] bool has_elements(unsigned reference) const {
     return node(reference).elements != 0;
   }
@@ -36,16 +31,17 @@ public:
 private:
   struct Node {
     Scope scope;
-    std::optional<Group> group;
+    std::string expression; // That gives the value.
     Value value;
-    std::string expression;
-    std::uint64_t elements = 0;
+    std::optional<Group> group;
+    std::uint64_t elements = 0; // Of an array, or from a pointer to the end of its object.
   };
 
   [[nodiscard]] const Node &node(unsigned reference) const;
-  Row row(const Scope &scope, Row named, const Value &value);
-  std::vector<Row> members(const Node &parent);
-  std::vector<Row> variables(const Node &parent);
+  Json describe(Node node, const char *value_key);
+  Json row(const std::string &name, const Node &node);
+  Json members(const Node &parent);
+  Json variables(const Node &parent);
 
   Debuggee &debuggee_;
   std::deque<Node> nodes_;

@@ -17,13 +17,12 @@ Workspace::Workspace(Recording recording)
       paths_[file] = std::filesystem::absolute(file).lexically_normal();
 }
 
-std::string Workspace::path_of(const std::string &file) const {
-  const auto found = paths_.find(file);
-  return found == paths_.end() ? "" : found->second;
-}
-
-unsigned Workspace::reference_of(const std::string &file) const {
-  return std::ranges::find(files_, file) - files_.begin() + 1;
+Json Workspace::source_of(const std::string &file) const {
+  const std::string name = std::filesystem::path(file).filename().string();
+  if (paths_.contains(file))
+    return {{"name", name}, {"path", paths_.at(file)}};
+  return {{"name", name},
+          {"sourceReference", std::ranges::find(files_, file) - files_.begin() + 1}};
 }
 
 const std::string &Workspace::file_with(unsigned reference) const {

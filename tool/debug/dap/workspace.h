@@ -28,9 +28,8 @@ public:
   Interpreter interpreter{session};
   VariableTree variables{session.debuggee};
 
-  // Empty unless the recorded text of the file is on disk.
-  [[nodiscard]] std::string path_of(const std::string &file) const;
-  [[nodiscard]] unsigned reference_of(const std::string &file) const;
+  // With a path if the recorded text of the file is on disk, and otherwise with a reference.
+  [[nodiscard]] Json source_of(const std::string &file) const;
   // Throws CommandError.
   [[nodiscard]] const std::string &file_with(unsigned reference) const;
 

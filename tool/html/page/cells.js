@@ -35,7 +35,7 @@ function roughly(value) {
     : String(rounded);
 }
 
-// One channel of a picture, in rows of `width` elements; 0 is one row.
+// One channel of a picture, in rows of `width` elements; 0 is one row. HeatMap and Plot draw it.
 class Cells {
   constructor(picture, values, flags, channel, width) {
     Object.assign(this, { picture, values, flags, channel });
@@ -46,7 +46,7 @@ class Cells {
     this.rows = Math.ceil(this.height / picture.block[1]);
     this.count = flags.length / picture.channels.length;
     this.read = readerOf(picture.channels[channel].number);
-    [this.least, this.greatest] = this.extremes(0, this.count);
+    this.alongX = (x) => this.span(0, x);
   }
 
   flagsAt(cell) {
@@ -82,18 +82,16 @@ class Cells {
 
   // The extremes without the few values, such as garbage, that lie so far out that all the others
   // would get one colour.
-  usualExtremes() {
+  usualExtremes(least, greatest) {
     const all = new Float64Array(this.count).map((_, cell) => this.middleAt(cell));
     const sorted = all.filter(Number.isFinite).sort();
     const few = Math.floor(sorted.length / 10);
     const [low, high] = [sorted[few], sorted.at(-1 - few)];
     const reach = 1000 * (high - low);
-    if (!(reach > 0)) return [this.least, this.greatest];
+    if (!(reach > 0)) return [least, greatest];
     return [
-      this.least >= low - reach ? this.least : sorted.find((value) => value >= low - reach),
-      this.greatest <= high + reach
-        ? this.greatest
-        : sorted.findLast((value) => value <= high + reach),
+      least >= low - reach ? least : sorted.find((value) => value >= low - reach),
+      greatest <= high + reach ? greatest : sorted.findLast((value) => value <= high + reach),
     ];
   }
 

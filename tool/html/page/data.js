@@ -10,6 +10,7 @@ const findings = ["error", "warning"].flatMap((severity) =>
 
 const identity = (finding) => `${finding.kind}\n${finding.kernel}\n${finding.cause}`;
 const findingNumbers = new Map(findings.map((finding, number) => [identity(finding), number]));
+const numberOf = (finding) => findingNumbers.get(identity(finding));
 const packedMaps = new Map(data.maps.map((entry) => [identity(entry), entry.map]));
 
 // A launch also lists the findings that were suppressed later.

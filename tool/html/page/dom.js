@@ -36,13 +36,12 @@ function later(shape, produce) {
 const button = (shape, onclick, ...parts) =>
   make(`button${shape}`, { type: "button", onclick }, parts);
 
+const card = (title, ...parts) => make("section.card", make("header", make("h3", title)), parts);
+
 function menu(label, names, onchoice) {
   const onchange = (event) => onchoice(event.target.selectedIndex);
-  return make(
-    "select",
-    { "aria-label": label, onchange },
-    names.map((name) => make("option", name)),
-  );
+  const options = names.map((name) => make("option", name));
+  return make("select", { "aria-label": label, onchange }, options);
 }
 
 // `onfilter` gets a test for texts, which must hold every word that was typed.
@@ -58,12 +57,8 @@ function filterBox(label, onfilter) {
 function table(headings, rows) {
   const kinds = headings.map((heading) => (heading.endsWith("#") ? ".number" : ""));
   const head = headings.map((heading, at) => make(`th${kinds[at]}`, heading.replace("#", "")));
-  const body = rows.map((row) =>
-    make(
-      "tr",
-      row.map((cell, at) => make(`td${kinds[at]}`, cell)),
-    ),
-  );
+  const cellsOf = (row) => row.map((cell, at) => make(`td${kinds[at]}`, cell));
+  const body = rows.map((row) => make("tr", cellsOf(row)));
   return make("table", make("thead", make("tr", head)), make("tbody", body));
 }
 

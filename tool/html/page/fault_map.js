@@ -50,10 +50,7 @@ class FaultMap {
   }
 
   paint(context, view, width, height) {
-    const looks = ["passed", `${this.severity}-area`].map((name, rank) => ({
-      colour: themeColour(name),
-      rank,
-    }));
+    const looks = [themeLook("passed", 0), themeLook(`${this.severity}-area`, 1)];
     paintCells(context, view, width, height, (x, y) => looks[this.hasFailed(x, y)]);
     paintGrid(context, view, width, height, this.dimensions === 3 ? this.counts[1] : 0);
   }

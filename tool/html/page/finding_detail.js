@@ -1,8 +1,6 @@
 // All that is known of one finding, beside its source.
 
-const isSamePlace = (one, other) => other !== undefined && placeName(one) === placeName(other);
-
-// What the source shows of it.
+// The remarks that the source view shows for a finding.
 function remarksOf(finding) {
   const remark = (at, style, text) => ({ at, style, text, source: sourceOf(at) });
   const [first, second] = finding.locations;
@@ -24,8 +22,8 @@ function remarksOf(finding) {
 
 // A race's first note at its other access says only what that side's card does.
 function notesOf(finding) {
-  const isOtherSide = (note) =>
-    isRace(finding) && note.location && isSamePlace(note.location, finding.locations[1]);
+  const isOtherSide = ({ location: at }) =>
+    isRace(finding) && at && placeName(at) === placeName(finding.locations[1]);
   const told = finding.notes.findIndex(isOtherSide);
   return finding.notes.filter((_, at) => at !== told);
 }
@@ -34,30 +32,15 @@ const placeButton = (at, goTo) =>
   button(".link", () => goTo(at), { title: placeName(at) }, withoutFolder(placeName(at)));
 
 function drawSides(finding, goTo) {
-  const side = (style, letter, prefix, at) =>
-    make(
-      `div.race-side.${style}`,
-      make(
-        "p",
-        make("b.side", letter),
-        make(
-          "span",
-          make("b", finding[`${prefix}access`]),
-          ` by work-item ${coordinates(finding[`${prefix}work_item`])}`,
-          ` of group ${coordinates(finding[`${prefix}work_group`])}`,
-        ),
-      ),
-      excerpt(at, style),
-      placeButton(at, goTo),
-    );
-  const target = make(
-    "span.muted",
-    "byte ",
-    grouped(finding.offset),
-    " of ",
-    make("code", finding.object),
-    `, in ${finding.space} memory`,
-  );
+  const side = (style, letter, prefix, at) => {
+    const ids = (name) => coordinates(finding[prefix + name]);
+    const by = ` by work-item ${ids("work_item")} of group ${ids("work_group")}`;
+    const access = make("span", make("b", finding[`${prefix}access`]), by);
+    const who = make("p", make("b.side", letter), access);
+    return make(`div.race-side.${style}`, who, excerpt(at, style), placeButton(at, goTo));
+  };
+  const object = [make("code", finding.object), `, in ${finding.space} memory`];
+  const target = make("span.muted", `byte ${grouped(finding.offset)} of `, object);
   return make(
     "section.card.race",
     make("header", make("h3", "The two sides"), target),
@@ -70,18 +53,12 @@ function drawNotes(finding, goTo) {
   const notes = notesOf(finding).map(({ message, location: at }) =>
     make("li", prose(message), at && [" ", placeButton(at, goTo)]),
   );
-  return (
-    notes.length > 0 &&
-    make("section.card", make("header", make("h3", "Notes")), make("ul.notes", notes))
-  );
+  return notes.length > 0 && card("Notes", make("ul.notes", notes));
 }
 
 function drawHostStack({ host_stack }) {
   const frames = host_stack.map((frame, depth) => `#${depth} ${frame}`).join("\n");
-  return (
-    frames &&
-    make("section.card", make("header", make("h3", "Enqueued from")), make("pre.stack", frames))
-  );
+  return frames && card("Enqueued from", make("pre.stack", frames));
 }
 
 // The buffer that the finding is about, or else the first that the kernel writes.

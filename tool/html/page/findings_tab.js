@@ -19,36 +19,23 @@ function indexFindings() {
 
 function drawFindingRow(finding) {
   const at = firstPlace(finding);
-  const place = at && drawPlace(at);
-  return [
-    make(
-      "div.title",
-      make(`i.dot.${finding.severity}`, { role: "img", "aria-label": finding.severity }),
-      make("b", finding.kind),
-      place,
-    ),
-    make("div.gist", finding.message.replaceAll("`", "")),
-  ];
+  const dot = make(`i.dot.${finding.severity}`, { role: "img", "aria-label": finding.severity });
+  return drawItemLines(dot, finding.kind, at && drawPlace(at), finding.message.replaceAll("`", ""));
 }
 
 // A line's dot goes through its findings.
 function drawDot(here, list) {
   const next = () => list.choose(here[(here.indexOf(list.chosen) + 1) % here.length]);
   const label = [...new Set(here.map(({ kind }) => kind))].join(", ");
-  return button(`.dot.${here[0].severity}`, next, {
-    title: label,
-    "aria-label": label,
-    tabindex: -1,
-  });
+  const attributes = { title: label, "aria-label": label, tabindex: -1 };
+  return button(`.dot.${here[0].severity}`, next, attributes);
 }
 
 function drawFilter(list) {
   const tally = make("span.muted", { role: "status" });
-  const wordsOf = (each) =>
-    [each.severity, each.kind, each.kernel, each.message, ...each.locations.map(placeName)].join(
-      " ",
-    );
-  const texts = findings.map(wordsOf);
+  const texts = findings.map(({ severity, kind, kernel, message, locations }) =>
+    [severity, kind, kernel, message, ...locations.map(placeName)].join(" "),
+  );
   const box = filterBox("Filter findings", (passes) => {
     const kept = findings.filter((_, at) => passes(texts[at]));
     tally.textContent =
@@ -67,31 +54,23 @@ function drawNoFindings(panel) {
       : "No launch was seen, so nothing was checked.";
   const more =
     shortfalls().length > 0 && make("a", { href: "#summary" }, "Not everything was checked.");
-  fill(
-    panel,
-    make(
-      "div.stack-up",
-      make("div.headline", make("h2", words), more),
-      sources.length > 0 && view.element,
-    ),
-  );
+  const headline = make("div.headline", make("h2", words), more);
+  fill(panel, make("div.stack-up", headline, sources.length > 0 && view.element));
   if (sources.length > 0) view.show(sources[0]);
 }
 
 function openFindings(panel) {
   if (findings.length === 0) return drawNoFindings(panel);
   const bySource = indexFindings();
-  const [headline, detail] = [
-    make("div.headline"),
-    make("aside.detail", { "aria-label": "Details" }),
-  ];
+  const headline = make("div.headline");
+  const detail = make("aside.detail", { "aria-label": "Details" });
   const view = new SourceView(sources, (row, source, number) => {
     const here = bySource.get(source)?.get(number);
     row.prepend(make("span.margin", here && drawDot([...here], list)));
   });
   const goTo = (at) => view.show(sourceOf(at), at.line);
   const list = new ListBox("Findings", drawFindingRow, (finding) => {
-    keepAddress("findings", findingNumbers.get(identity(finding)));
+    keepAddress("findings", numberOf(finding));
     fill(headline, drawHeadline(finding));
     fill(detail, drawDetail(finding, goTo), omissionsFrom("sources"));
     view.annotate(remarksOf(finding));

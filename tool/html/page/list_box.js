@@ -7,6 +7,12 @@ let listBoxes = 0;
 const drawPlace = ({ file, line }) =>
   make("span.place", make("span", withoutFolder(file)), line > 0 && `:${line}`);
 
+// The two lines of an item. `dot` gives its severity.
+const drawItemLines = (dot, title, place, gist) => [
+  make("div.title", dot, make("b", title), place),
+  make("div.gist", gist),
+];
+
 class ListBox {
   constructor(label, drawItem, onchoice) {
     Object.assign(this, { drawItem, onchoice, items: [], name: `list${++listBoxes}` });
@@ -55,18 +61,11 @@ class ListBox {
 
   draw() {
     const first = Math.max(Math.floor(this.element.scrollTop / rowHeight) - 4, 0);
-    const shown = this.items.slice(
-      first,
-      first + Math.ceil(this.element.clientHeight / rowHeight) + 8,
-    );
-    fill(
-      this.sheet,
-      shown.map((item, at) => this.drawRow(item, first + at)),
-    );
-    this.element.setAttribute(
-      "aria-activedescendant",
-      `${this.name}-${this.items.indexOf(this.chosen)}`,
-    );
+    const end = first + Math.ceil(this.element.clientHeight / rowHeight) + 8;
+    const rows = this.items.slice(first, end).map((item, at) => this.drawRow(item, first + at));
+    fill(this.sheet, rows);
+    const active = `${this.name}-${this.items.indexOf(this.chosen)}`;
+    this.element.setAttribute("aria-activedescendant", active);
   }
 
   drawRow(item, index) {

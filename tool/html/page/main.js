@@ -41,33 +41,14 @@ function drawTabs() {
       const next = { ArrowRight: at + 1, ArrowLeft: at - 1, Home: 0, End: -1 }[key];
       if (next !== undefined) goToTab(tabs.at(next % tabs.length));
     };
-    const roles = {
-      id: `tab-${tab.name}`,
-      role: "tab",
-      "aria-controls": `panel-${tab.name}`,
-      onkeydown,
-    };
-    tab.button = button(
-      "",
-      () => goToTab(tab),
-      roles,
-      tab.title,
-      tab.count > 0 && make("span.tally", grouped(tab.count)),
-    );
-    tab.panel = make("div.panel", {
-      id: `panel-${tab.name}`,
-      role: "tabpanel",
-      "aria-labelledby": roles.id,
-    });
+    const [id, panelId] = [`tab-${tab.name}`, `panel-${tab.name}`];
+    const roles = { id, role: "tab", "aria-controls": panelId, onkeydown };
+    const tally = tab.count > 0 && make("span.tally", grouped(tab.count));
+    tab.button = button("", () => goToTab(tab), roles, tab.title, tally);
+    tab.panel = make("div.panel", { id: panelId, role: "tabpanel", "aria-labelledby": id });
+    document.getElementById("tabs").append(tab.button);
+    document.getElementById("panels").append(tab.panel);
   });
-  fill(
-    document.getElementById("tabs"),
-    tabs.map((tab) => tab.button),
-  );
-  fill(
-    document.getElementById("panels"),
-    tabs.map((tab) => tab.panel),
-  );
 }
 
 function drawMasthead() {

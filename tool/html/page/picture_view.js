@@ -3,16 +3,14 @@
 const mostFaultsListed = 8;
 
 function faultsIn(picture, launchFindings) {
-  return launchFindings
-    .filter(
-      ({ object, space }) =>
-        object === picture.name && (space === "global" || space === "constant"),
-    )
-    .filter(({ offset }) => Number.isSafeInteger(offset))
-    .map((finding) => ({
-      number: findingNumbers.get(identity(finding)),
-      index: Math.floor(finding.offset / picture.element_bytes),
-    }));
+  const isInBuffer = ({ object, space, offset }) =>
+    object === picture.name &&
+    ["global", "constant"].includes(space) &&
+    Number.isSafeInteger(offset);
+  return launchFindings.filter(isInBuffer).map((finding) => ({
+    number: numberOf(finding),
+    index: Math.floor(finding.offset / picture.element_bytes),
+  }));
 }
 
 // An index outside the buffer is pinned to the nearer end.
@@ -30,39 +28,30 @@ function drawFaults(picture, faults) {
     const side =
       index < 0 ? ", before the start" : index >= picture.elements ? ", past the end" : "";
     const { kind, severity } = findings[number];
-    const link = make(
-      "a",
-      { href: addressOf("findings", number) },
-      `${kind} at `,
-      make("code", `${picture.name}[${index}]`),
-      side,
-    );
+    const words = [`${kind} at `, make("code", `${picture.name}[${index}]`), side];
+    const link = make("a", { href: addressOf("findings", number) }, words);
     return swatch(`ring.${severity}`, link);
   });
-  return [
-    links,
-    faults.length > links.length && `and ${grouped(faults.length - links.length)} more`,
-  ];
+  const more = faults.length - links.length;
+  return [links, more > 0 && `and ${grouped(more)} more`];
 }
 
 function drawLegend(picture, subject, faults) {
+  const block = picture.block.filter((side) => side > 1).join(" × ");
   return make(
     "div.legend",
-    subject.drawScale(),
+    subject.drawScale?.(),
     picture.nans > 0 && swatch("nan", `${grouped(picture.nans)} NaN`),
     picture.infinities > 0 && swatch("infinite", `${grouped(picture.infinities)} infinite`),
     picture.unwritten > 0 && swatch("unwritten", `${grouped(picture.unwritten)} unwritten`),
-    !picture.is_exact &&
-      make(
-        "span",
-        `A cell stands for ${picture.block.filter((side) => side > 1).join(" × ")} elements.`,
-      ),
+    !picture.is_exact && make("span", `A cell stands for ${block} elements.`),
     drawFaults(picture, faults),
   );
 }
 
 function drawControls(picture, choice, redraw) {
   const { channels, all_channels } = picture;
+  const names = channels.map(({ name }) => name);
   const choose = (change) => redraw(Object.assign(choice, change));
   const rowLength = make("input.row-length", {
     type: "number",
@@ -74,13 +63,8 @@ function drawControls(picture, choice, redraw) {
   });
   return make(
     "div.controls",
-    channels.length > 1 &&
-      menu(
-        "Part of the element",
-        channels.map(({ name }) => name),
-        (channel) => choose({ channel }),
-      ),
-    all_channels > channels.length && make("span", `of ${grouped(all_channels)} parts`),
+    names.length > 1 && menu("Part of the element", names, (channel) => choose({ channel })),
+    all_channels > names.length && make("span", `of ${grouped(all_channels)} parts`),
     picture.is_exact && make("label", "Row length ", rowLength),
   );
 }
@@ -99,9 +83,9 @@ function drawPicture(picture, launchFindings) {
     const faults = faultsIn(picture, launchFindings);
     const body = make("div");
     const redraw = ({ channel, width }) => {
-      const cells = new Cells(picture, values, flags, channel, width);
-      const subject = cells.height > 1 ? new HeatMap(cells) : new Plot(cells);
-      const pins = faults.map((fault) => pinOf(fault, cells));
+      const hasRows = width > 0 && width < picture.elements;
+      const subject = new (hasRows ? HeatMap : Plot)(picture, values, flags, channel, width);
+      const pins = faults.map((fault) => pinOf(fault, subject));
       fill(body, new Surface(subject, pins).element, drawLegend(picture, subject, faults));
     };
     const choice = { channel: 0, width: picture.width };

@@ -1,19 +1,9 @@
 // A buffer without rows, as a subject for a Surface. The scale fits what is in view.
 
-class Plot {
-  rows = 1;
+class Plot extends Cells {
+  label = `Plot of ${this.picture.name}`;
   aspect = 2.6;
-
-  constructor(cells) {
-    Object.assign(this, { cells, columns: cells.columns, label: `Plot of ${cells.picture.name}` });
-    this.alongX = (x) => cells.span(0, x);
-    this.alongY = () =>
-      this.least > this.greatest ? ["", ""] : [this.greatest, this.least].map(roughly);
-  }
-
-  describe(x) {
-    return this.cells.describe(x, 0);
-  }
+  alongY = () => (this.least > this.greatest ? ["", ""] : [this.greatest, this.least].map(roughly));
 
   // One for each cell, or for each pixel if those are fewer.
   stripsOf(view, width) {
@@ -23,14 +13,14 @@ class Plot {
         (at) => view.x + Math.ceil((at * view.columns) / length),
       );
       let flags = 0;
-      for (let cell = from; cell < to; ++cell) flags |= this.cells.flagsAt(cell);
-      const [least, greatest] = this.cells.extremes(from, to);
+      for (let cell = from; cell < to; ++cell) flags |= this.flagsAt(cell);
+      const [least, greatest] = this.extremes(from, to);
       return { left: (strip * width) / length, width: width / length, flags, least, greatest };
     });
   }
 
   paint(context, view, width, height) {
-    [this.least, this.greatest] = this.cells.extremes(view.x, view.x + view.columns);
+    [this.least, this.greatest] = this.extremes(view.x, view.x + view.columns);
     const margin = 7;
     const heightOf = (value) =>
       margin + (1 - fractionOf(value, this.least, this.greatest)) * (height - 2 * margin);
@@ -60,18 +50,10 @@ class Plot {
   paintFlags(context, strips, height) {
     for (const [flag, name] of [[isUnwritten], [isInfinite, "infinite"], [isNaNCell, "nan"]]) {
       if (name) context.fillStyle = `rgb(${themeColour(name)})`;
-      for (const { left, width, flags } of strips)
-        if (flags & flag)
-          context[name ? "fillRect" : "clearRect"](
-            Math.floor(left),
-            0,
-            Math.max(Math.ceil(width + (left % 1)), 2),
-            height,
-          );
+      for (const { left, width } of strips.filter(({ flags }) => flags & flag)) {
+        const covered = Math.max(Math.ceil(width + (left % 1)), 2);
+        context[name ? "fillRect" : "clearRect"](Math.floor(left), 0, covered, height);
+      }
     }
-  }
-
-  drawScale() {
-    return null;
   }
 }

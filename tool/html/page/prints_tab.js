@@ -13,11 +13,8 @@ function drawPrinted({ kernel, launch }, lines) {
     piece.style.containIntrinsicHeight = `auto calc(${some.length} * var(--line))`;
     return piece;
   });
-  return make(
-    "section.printed",
-    make("h3", make("code", kernel), make("span.muted", ` launch ${grouped(launch)}`)),
-    pieces,
-  );
+  const when = make("span.muted", ` launch ${grouped(launch)}`);
+  return make("section.printed", make("h3", make("code", kernel), when), pieces);
 }
 
 function openPrints(panel) {
@@ -30,11 +27,8 @@ function openPrints(panel) {
     const count = kept.reduce((sum, [, lines]) => sum + lines.length, 0);
     tally.textContent =
       (count < printedLines ? `${grouped(count)} of ` : "") + counted(printedLines, "line");
-    fill(
-      sheet,
-      omissionsFrom("prints"),
-      kept.map(([print, lines]) => drawPrinted(print, lines)),
-    );
+    const sections = kept.map(([print, lines]) => drawPrinted(print, lines));
+    fill(sheet, omissionsFrom("prints"), sections);
   };
   fill(panel, make("div.stack-up", make("div.bar", filterBox("Filter lines", show), tally), sheet));
   show(() => true);

@@ -3,26 +3,23 @@
 const profile = report.profile;
 
 function duration(nanoseconds) {
-  const [unit, size] = [
-    ["s", 1e9],
-    ["ms", 1e6],
-    ["µs", 1e3],
-  ].find(([, each]) => nanoseconds >= each) ?? ["ns", 1];
+  const units = Object.entries({ s: 1e9, ms: 1e6, µs: 1e3 });
+  const [unit, size] = units.find(([, each]) => nanoseconds >= each) ?? ["ns", 1];
   return `${Number((nanoseconds / size).toPrecision(3))} ${unit}`;
 }
 
 const percent = (part, whole) => `${grouped((100 * part) / whole)}%`;
 
-// Each of these gives a remark's words. Where the model finds a `problem`, `waste` is how many runs
+// Each of these gives a remark's text. Where the model finds a `problem`, `waste` is how many runs
 // of the line it is worth in all launches, and not just in the sample.
-function judgeLoop({ keyword, runs, trips, sampled_runs, least, most }) {
+function describeLoop({ keyword, runs, trips, sampled_runs, least, most }) {
   const varies = sampled_runs > 0 && least !== most;
   const spread = varies ? `, from ${grouped(least)} to ${grouped(most)} in the sample` : "";
   const mean = counted(trips / runs, "trip");
   return runs > 0 && { words: `\`${keyword}\` makes ${mean} on average${spread}` };
 }
 
-function judgeBranch({ keyword, reached, taken, sampled, divergent }) {
+function describeBranch({ keyword, reached, taken, sampled, divergent }) {
   const facts = [
     keyword === "if" && reached > 0 && `holds ${grouped(taken)} of ${counted(reached, "time")}`,
     divergent > 0 &&
@@ -32,7 +29,7 @@ function judgeBranch({ keyword, reached, taken, sampled, divergent }) {
   return { words, problem: divergent > 0 && "divergence", waste: (divergent / sampled) * reached };
 }
 
-function judgeAccess({ text, access, space, requests, cost, ideal, worst }, count) {
+function describeAccess({ text, access, space, requests, cost, ideal, worst }, count) {
   if (cost <= ideal) return false;
   const mean = cost === worst * ideal ? "" : ` at worst, ${grouped(cost / ideal)} ways on average`;
   const [used, needed] = [cost, ideal].map((segments) => grouped(segments / requests));
@@ -46,8 +43,8 @@ function judgeAccess({ text, access, space, requests, cost, ideal, worst }, coun
 // An access is marked where the line has its text, which one from a macro does not.
 function profileRemarks(source, { line, count, loops = [], branches = [], accesses = [] }) {
   const code = source.lines[line - 1] ?? "";
-  const remark = (judge) => (entry) => {
-    const { words, problem, waste } = judge(entry, count);
+  const remark = (describe) => (entry) => {
+    const { words, problem, waste } = describe(entry, count);
     const isThere = entry.text && code.startsWith(entry.text, indexOfByte(code, entry.column - 1));
     const stretch = isThere ? { column: entry.column, length: entry.text.length } : {};
     return {
@@ -61,9 +58,9 @@ function profileRemarks(source, { line, count, loops = [], branches = [], access
     };
   };
   return [
-    ...accesses.map(remark(judgeAccess)),
-    ...loops.map(remark(judgeLoop)),
-    ...branches.map(remark(judgeBranch)),
+    ...accesses.map(remark(describeAccess)),
+    ...loops.map(remark(describeLoop)),
+    ...branches.map(remark(describeBranch)),
   ].filter(({ words }) => words);
 }
 
@@ -97,12 +94,8 @@ function drawKernels(goTo) {
         kernel.source === undefined
           ? make("code", name)
           : button(".link", () => goTo(kernel), make("code", name));
-      return [
-        [title, lacking],
-        ...[launches, work_groups, work_items].map(grouped),
-        ...times,
-        share,
-      ];
+      const counts = [launches, work_groups, work_items].map(grouped);
+      return [[title, lacking], ...counts, ...times, share];
     });
   return table(
     ["Kernel", "Launches#", "Work-groups#", "Work-items#", "Device time#", "Per launch#", "Share"],
@@ -117,19 +110,13 @@ function drawHeat(row, count, most) {
   if (count > 0) row.style.setProperty("--heat", Math.sqrt(count / most).toFixed(3));
 }
 
-const drawProblemRow = ({ problem, at, words }) => [
-  make("div.title", make("i.dot.warning"), make("b", problem), drawPlace(at)),
-  make("div.gist", words.replaceAll("`", "")),
-];
+const drawProblemRow = ({ problem, at, words }) =>
+  drawItemLines(make("i.dot.warning"), problem, drawPlace(at), words.replaceAll("`", ""));
 
 function openProfile(panel) {
   const profiled = profile.sources.map(Source.of);
-  const counts = new Map(
-    profiled.map((source, at) => [
-      source,
-      new Map(profile.sources[at].lines.map((each) => [each.line, each.count])),
-    ]),
-  );
+  const countsIn = ({ lines }) => new Map(lines.map(({ line, count }) => [line, count]));
+  const counts = new Map(profiled.map((source, at) => [source, countsIn(profile.sources[at])]));
   const most = profile.sources
     .flatMap(({ lines }) => lines)
     .reduce((greatest, { count }) => Math.max(greatest, count), 1);
@@ -151,10 +138,8 @@ function openProfile(panel) {
   const isSampled = profile.kernels.some(({ sampled_groups }) => sampled_groups > 0);
   const verdict = problems.length > 0 ? "Waste in the model" : "No waste in the model";
   const heading = make("div.bar", make("b", isSampled ? verdict : "No work-group was modelled"));
-  const kernels = make(
-    "div.kernels",
-    drawKernels(({ source, line }) => view.show(profiled[source], line)),
-  );
+  const goTo = ({ source, line }) => view.show(profiled[source], line);
+  const kernels = make("div.kernels", drawKernels(goTo));
   fill(
     panel,
     make("div.side-bar", heading, list.element, make("p.muted.model", model)),

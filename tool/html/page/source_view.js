@@ -6,20 +6,19 @@ const piecesDrawnAtOnce = 20; // The browser's search finds only what is drawn.
 class SourceView {
   // `decorate(row, source, number)` may add to each line's row.
   constructor(all, decorate) {
-    this.all = all;
-    this.decorate = decorate;
-    this.remarks = new Map();
-    this.chooser = menu(
-      "Source",
-      all.map((each) => each.file),
-      (at) => this.show(all[at]),
-    );
+    Object.assign(this, { all, decorate, remarks: new Map() });
+    const files = all.map((each) => each.file);
+    this.chooser = menu("Source", files, (at) => this.show(all[at]));
     this.aside = make("span.muted");
     this.scroller = make("div.lines", { tabindex: 0, role: "region", "aria-label": "Source text" });
-    this.element = make("section.source", make("div.bar", this.chooser, this.aside), this.scroller);
-    const onsight = (entries) =>
+    const bar = make("div.bar", this.chooser, this.aside);
+    this.element = make("section.source.stack-up", bar, this.scroller);
+    const onshow = (entries) =>
       entries.forEach((entry) => entry.isIntersecting && entry.target.draw());
-    this.sighting = new IntersectionObserver(onsight, { root: this.scroller, rootMargin: "600px" });
+    this.observer = new IntersectionObserver(onshow, {
+      root: this.scroller,
+      rootMargin: "600px",
+    });
   }
 
   // A remark has `source`, `at` and `style`, and may have `text`.
@@ -48,25 +47,21 @@ class SourceView {
     this.chooser.selectedIndex = this.all.indexOf(source);
     this.aside.textContent =
       source.extent === "quoted" ? "Only the lines that the report quotes are known." : "";
-    this.sighting.disconnect();
+    this.observer.disconnect();
     const numbers = Object.keys(source.lines).map((index) => Number(index) + 1);
     const pieces = inPieces(numbers, linesPerPiece, (some) => this.makePiece(some));
     this.scroller.style.setProperty("--digits", Math.max(String(source.lines.length).length, 2));
     fill(this.scroller, pieces);
     for (const piece of pieces)
       if (pieces.length <= piecesDrawnAtOnce) piece.draw();
-      else this.sighting.observe(piece);
+      else this.observer.observe(piece);
   }
 
   makePiece(numbers) {
     const piece = make("div");
     piece.style.minHeight = `calc(${numbers.length} * var(--line))`;
-    piece.draw = () =>
-      piece.firstChild ||
-      fill(
-        piece,
-        numbers.map((number) => this.drawRow(number)),
-      );
+    const drawRows = () => numbers.map((number) => this.drawRow(number));
+    piece.draw = () => piece.firstChild || fill(piece, drawRows());
     for (const number of numbers) this.pieceOf.set(number, piece);
     return piece;
   }

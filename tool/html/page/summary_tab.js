@@ -23,19 +23,17 @@ function drawTotals() {
     unchecked_sites: "Unchecked places",
     dropped_prints: "Lost prints",
   };
-  const totals = Object.entries(names).map(([field, name]) => [name, report.summary[field]]);
-  return make(
-    "dl.totals",
-    totals.map(([name, total]) =>
-      make(total ? "div.card" : "div.card.muted", make("dt", name), make("dd", grouped(total))),
-    ),
-  );
+  const totals = Object.entries(names).map(([field, name]) => {
+    const total = report.summary[field];
+    const shape = total ? "div.card" : "div.card.muted";
+    return make(shape, make("dt", name), make("dd", grouped(total)));
+  });
+  return make("dl.totals", totals);
 }
 
 function openSummary(panel) {
   const part = (title, headings, entries, rowOf) =>
-    entries.length > 0 &&
-    make("section.card", make("header", make("h3", title)), table(headings, entries.map(rowOf)));
+    entries.length > 0 && card(title, table(headings, entries.map(rowOf)));
   const place = (at) => at && [placeName(at), excerpt(at, "note")];
   const unused = report.suppressions.filter(({ used }) => !used);
   const sheet = make(

@@ -1,4 +1,4 @@
-// A grid of cells on a canvas, with a cursor, a zoom and pins. What is painted is its subject's affair.
+// A grid of cells on a canvas, with a cursor, a zoom and pins. Its subject paints the cells.
 //
 // A subject has `label`, `columns`, `rows`, `aspect`, `paint(context, view, width, height)`,
 // `describe(x, y)`, `alongX(x)` and, if it has rows, `alongY(y)`; each of those two gives the first
@@ -17,8 +17,8 @@ class Surface {
       role: "application",
       "aria-label": `${subject.label}. Arrow keys move the cursor; plus and minus zoom.`,
       onkeydown: (event) => this.press(event),
-      onpointermove: (event) => this.tell(this.cellUnder(event)),
-      onpointerleave: () => this.tell(this.cursor),
+      onpointermove: (event) => this.showReadout(this.cellUnder(event)),
+      onpointerleave: () => this.showReadout(this.cursor),
       onclick: (event) => this.moveTo(this.cellUnder(event)),
       ondblclick: () => this.zoomBy(2),
     });
@@ -26,16 +26,9 @@ class Surface {
     this.readout = make("output.readout");
     const zoomButton = (text, label, factor) =>
       button(".small", () => this.zoomBy(factor), text, { "aria-label": label, title: label });
-    this.element = make(
-      "div.surface",
-      make("div.axes", this.axisY, this.frame, this.axisX),
-      make(
-        "div.below",
-        this.readout,
-        zoomButton("−", "Zoom out", 0.5),
-        zoomButton("+", "Zoom in", 2),
-      ),
-    );
+    const zoomButtons = [zoomButton("−", "Zoom out", 0.5), zoomButton("+", "Zoom in", 2)];
+    const axes = make("div.axes", this.axisY, this.frame, this.axisX);
+    this.element = make("div.surface", axes, make("div.below", this.readout, zoomButtons));
     this.element.style.setProperty("--aspect", subject.aspect);
     this.moveTo(this.cursor);
     new ResizeObserver(() => this.paint()).observe(this.frame);
@@ -74,7 +67,7 @@ class Surface {
     this.cursor = { x: clamp(x, 0, subject.columns - 1), y: clamp(y, 0, subject.rows - 1) };
     view.x = clamp(view.x, this.cursor.x - view.columns + 1, this.cursor.x);
     view.y = clamp(view.y, this.cursor.y - view.rows + 1, this.cursor.y);
-    this.tell(this.cursor);
+    this.showReadout(this.cursor);
     this.paint();
   }
 
@@ -91,7 +84,7 @@ class Surface {
     this.paint();
   }
 
-  tell({ x, y }) {
+  showReadout({ x, y }) {
     this.readout.textContent = this.subject.describe(x, y);
   }
 
@@ -107,10 +100,8 @@ class Surface {
       [along(first)[0], along(first + count - 1)[1]].map((end) => make("span", end));
     fill(this.axisX, ends(subject.alongX, view.x, view.columns));
     fill(this.axisY, subject.alongY && ends(subject.alongY, view.y, view.rows));
-    fill(
-      this.overlay,
-      [...this.pins, { ...this.cursor, style: "cursor" }].map((pin) => this.drawPin(pin)),
-    );
+    const pins = [...this.pins, { ...this.cursor, style: "cursor" }];
+    fill(this.overlay, pins.map(this.drawPin, this));
   }
 
   drawPin({ x, y, style, text }) {
@@ -137,6 +128,8 @@ function themeColour(name) {
   probe.remove();
   return colour;
 }
+
+const themeLook = (name, rank) => ({ colour: themeColour(name), rank });
 
 // Which of `parts` equal parts of `count` cells holds the cell `at`.
 const partOf = (at, count, parts) => Math.floor((at * parts) / count);

@@ -1,4 +1,4 @@
-#include "tool/debug/narration.h"
+#include "tool/debug/descriptions.h"
 
 #include "runtime/common/report/excerpt.h"
 #include "runtime/common/report/words.h"
@@ -17,16 +17,11 @@ std::string sizes_text(const Triple &sizes, unsigned dimensions) {
 }
 
 const char *choice_text(Recording::Choice choice) {
-  switch (choice) {
-  case Recording::Choice::Item:
-    return "chosen by --item";
-  case Recording::Choice::Condition:
-    return "chosen by --when";
-  case Recording::Choice::Finding:
-    return "chosen for its finding";
-  default:
-    return "the first";
-  }
+  using enum Recording::Choice;
+  return choice == Item        ? "chosen by --item"
+         : choice == Condition ? "chosen by --when"
+         : choice == Finding   ? "chosen for its finding"
+                               : "the first";
 }
 
 std::string write_lines(Session &session, Moment after, const Value &value) {
@@ -34,21 +29,14 @@ std::string write_lines(Session &session, Moment after, const Value &value) {
   const Site *site = replay.site(replay.event(after.item, after.event - 1).number);
   const Position &at =
       site != nullptr ? site->place.at : replay.point(replay.step_of_write(after)).place.at;
-  const std::string item = item_text(session, after.item);
   const std::string written = session.debuggee.types[value.type].size > largest_quoted_write
                                   ? "data"
                                   : View(session.debuggee, after).text({value.type, value.place});
   if (replay.is_passed(after) && after.event <= replay.steps(after.item)[0].event)
     return fmt::format("The launch passed {}.\n", written);
-  return fmt::format("Work-item {} {} {} at {}:{}\n{}\n", item,
+  return fmt::format("Work-item {} {} {} at {}:{}\n{}\n", item_text(session, after.item),
                      replay.is_passed(after) ? "passed" : "wrote", written, printable(at.file),
                      at.line, source_text(session, at.file, at.line));
-}
-
-// The stop of a work-item at a barrier that only others reach.
-bool misses_barrier(const Replay &replay, Cursor at) {
-  return replay.step(at).kind == Step::Kind::Finding &&
-         replay.event(at.item, replay.step(at).event).bits == KC_MISSED_BARRIER;
 }
 
 std::string missed_barrier_text(const Session &session, Cursor at) {
@@ -73,7 +61,7 @@ std::string position_text(const Session &session, Cursor at) {
 }
 
 std::string location_text(const Session &session, Cursor at) {
-  if (misses_barrier(session.replay, at))
+  if (session.replay.misses_barrier(at))
     return missed_barrier_text(session, at);
   if (session.replay.step(at).kind != Step::Kind::End)
     return fmt::format("in {} at {}", function_name(session, at), position_text(session, at));
@@ -147,15 +135,14 @@ std::string event_lines(const Session &session) {
   if (kind != Step::Kind::Finding)
     return "";
   const std::uint32_t finding = session.replay.finding(at);
-  const bool is_past_cut = session.replay.is_cut(at.item) &&
-                           session.replay.event(at.item, session.replay.step(at).event).number == 0;
+  const bool is_past_cut = session.replay.is_cut(at.item) && session.replay.event(at).number == 0;
   const char *remark = is_past_cut ? ", which came after the recording was cut here"
                        : session.is_named_by(finding, at.item)
                            ? ""
                            : ", as reported for another work-item";
   std::string text =
       fmt::format("Finding {}{}: {}\n", finding + 1, remark, finding_text(session, finding));
-  if (misses_barrier(session.replay, at))
+  if (session.replay.misses_barrier(at))
     text += fmt::format("Work-item {} {}.\n", item, missed_barrier_text(session, at));
   return text;
 }
@@ -167,13 +154,8 @@ std::string hit_lines(Session &session, const Stop &stop) {
   if (!breakpoint.watched.empty())
     text = fmt::format("Watchpoint {}: {}\nOld value = {}\nNew value = {}\n", hit.number,
                        breakpoint.watched, hit.old_value, hit.new_value);
-  if (hit.changed && hit.changed->place) {
-    const Moment now = hit.after;
-    const std::vector<Moment> writes = session.debuggee.memory.last_writes(
-        now, *hit.changed->place, session.debuggee.types[hit.changed->type].size);
-    if (writes.size() == 1 && writes[0].item != now.item)
-      text += write_lines(session, writes[0], *hit.changed);
-  }
+  if (hit.write && hit.write->item != session.cursor().item)
+    text += write_lines(session, *hit.write, hit.changed);
   if (!hit.problem.empty())
     text += fmt::format("The condition of breakpoint {} cannot be tested here: {}\n", hit.number,
                         hit.problem);
@@ -183,9 +165,7 @@ std::string hit_lines(Session &session, const Stop &stop) {
 std::string writer_lines(Session &session, Moment now, const Value &value) {
   View view(session.debuggee, now);
   view.require_inside(value);
-  Memory &memory = session.debuggee.memory;
-  const std::uint64_t size = view.type_of(value).size;
-  const std::vector<Moment> writes = memory.last_writes(now, *value.place, size);
+  const std::vector<Moment> writes = session.debuggee.last_writes(now, value);
   std::string text;
   if (writes.empty())
     text = "The recording has no write to it before this step.\n";
@@ -196,7 +176,7 @@ std::string writer_lines(Session &session, Moment now, const Value &value) {
     text += write_lines(session, writes[index], value);
   if (writes.size() > most_named_writers)
     text += fmt::format("And {} more.\n", grouped(writes.size() - most_named_writers));
-  if (memory.may_lack_writes(now, value.place->object))
+  if (session.debuggee.memory.may_lack_writes(now, value.place->object))
     text += "The recording was cut before this step, so a later write may be missing.\n";
   view.loads.push_back(value);
   return text + caveat_lines(session, view);

@@ -9,12 +9,12 @@ namespace kcheck::debug {
 
 // Takes both streams for itself. Kernels and applications get no input, and what they print is
 // kept for take_printed().
-class Wire {
+class Transport {
 public:
-  Wire();
-  Wire(const Wire &) = delete;
-  Wire &operator=(const Wire &) = delete;
-  ~Wire();
+  Transport();
+  Transport(const Transport &) = delete;
+  Transport &operator=(const Transport &) = delete;
+  ~Transport();
 
   // None at the end of the input. Throws Failure for what is no message.
   std::optional<std::string> receive();

@@ -1,4 +1,4 @@
-#include "tool/debug/dap/wire.h"
+#include "tool/debug/dap/transport.h"
 
 #include "runtime/common/support/strings.h"
 #include "tool/debug/listing.h"
@@ -27,7 +27,7 @@ std::size_t length_in(std::string_view header) {
 
 } // namespace
 
-Wire::Wire()
+Transport::Transport()
     : input_(os::standard_input().duplicate("cannot read from the editor")),
       output_(os::standard_output().duplicate("cannot write to the editor")),
       errors_(os::standard_error().duplicate("cannot use the standard error")),
@@ -37,9 +37,9 @@ Wire::Wire()
   printed_.replace(os::standard_error());
 }
 
-Wire::~Wire() { errors_.replace(os::standard_error()); }
+Transport::~Transport() { errors_.replace(os::standard_error()); }
 
-bool Wire::read_more() try {
+bool Transport::read_more() try {
   const std::string more = input_.read_some();
   unread_ += more;
   return !more.empty();
@@ -47,7 +47,7 @@ bool Wire::read_more() try {
   return false; // An editor that resets its connection has left, like one that closes it.
 }
 
-std::optional<std::string> Wire::receive() {
+std::optional<std::string> Transport::receive() {
   constexpr std::string_view gap = "\r\n\r\n";
   while (unread_.find(gap) == std::string::npos) {
     if (unread_.size() > longest_header)
@@ -65,11 +65,11 @@ std::optional<std::string> Wire::receive() {
   return message;
 }
 
-void Wire::send(std::string_view message) const {
+void Transport::send(std::string_view message) const {
   output_.write(fmt::format("Content-Length: {}\r\n\r\n{}", message.size(), message));
 }
 
-std::string Wire::take_printed() {
+std::string Transport::take_printed() {
   const std::uint64_t skipped = std::max(printed_.size(), most_printed_bytes) - most_printed_bytes;
   const std::string text = printed_.read_from(skipped);
   printed_.clear();

@@ -1,4 +1,5 @@
-// A session in words, for the prompt and for an editor. Only the plural ones end their lines.
+// Describes a session, for the prompt and for an editor. Only `_lines` functions end with a
+// newline.
 #pragma once
 
 #include "tool/debug/session.h"
