@@ -250,7 +250,7 @@ def test_an_application_is_pictured_at_its_first_launch_and_its_first_fault(kche
     assert browser.texts(".row.current :is(.line-number, mark)") == ["72", "v[i + reach]"]
     assert browser.texts('[data-line="71"] .code') == ["  int i = get_global_id(0);"]
     assert browser.texts(".source option") == ["<program 1>", "made up.cl"]
-    assert f"app.py:{len(PRELUDE.splitlines()) + 13}" in browser.one(".stack").text
+    assert f"app.py:{len(PRELUDE.splitlines()) + 15}" in browser.one(".stack").text
     assert cells_with(browser.canvas(browser.one(".fault-map"), 4, 1), "passed") == {(0, 0), (1, 0)}
     assert browser.readouts(browser.one(".picture"), ["End"]) == ["v[3] = 43"]
 
