@@ -26,7 +26,7 @@ using Status = int;
 inline constexpr Status success = 0;
 } // namespace api
 
-// The last copy releases the handle. That calls the driver, so no lock may be held at the time.
+// The last copy releases the handle. That calls the driver, which may call the application back.
 template <typename Handle>
 using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
 
@@ -129,6 +129,7 @@ public:
   virtual api::Status launch(const LaunchCall &call, Owned<api::Event> *done) = 0;
   // Enqueues a command that does nothing in the launch's place.
   virtual api::Status skip(const LaunchCall &call) = 0;
+  [[nodiscard]] virtual api::Status out_of_memory() const = 0;
   // The error for a status other than success, which `doing` met with.
   [[nodiscard]] virtual DriverError error(api::Status status, std::string_view doing) const = 0;
 

@@ -29,6 +29,8 @@ std::shared_ptr<CheckedLaunch> run_unreported(Session &session, const Launch &la
 DryRun::DryRun(Backend &backend, const Launch &launch)
     : backend_(backend), call_(launch.call), kernel_(launch.kernel), running_(*launch.form.kernel),
       copies_(running_.kernel->parameters.size()) {
+  if (!launch.why_no_copies.empty())
+    throw std::runtime_error(launch.why_no_copies);
   if (running_.program->has_variables)
     throw std::runtime_error("the program has variables in global memory");
   std::vector<unsigned> buffers;

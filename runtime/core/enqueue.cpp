@@ -51,7 +51,7 @@ void start_timer(Session &session, const std::shared_ptr<CheckedLaunch> &launch,
     return is_running;
   };
   TimeLimits limits = time_limits(session.settings, *launch->kernel, launch->is_from_file);
-  limits.overdue = session.test_controls.overdue.value_or(limits.overdue);
+  limits.overdue = session.settings.forced_overdue.value_or(limits.overdue);
   launch->timer.start(*session.watchdog, signal,
                       {.follow_up = follow_up,
                        .limits = limits,
@@ -166,7 +166,14 @@ Enqueued enqueue_plain(Session &session, const Launch &launch) {
     call.kernel = launch.kernel.without_checks(call.kernel, call.queue.device);
   }
   Enqueued enqueued;
-  enqueued.status = session.backend.launch(call, launch.keeps_event ? &enqueued.done : nullptr);
+  const auto enqueue = [&] {
+    enqueued.status = session.backend.launch(call, launch.keeps_event ? &enqueued.done : nullptr);
+  };
+  // Some drivers run the kernel in this call, and other threads may launch it meanwhile.
+  if (launch.form.kind == LaunchStats::Form::Unchecked && call.kernel == launch.call.kernel)
+    launch.unlocked(enqueue);
+  else
+    enqueue();
   return enqueued;
 }
 

@@ -20,7 +20,7 @@ CheckPlan plan_checks(const Session &session, const Launch &launch,
 std::shared_ptr<CheckedLaunch> enqueue_checked(Session &session, const Launch &launch,
                                                CheckPlan plan);
 
-// The application's own kernel, or its equal.
+// Enqueues the kernel without checks. See ApplicationKernel::without_checks.
 Enqueued enqueue_plain(Session &session, const Launch &launch);
 
 // Calls `on_read` on any thread once the launch's state has been read. Unless `even_if_quiet`, it

@@ -47,7 +47,7 @@ double stop_limit(const Session &session, const Launch &launch) {
       .stop;
 }
 
-// That a launch which cannot be stopped may take.
+// How long a launch that cannot be stopped may take.
 double seconds_allowed(double stop_limit) {
   return stop_limit > 0 ? std::min(stop_limit, 60.0) : 60;
 }
@@ -56,21 +56,23 @@ bool is_heavy(const InstrumentedKernel &kernel, std::uint64_t work_items) {
   return kernel.program->tuning && kernel.program->tuning->is_heavy(kernel.index(), work_items);
 }
 
-// It is Unchecked where the proof does not pay for a form of its own.
-Form proven_form(const Session &session, const Launch &launch, const LaunchProof &proof) {
+// None where the proof does not pay for a form of its own.
+std::optional<Form> proven_form(const Session &session, const Launch &launch,
+                                const LaunchProof &proof) {
   const InstrumentedKernel &full = *launch.instrumented;
   const bool is_from_file = launch.kernel.program.is_from_file;
   if (!is_from_file && !full.kernel->prints && !launch.is_traced &&
       leaves_nothing_to_check(proof.proven, full.manifest(), session.settings.checks))
-    return {.kind = LaunchStats::Form::AsWritten, .proven = proof.proven};
+    return Form{.kind = LaunchStats::Form::AsWritten, .proven = proof.proven};
   if (HostState::is_inside_callback ||
-      !session.test_controls.is_heavy.value_or(
+      !session.settings.forced_heavy.value_or(
           is_from_file ? proof.kind.proof->work >= work_worth_building_in_file
                        : is_heavy(full, launch.call.work_items())))
     return {};
   const auto [program, assumed] = full.program->variants->variant_for(proof.proven);
   const InstrumentedKernel *variant = program ? launch.kernel.variant_of(full, program) : nullptr;
-  return variant != nullptr ? Form{LaunchStats::Form::Variant, variant, assumed} : Form();
+  return variant != nullptr ? std::optional(Form{LaunchStats::Form::Variant, variant, assumed})
+                            : std::nullopt;
 }
 
 } // namespace
@@ -81,7 +83,7 @@ LaunchProof prove(const Session &session, const Launch &launch) {
   const auto items = static_cast<double>(launch.call.work_items());
   if (!launch.is_selected || !session.settings.proofs || !full.program->variants ||
       (launch.kernel.program.is_from_file &&
-       !session.test_controls.is_heavy.value_or(items >= items_worth_proving_in_file)))
+       !session.settings.forced_heavy.value_or(items >= items_worth_proving_in_file)))
     return {};
 
   const double limit = stop_limit(session, launch);
@@ -105,18 +107,18 @@ LaunchProof prove(const Session &session, const Launch &launch) {
 
 Form choose_form(const Session &session, const Launch &launch, const LaunchProof &proof) {
   const InstrumentedKernel &full = *launch.instrumented;
-  Form form = proof.kind.proof ? proven_form(session, launch, proof) : Form();
-  if (form.kind == LaunchStats::Form::Unchecked) {
+  auto form = proof.kind.proof ? proven_form(session, launch, proof) : std::nullopt;
+  if (!form) {
     if (!launch.is_traced && !HostState::is_inside_callback)
       launch.kernel.tune(full, launch.call.work_items());
     return {LaunchStats::Form::Instrumented, &full};
   }
   for (std::size_t index = 0; index < proof.states.size(); ++index)
     if (const Binding &binding = full.kernel->bindings[index];
-        proof.states[index] == BufferState::Unwritten && form.proven.written[binding.object])
+        proof.states[index] == BufferState::Unwritten && form->proven.written[binding.object])
       note_filled(unwritten_buffer(launch.kernel, binding),
                   proof.kind.proof->reaches[binding.object]);
-  return form;
+  return std::move(*form);
 }
 
 ResultsCallback time_for_next_proof(const Session &session, const Launch &launch,

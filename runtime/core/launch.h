@@ -56,14 +56,15 @@ struct Launch {
   std::uint64_t number;
   bool is_selected;                                 // By the user's filters.
   const InstrumentedKernel *instrumented = nullptr; // With all checks. Null if it is not to run.
-  std::string reason_unchecked;                     // Then, why not.
-  bool is_traced = false;                           // An observer needs its steps.
+  std::string reason_unchecked;                     // Why it is not, unless the user left it out.
+  std::string why_no_copies; // Set once a run on copies has failed, so that none is tried again.
+  bool is_traced = false;    // An observer needs its steps.
   HostStack stack;
   Form form;
 
   // Observers may set these.
   TraceOrder trace;
-  std::vector<api::Memory> substitutes; // By argument: what it takes in place of that, or null.
+  std::vector<api::Memory> substitutes; // By argument: a copy that the kernel is to use, or null.
   std::vector<ResultsCallback> on_results;
   bool keeps_event = false;
 

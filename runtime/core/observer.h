@@ -4,13 +4,15 @@
 
 namespace kcheck {
 
+class Session;
+
 // Follows the application's launches for some purpose other than finding faults. Thread-safe.
 class LaunchObserver {
 public:
   // Runs just after the kernel has been enqueued, and is dropped unrun if it could not be.
   using After = std::function<void(Enqueued &)>;
 
-  LaunchObserver() = default;
+  explicit LaunchObserver(Session &session) : session_(session) {}
   LaunchObserver(const LaunchObserver &) = delete;
   LaunchObserver &operator=(const LaunchObserver &) = delete;
   virtual ~LaunchObserver() = default;
@@ -26,6 +28,9 @@ public:
   virtual void on_results(const CheckedLaunch & /*launch*/, const LaunchResults & /*results*/) {}
   // Comes on one of the application's threads, when all that has ended has been reported.
   virtual void on_caught_up() {}
+
+protected:
+  Session &session_;
 };
 
 } // namespace kcheck

@@ -11,7 +11,7 @@ namespace kcheck {
 namespace {
 
 // Adds the instrumented kernel that can run, or else the reason why none can.
-Launch describe(const Session &session, Launch launch) {
+void describe(const Session &session, Launch &launch) {
   const ApplicationKernel &kernel = launch.kernel;
   const InstrumentedKernel *found = kernel.instrumented_on(launch.call.queue.device);
   // A launch that the user left out still runs instrumented if no other form would do.
@@ -19,7 +19,7 @@ Launch describe(const Session &session, Launch launch) {
       launch.is_selected ||
       (found != nullptr && (kernel.program.is_from_file || found->program->has_variables));
   if (!is_needed || !launch.reason_unchecked.empty())
-    return launch;
+    return;
   if (found == nullptr)
     launch.reason_unchecked = kernel.reason_unchecked;
   else if (!found->handle)
@@ -32,14 +32,15 @@ Launch describe(const Session &session, Launch launch) {
                      std::ranges::any_of(session.observers, [&](const auto &each) {
                        return each->needs_trace(launch);
                      });
-  return launch;
 }
 
 // The kernel has been enqueued, so no failure here may make it run a second time.
-void run_afters(Session &session, std::vector<LaunchObserver::After> &afters, Enqueued &enqueued) {
-  for (; !afters.empty() && enqueued.status == api::success; afters.pop_back()) {
+void run_afters(Session &session, const std::vector<LaunchObserver::After> &afters,
+                Enqueued &enqueued) {
+  for (auto after = afters.rbegin(); after != afters.rend() && enqueued.status == api::success;
+       ++after) {
     try {
-      afters.back()(enqueued);
+      (*after)(enqueued);
     } catch (const std::exception &error) {
       session.reporter.record(Failed{{error.what()}});
     }
@@ -47,8 +48,8 @@ void run_afters(Session &session, std::vector<LaunchObserver::After> &afters, En
 }
 
 // The whole way of a launch. It throws only if the kernel was not enqueued.
-api::Status run_pipeline(Session &session, const Launch &request) {
-  Launch launch = describe(session, request);
+api::Status run_pipeline(Session &session, Launch &launch) {
+  describe(session, launch);
   if (launch.instrumented != nullptr) {
     const LaunchProof proof = prove(session, launch);
     launch.form = choose_form(session, launch, proof);
@@ -92,17 +93,24 @@ api::Status run_pipeline(Session &session, const Launch &request) {
   return enqueued.status;
 }
 
-api::Status run_checked_or_not(Session &session, Launch request) {
-  try {
-    return run_pipeline(session, request);
-  } catch (const DriverError &error) {
-    if (request.kernel.program.is_from_file) // It has no original to fall back on.
-      return error.status;
-    request.reason_unchecked = error.what();
-  } catch (const std::exception &error) {
-    request.reason_unchecked = error.what();
+// Where the driver refuses, it tries again without copies of the memory, and then without checks.
+api::Status run_somehow(Session &session, Launch request) {
+  for (;;) {
+    Launch launch = request;
+    try {
+      return run_pipeline(session, launch);
+    } catch (const std::exception &error) {
+      const auto *refusal = dynamic_cast<const DriverError *>(&error);
+      if (!launch.substitutes.empty())
+        request.why_no_copies = error.what();
+      else if (refusal != nullptr && launch.kernel.program.is_from_file) // It has no original.
+        return refusal->status;
+      else if (request.reason_unchecked.empty())
+        request.reason_unchecked = error.what();
+      else
+        throw;
+    }
   }
-  return run_pipeline(session, request);
 }
 
 api::Status run_if_safe(Session &session, const Launch &request) {
@@ -116,7 +124,7 @@ api::Status run_if_safe(Session &session, const Launch &request) {
         observer->on_caught_up();
     });
   if (!released.any_is_gone)
-    return run_checked_or_not(session, request);
+    return run_somehow(session, request);
   request.kernel.set_arguments_written();
   const api::Status status = session.backend.skip(request.call);
   if (status == api::success)

@@ -4,9 +4,8 @@
 
 namespace kcheck {
 
-Session::Session(Settings settings, TestControls controls, Backend &backend,
-                 Reporter::Listener listener)
-    : settings(std::move(settings)), test_controls(controls), backend(backend),
+Session::Session(Settings settings, Backend &backend, Reporter::Listener listener)
+    : settings(std::move(settings)), backend(backend),
       reporter(this->settings, std::move(listener)) {}
 
 void Session::announce(const std::shared_ptr<InstrumentedProgram> &program) {
@@ -26,7 +25,7 @@ void Session::catch_up() {
   allocations.drop_released();
   for (const auto &observer : observers)
     observer->on_caught_up();
-  await_held_interrupt();
+  await_held_interrupt(); // It comes last, since the interrupt may end the process.
 }
 
 void Session::await(api::Event event) {

@@ -1,8 +1,9 @@
 // All the state of one checked process. A back end makes the one session, and never destroys it:
 // drivers' threads call back while a process exits, when nothing can be released safely.
 //
-// Mutexes are taken in this order: a kernel's; InFlight's; an observer's; the Reporter's; any
-// other. Only a kernel's is held while a command is enqueued.
+// Mutexes are taken in this order: one with which an observer keeps launches apart; a kernel's;
+// InFlight's; an observer's others; the Reporter's; any other. Only the first two are held while a
+// command is enqueued.
 #pragma once
 
 #include "runtime/common/support/disk_cache.h"
@@ -10,7 +11,6 @@
 #include "runtime/core/observer.h"
 #include "runtime/core/ordering/lost_contexts.h"
 #include "runtime/core/reporter.h"
-#include "runtime/core/test_controls.h"
 
 namespace kcheck {
 
@@ -26,7 +26,7 @@ private:
 
 class Session {
 public:
-  Session(Settings settings, TestControls controls, Backend &backend, Reporter::Listener listener);
+  Session(Settings settings, Backend &backend, Reporter::Listener listener);
 
   // A back end calls it for each program that it has tried to instrument.
   void announce(const std::shared_ptr<InstrumentedProgram> &program);
@@ -41,7 +41,6 @@ public:
   void close();
 
   const Settings settings;
-  const TestControls test_controls;
   Backend &backend;
   Reporter reporter;
   DiskCache cache{cache_folder(settings.cache_dir), settings.cache_bytes};

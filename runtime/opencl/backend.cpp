@@ -80,7 +80,8 @@ Owned<api::Memory> OpenClBackend::slice(api::Memory whole, std::size_t start, st
 }
 
 std::shared_ptr<Signal> OpenClBackend::create_signal(const QueueInfo &queue) {
-  return quirks_of(cl(queue.device)).rejects_mapped_buffers ? nullptr : map_signal(queue);
+  const DeviceQuirks quirks = quirks_of(cl(queue.device));
+  return quirks.rejects_mapped_buffers ? nullptr : map_signal(queue, quirks);
 }
 
 // PoCL fills several times faster with a pattern of one byte than with one of four.

@@ -66,6 +66,7 @@ public:
   [[nodiscard]] std::string_view argument_setter() const override { return "clSetKernelArg"; }
   api::Status launch(const LaunchCall &call, Owned<api::Event> *done) override;
   api::Status skip(const LaunchCall &call) override;
+  [[nodiscard]] api::Status out_of_memory() const override { return CL_OUT_OF_HOST_MEMORY; }
   [[nodiscard]] DriverError error(api::Status status, std::string_view doing) const override {
     return driver_error(status, doing);
   }

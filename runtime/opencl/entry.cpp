@@ -24,11 +24,10 @@ void start(const cl_icd_dispatch &target, cl_uint entries) {
   intercept_linked_copies(state.calls);
   try {
     rewriter_path(); // OPENCL_LAYERS may be relative to a folder that the application then leaves.
-    const TestControls controls = test_controls_from_environment();
-    state.backend.forced_quirks = controls.quirks;
     add_observers(
-        state.session.emplace(settings_from_environment(), controls, state.backend,
+        state.session.emplace(settings_from_environment(), state.backend,
                               [&state](const Event &event) { state.inbox.deliver(event); }));
+    state.backend.forced_quirks = session().settings.forced_quirks;
     state.source_files.emplace(session().settings);
     session().reporter.record(Started{});
   } catch (const std::exception &error) {
@@ -42,8 +41,7 @@ void start(const cl_icd_dispatch &target, cl_uint entries) {
   for (const auto intercept :
        {intercept_builds, intercept_devices, intercept_events, intercept_extensions,
         intercept_file_host, intercept_kernels, intercept_launches, intercept_memory,
-        intercept_memory_objects, intercept_programs, intercept_queues, intercept_transfers,
-        intercept_stored_sources, intercept_waits})
+        intercept_programs, intercept_queues, intercept_transfers, intercept_waits})
     intercept(state.calls);
 }
 

@@ -3,7 +3,6 @@
 #include "runtime/common/support/source_text.h"
 #include "runtime/common/support/strings.h"
 #include "runtime/opencl/calls/intercept.h"
-#include "runtime/opencl/calls/programs.h"
 #include "runtime/opencl/programs/compiler.h"
 #include "runtime/opencl/programs/instrument.h"
 #include "runtime/opencl/signal.h"
@@ -66,9 +65,10 @@ cl_int get_context_info(cl_context context, cl_context_info name, size_t room, v
     return answer(BuildFile{build_file});
   case has_started_query:
     return answer(session().watchdog->any_has_started());
-  case can_stop_query:
-    return answer(can_stop_kernels(
-        context, query<cl_device_id>(driver.clGetContextInfo, context, CL_CONTEXT_DEVICES)));
+  case can_stop_query: {
+    auto *const device = query<cl_device_id>(driver.clGetContextInfo, context, CL_CONTEXT_DEVICES);
+    return answer(can_stop_kernels(context, device, layer().backend.quirks_of(device)));
+  }
   default:
     return driver.clGetContextInfo(context, name, room, out, size_out);
   }

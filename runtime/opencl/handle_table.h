@@ -1,7 +1,8 @@
 #pragma once
 
+#include "runtime/core/locked.h"
+
 #include <memory>
-#include <mutex>
 #include <unordered_map>
 
 namespace kcheck {
@@ -13,30 +14,29 @@ class HandleTable {
 public:
   void add(Handle handle, std::shared_ptr<Record> record) {
     Entry entry{std::move(record), 1};
-    const std::lock_guard lock(mutex_);
-    std::swap(entries_[handle], entry);
+    std::swap((*entries_.lock())[handle], entry);
   }
 
   std::shared_ptr<Record> find(Handle handle) {
-    const std::lock_guard lock(mutex_);
-    const auto found = entries_.find(handle);
-    return found == entries_.end() ? nullptr : found->second.record;
+    const auto entries = entries_.lock();
+    const auto found = entries->find(handle);
+    return found == entries->end() ? nullptr : found->second.record;
   }
 
   void retain(Handle handle) {
-    const std::lock_guard lock(mutex_);
-    if (const auto found = entries_.find(handle); found != entries_.end())
+    const auto entries = entries_.lock();
+    if (const auto found = entries->find(handle); found != entries->end())
       ++found->second.references;
   }
 
   // Call it ahead of the driver's release, after which another thread may be given the same handle.
   void release(Handle handle) {
     std::shared_ptr<Record> last; // Outlives the lock, because its destructor calls the driver.
-    const std::lock_guard lock(mutex_);
-    const auto found = entries_.find(handle);
-    if (found != entries_.end() && --found->second.references == 0) {
+    const auto entries = entries_.lock();
+    const auto found = entries->find(handle);
+    if (found != entries->end() && --found->second.references == 0) {
       last = std::move(found->second.record);
-      entries_.erase(found);
+      entries->erase(found);
     }
   }
 
@@ -46,8 +46,7 @@ private:
     unsigned references = 0;
   };
 
-  std::mutex mutex_;
-  std::unordered_map<Handle, Entry> entries_;
+  Locked<std::unordered_map<Handle, Entry>> entries_;
 };
 
 } // namespace kcheck

@@ -6,12 +6,13 @@
 namespace kcheck {
 namespace {
 
-// NVIDIA keeps a buffer on the device unless it is asked through cl_nv_create_buffer.
-Owned<api::Memory> create_in_host_memory(cl_context context, cl_device_id device, kc_signal words) {
+Owned<api::Memory> create_in_host_memory(cl_context context, cl_device_id device,
+                                         const DeviceQuirks &quirks, kc_signal words) {
   using CreateBufferNV =
       cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, size_t, void *, cl_int *);
   constexpr cl_bitfield location_host_nv = 1;
-  if (const auto create_nv = extension_function<CreateBufferNV>(device, "clCreateBufferNV"))
+  if (const auto create_nv = extension_function<CreateBufferNV>(device, "clCreateBufferNV");
+      quirks.keeps_mapped_buffers_on_device && create_nv != nullptr)
     if (auto buffer = own(create_nv(context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
                                     location_host_nv, sizeof words, &words, nullptr)))
       return buffer;
@@ -52,12 +53,12 @@ bool hears_signal(cl_command_queue queue, cl_kernel kernel, Signal &signal, cl_m
 
 } // namespace
 
-std::shared_ptr<Signal> map_signal(const QueueInfo &queue) {
+std::shared_ptr<Signal> map_signal(const QueueInfo &queue, const DeviceQuirks &quirks) {
   cl_context context = cl(queue.context);
   cl_device_id device = cl(queue.device);
   auto signal = std::make_unique<Signal>();
   signal->is_on_cpu = is_cpu(device);
-  signal->buffer = create_in_host_memory(context, device, {.is_timed = signal->is_on_cpu});
+  signal->buffer = create_in_host_memory(context, device, quirks, {.is_timed = signal->is_on_cpu});
   cl_int status = CL_SUCCESS;
   cl_event mapped = nullptr;
   signal->words = static_cast<kc_signal *>(driver.clEnqueueMapBuffer(
@@ -76,7 +77,7 @@ std::shared_ptr<Signal> map_signal(const QueueInfo &queue) {
           }};
 }
 
-bool can_stop_kernels(cl_context context, cl_device_id device) {
+bool can_stop_kernels(cl_context context, cl_device_id device, const DeviceQuirks &quirks) {
   const char *source = probe_source;
   const auto queue = own(driver.clCreateCommandQueue(context, device, 0, nullptr));
   const auto program = own(driver.clCreateProgramWithSource(context, 1, &source, nullptr, nullptr));
@@ -84,7 +85,7 @@ bool can_stop_kernels(cl_context context, cl_device_id device) {
     require(driver.clBuildProgram(cl(program), 1, &device, "", nullptr, nullptr), "clBuildProgram");
     const auto kernel = own(driver.clCreateKernel(cl(program), "probe", nullptr));
     const auto result = create_buffer(context, CL_MEM_READ_WRITE, sizeof(cl_uint));
-    const auto signal = map_signal({queue.get(), opaque(context), opaque(device)});
+    const auto signal = map_signal({queue.get(), opaque(context), opaque(device)}, quirks);
     driver.clFinish(cl(queue));
     hears_signal(cl(queue), cl(kernel), *signal, cl(result), 0); // The driver may compile now.
     // Devices differ a thousandfold in the time that a round takes.

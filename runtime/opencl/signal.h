@@ -2,15 +2,16 @@
 // mapped buffer in host memory is such.
 #pragma once
 
+#include "runtime/common/model/device_quirks.h"
 #include "runtime/core/timing/signal.h"
 #include "runtime/opencl/driver.h"
 
 namespace kcheck {
 
 // Enqueues the mapping, and does not wait for it. Throws DriverError.
-std::shared_ptr<Signal> map_signal(const QueueInfo &queue);
+std::shared_ptr<Signal> map_signal(const QueueInfo &queue, const DeviceQuirks &quirks);
 
-// Tries it with a small kernel.
-bool can_stop_kernels(cl_context context, cl_device_id device);
+// Finds out by trying to stop a small kernel.
+bool can_stop_kernels(cl_context context, cl_device_id device, const DeviceQuirks &quirks);
 
 } // namespace kcheck

@@ -30,7 +30,7 @@ struct api::OpaqueEvent {
 class FakeBackend final : public Backend {
 public:
   static constexpr api::Status refused = 1;
-  static constexpr api::Status out_of_memory = 2;
+  static constexpr api::Status no_room = 2;
 
   std::function<void(api::OpaqueKernel)> run_kernel; // It gets the arguments as they were enqueued.
   std::function<bool(api::Kernel)> refuses = [](api::Kernel) { return false; };
@@ -57,7 +57,7 @@ public:
   Owned<api::Memory> allocate(api::Context, std::size_t bytes, const void *contents,
                               bool) override {
     if (bytes > largest_allocation)
-      throw error(out_of_memory, "allocating");
+      throw error(no_room, "allocating");
     // A driver's new memory holds anything.
     auto memory = std::make_shared<api::OpaqueMemory>(std::vector(bytes, std::byte{0xa5}));
     if (contents != nullptr)
@@ -118,8 +118,9 @@ public:
     launched.push_back(nullptr);
     return api::success;
   }
+  [[nodiscard]] api::Status out_of_memory() const override { return no_room; }
   [[nodiscard]] DriverError error(api::Status status, std::string_view doing) const override {
-    return {std::string(doing) + " failed", status, status == out_of_memory};
+    return {std::string(doing) + " failed", status, status == no_room};
   }
 
   EventState state_of(api::Event event) override { return event->state; }

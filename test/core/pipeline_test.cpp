@@ -36,7 +36,8 @@ std::shared_ptr<InstrumentedProgram> make_program() {
 
 class Observer final : public LaunchObserver {
 public:
-  explicit Observer(std::function<After(Launch &)> hook) : hook_(std::move(hook)) {}
+  Observer(Session &session, std::function<After(Launch &)> hook)
+      : LaunchObserver(session), hook_(std::move(hook)) {}
   After before(Launch &launch) override { return hook_(launch); }
 
 private:
@@ -86,7 +87,7 @@ protected:
   }
 
   void observe(std::function<LaunchObserver::After(Launch &)> hook) {
-    session.observers.push_back(std::make_unique<Observer>(std::move(hook)));
+    session.observers.push_back(std::make_unique<Observer>(session, std::move(hook)));
   }
 
   const Report &report() {
@@ -98,7 +99,7 @@ protected:
   std::filesystem::path folder = os::make_unique_folder(testing::TempDir(), "core-");
   FakeBackend backend;
   std::vector<std::uint64_t> faulty_launches; // In the order of their reports.
-  Session session{{.journal_dir = folder}, {}, backend, [this](const Event &event) {
+  Session session{{.journal_dir = folder}, backend, [this](const Event &event) {
                     if (const auto *finding = std::get_if<Finding>(&event))
                       faulty_launches.push_back(finding->launch);
                   }};
@@ -211,6 +212,19 @@ TEST_F(Pipeline, ADryRunLeavesTheApplicationsMemoryAndArgumentsAlone) {
   EXPECT_THAT(std::span(dry_run->copy_of(0)->bytes).first(2),
               ElementsAre(std::byte{1}, std::byte{7}));
   EXPECT_EQ(checked->arguments.at(0), buffer.get());
+}
+
+TEST_F(Pipeline, ChecksOnTheRealMemoryWhereARunOnCopiesIsRefused) {
+  std::optional<DryRun> dry_run;
+  observe([&](Launch &launch) {
+    if (launch.why_no_copies.empty())
+      dry_run.emplace(backend, launch).redirect(launch);
+    return nullptr;
+  });
+  backend.refuses = [&](api::Kernel each) { return each->arguments.at(0) != buffer.get(); };
+  EXPECT_EQ(launch(), api::success);
+  EXPECT_THAT(backend.launched, ElementsAre(checked));
+  EXPECT_THAT(report().unchecked(), IsEmpty());
 }
 
 } // namespace

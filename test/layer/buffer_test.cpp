@@ -60,8 +60,8 @@ protected:
   cl_mem out = nullptr;
 };
 
-class MarkTest : public BufferTest,
-                 public testing::WithParamInterface<cl_command_queue_properties> {
+class InitShadowTest : public BufferTest,
+                       public testing::WithParamInterface<cl_command_queue_properties> {
 protected:
   static constexpr std::size_t size = 256;
   static constexpr std::size_t pitch = 16;
@@ -135,7 +135,7 @@ protected:
   std::mt19937 random{1};
 };
 
-TEST_P(MarkTest, FollowsRandomCommandsByteForByte) {
+TEST_P(InitShadowTest, FollowsRandomCommandsByteForByte) {
   for (int round = 0; round < 12; ++round) {
     std::array<Modelled, 2> pair{{{blank(size)}, {blank(size)}}};
     if (round % 3 == 0)
@@ -154,7 +154,7 @@ TEST_P(MarkTest, FollowsRandomCommandsByteForByte) {
   EXPECT_THAT(report().unchecked(), IsEmpty());
 }
 
-TEST_P(MarkTest, SubBuffersShareTheirParentsMarks) {
+TEST_P(InitShadowTest, SubBuffersShareTheirParentsMarks) {
   cl_mem whole = blank(size);
   cl_mem part = part_of(whole, 32, 32);
   set_arguments(put, part, 1);
@@ -168,7 +168,7 @@ TEST_P(MarkTest, SubBuffersShareTheirParentsMarks) {
   }
 }
 
-TEST_P(MarkTest, AWriteMayOvertakeALaunchThatWaitsForTheHost) {
+TEST_P(InitShadowTest, AWriteMayOvertakeALaunchThatWaitsForTheHost) {
   cl_mem buffer = blank(size);
   cl_event gate = kept(clCreateUserEvent(context, Ok()), clReleaseEvent);
   set_arguments(get, buffer, 5, out);
@@ -180,7 +180,7 @@ TEST_P(MarkTest, AWriteMayOvertakeALaunchThatWaitsForTheHost) {
   EXPECT_THAT(kinds(), IsEmpty());
 }
 
-TEST_P(MarkTest, ImagesWriteBuffers) {
+TEST_P(InitShadowTest, ImagesWriteBuffers) {
   cl_mem copied = blank(size);
   chain(clEnqueueCopyImageToBuffer, kept(unowned_image(), clReleaseMemObject), copied,
         std::array<std::size_t, 3>{}.data(), std::array<std::size_t, 3>{2, 1, 1}.data(), 4);
@@ -195,7 +195,7 @@ TEST_P(MarkTest, ImagesWriteBuffers) {
   EXPECT_TRUE(is_written(copied, 12));
 }
 
-TEST_P(MarkTest, ALaunchThatIsNotCheckedMayWriteAnything) {
+TEST_P(InitShadowTest, ALaunchThatIsNotCheckedMayWriteAnything) {
   cl_mem buffer = blank(size);
   EXPECT_FALSE(is_written(buffer, 9));
   cl_kernel unchecked = kernel_of(build("#ifdef __KCHECK__\n#error no\n#endif\n"
@@ -207,7 +207,18 @@ TEST_P(MarkTest, ALaunchThatIsNotCheckedMayWriteAnything) {
   EXPECT_TRUE(is_written(buffer, 9));
 }
 
-INSTANTIATE_TEST_SUITE_P(, MarkTest, testing::Values(0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
+TEST_P(InitShadowTest, AWriteWithAMalformedWaitListIsStillRefused) {
+  cl_mem buffer = blank(size);
+  EXPECT_FALSE(is_written(buffer, 9));
+  const char byte = 1;
+  cl_event unused = nullptr;
+  EXPECT_EQ(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 9, 1, &byte, 0, &unused, nullptr),
+            CL_INVALID_EVENT_WAIT_LIST);
+  EXPECT_FALSE(is_written(buffer, 9));
+}
+
+INSTANTIATE_TEST_SUITE_P(, InitShadowTest,
+                         testing::Values(0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
                          [](const auto &info) {
                            return info.param == 0 ? "InOrder" : "OutOfOrder";
                          });

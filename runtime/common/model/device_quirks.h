@@ -25,6 +25,8 @@ struct DeviceQuirks {
   // Oclgrind reports a kernel's use of a mapped buffer as an invalid access, so its kernels get no
   // signal, and cannot be told the time or to stop.
   bool rejects_mapped_buffers = false;
+  // NVIDIA keeps a mapped buffer on the device unless it is asked through cl_nv_create_buffer.
+  bool keeps_mapped_buffers_on_device = false;
   // In Intel's CPU runtime a thread that waits helps to run the queue. When there is no room for
   // another helper, its wait becomes a task, which may be picked up inside the very task that it
   // waits for. With out-of-order queues that deadlocks, and kcheck's own waits make it likely.

@@ -138,6 +138,18 @@ constexpr auto table = std::to_array<Option>({
      [](Settings &s, Text value) { s.keeps_buffers = s.insight.maps_faults = parse_flag(value); }},
     {"journal", journal_variable, "DIR", Path, Internal, "Where each process records its events",
      [](Settings &s, Text value) { s.journal_dir = value; }},
+    {"heavy", "KCHECK_TEST_HEAVY", "", Flag, Internal, "Treat every kernel as heavy, or none",
+     [](Settings &s, Text value) { s.forced_heavy = parse_flag(value); }},
+    {"overdue", "KCHECK_TEST_OVERDUE", "SECONDS", Value, Internal,
+     "Cut capped loops after this long",
+     [](Settings &s, Text value) { s.forced_overdue = parse_seconds(value); }},
+    {"quirks", "KCHECK_TEST_QUIRKS", "NAME", List, Internal, "Give every device these quirks",
+     [](Settings &s, Text value) {
+       const auto quirks = s.forced_quirks.by_name();
+       if (!quirks.contains(value))
+         throw SettingError(fmt::format("there is no quirk '{}'", value));
+       *quirks.at(value) = true;
+     }},
 });
 
 bool lists_paths(const Option &option) {

@@ -42,6 +42,10 @@ struct Settings {
   std::filesystem::path cache_dir;       // Empty for the user's cache folder.
   std::uint64_t cache_bytes = 256 << 20; // 0 turns the cache off.
   std::filesystem::path journal_dir;
+  // With these, tests reach what timing or the driver otherwise decides.
+  std::optional<bool> forced_heavy;     // For every kernel. See Tuning.
+  std::optional<double> forced_overdue; // In place of TimeLimits::overdue.
+  DeviceQuirks forced_quirks;           // They are on for every device.
 
   [[nodiscard]] bool selects_kernel(const std::string &name) const;
   // `ordinal` counts the launches of selected kernels in one process, from 1.
@@ -67,7 +71,7 @@ struct Option {
     Debugging,    // Only for `kcheck debug`.
     Profiling,    // Only for `kcheck profile`.
     Tracing,      // For both of those.
-    Internal,     // Set by the command, and no option of it.
+    Internal,     // Set by the command or by a test, and no option of it.
   };
 
   const char *name; // Without the dashes.

@@ -19,7 +19,8 @@ struct ObjectArgument::Object {
 
 namespace {
 
-// For released arguments that no launch is using, each of which counts as at least the second.
+// Released arguments that no launch is using are kept up to this size in all. A small one counts as
+// larger than it is, which bounds their number.
 constexpr std::size_t most_kept_bytes = 64 << 20;
 constexpr std::size_t least_counted_bytes = 512 << 10;
 constexpr std::size_t most_released_handles = 1 << 16;

@@ -14,7 +14,7 @@ void InFlight::add(std::shared_ptr<Submission> submission, Report report) {
     entry->key = {entry->submission->queue.handle, ++last_number_};
     entries_.emplace(entry->key, entry);
   }
-  // The callback owns nothing, since a driver may never call it for a command that failed.
+  // The callback holds only a key, since a driver may never call it for a command that failed.
   backend_.when(entry->submission->read_done.get(), EventState::Complete,
                 [this, key = entry->key](EventState state) { on_read_done(key, state); });
 }

@@ -70,7 +70,8 @@ private:
 
   Backend &backend_;
   const HostState &host_;
-  std::mutex reporting_; // Whoever finds a launch reported may go on, so it is held throughout.
+  // It is held for a whole report, so that no other thread returns to the application midway.
+  std::mutex reporting_;
   std::mutex mutex_;
   std::condition_variable reported_;
   std::map<Key, std::shared_ptr<Entry>> entries_;

@@ -17,7 +17,7 @@ struct InstrumentedProgram;
 struct LaunchKind {
   // Null if there is none, or if it would take longer than the launch is worth.
   std::shared_ptr<const Proof> proof;
-  // For a long one to set if it runs to its end in a small part of the time limit. Null once that
+  // A long launch sets it if it ends within a small part of the time limit. It is null once that
   // would tell nothing new.
   std::shared_ptr<std::atomic<bool>> was_brief;
 };

@@ -39,7 +39,7 @@ bool is_by_user(const SourceFile &source) {
   return !source.name.starts_with('<') || is_numbered_program(source.name);
 }
 
-enum class Wish : std::uint8_t { None, IfFaulty, Always };
+enum class Keep : std::uint8_t { Never, IfFaulty, Always };
 
 // A launch whose buffers are being read.
 struct PendingPictures {
@@ -48,12 +48,12 @@ struct PendingPictures {
   std::shared_ptr<CheckedLaunch> checked;
   std::string kernel_name;
   bool is_from_file;
-  Wish wish = Wish::None;
+  Keep keep = Keep::Never;
 };
 
 class Capturer final : public LaunchObserver {
 public:
-  explicit Capturer(Session &session) : session_(session) {}
+  using LaunchObserver::LaunchObserver;
 
   After before(Launch &launch) override {
     if (launch.instrumented == nullptr || !launch.is_selected)
@@ -115,26 +115,26 @@ private:
     }
   }
 
-  Wish wish_for(const PendingPictures &pending) {
+  Keep when_to_keep(const PendingPictures &pending) {
     KernelHistory &history = kernels_[pending.kernel_name];
     if (bytes_in_flight_ + pending.copies.bytes() > most_bytes_in_flight) {
       omit("launches", "Some launches were queued while too many copies were under way.");
-      return Wish::None;
+      return Keep::Never;
     }
     if (!std::exchange(history.is_pictured, true) || pending.is_from_file) {
       if (first_launches_++ < most_launches)
-        return Wish::Always;
+        return Keep::Always;
       omit("launches", fmt::format("After {} launches of a process, only those with a finding are "
                                    "pictured.",
                                    most_launches));
     }
     if (!pending.checked || history.is_pictured_with_finding)
-      return Wish::None;
+      return Keep::Never;
     if (spent_ >= allowance)
-      return history.has_finding && history.late_tries++ < most_late_tries ? Wish::IfFaulty
-                                                                           : Wish::None;
+      return history.has_finding && history.late_tries++ < most_late_tries ? Keep::IfFaulty
+                                                                           : Keep::Never;
     spent_ += std::max(pending.copies.bytes(), least_copy_cost);
-    return Wish::IfFaulty;
+    return Keep::IfFaulty;
   }
 
   void picture(const Launch &launch, const Enqueued &enqueued) {
@@ -154,8 +154,8 @@ private:
       // it.
       if (session_.host.any_open_user_event())
         return omit("launches", "Launches made while a user event was open are not pictured.");
-      pending->wish = wish_for(*pending);
-      if (pending->wish == Wish::None)
+      pending->keep = when_to_keep(*pending);
+      if (pending->keep == Keep::Never)
         return;
       bytes_in_flight_ += pending->copies.bytes();
     }
@@ -208,15 +208,14 @@ private:
     const bool is_first_fault =
         !pending.launch.findings.empty() &&
         !std::exchange(kernels_[pending.kernel_name].is_pictured_with_finding, true);
-    if (pending.wish == Wish::Always || !is_first_fault)
-      return pending.wish == Wish::Always;
+    if (pending.keep == Keep::Always || !is_first_fault)
+      return pending.keep == Keep::Always;
     if (faulty_launches_++ < most_launches)
       return true;
     omit("launches", "A process had too many kernels with findings to picture them all.");
     return false;
   }
 
-  Session &session_;
   std::atomic<std::uint64_t> bytes_in_flight_ = 0;
   std::mutex mutex_; // Guards the rest, which tells what this process has left so far.
   std::set<std::weak_ptr<InstrumentedProgram>, std::owner_less<>> programs_;

@@ -9,7 +9,7 @@
 namespace kcheck {
 namespace {
 
-// Each holds a copy of its buffers.
+// A dry run that waits holds copies of its buffers, so their number is bounded.
 constexpr std::size_t most_waiting_dry_runs = 16;
 
 // Why the kernel must not run without its checks; null if it may.
@@ -28,7 +28,7 @@ struct ProfiledLaunch {
   Launch real; // As it was before it went to the copies.
   KernelAccount account;
   std::unique_lock<std::recursive_mutex> turn;
-  bool waits = false;       // For each part to end. Else the queue alone keeps them apart.
+  bool waits = false;       // The host waits for each run. Else only the queue keeps them apart.
   Owned<api::Kernel> plain; // Only of a file.
   std::optional<DryRun> dry_run;
   std::shared_ptr<std::atomic<const char *>> danger = std::make_shared<std::atomic<const char *>>();
@@ -36,7 +36,7 @@ struct ProfiledLaunch {
 
 class Profiler final : public LaunchObserver {
 public:
-  explicit Profiler(Session &session) : session_(session) {}
+  using LaunchObserver::LaunchObserver;
 
   // A program's lines count even if none of its kernels is launched.
   void on_program(const std::shared_ptr<InstrumentedProgram> &program) override {
@@ -132,7 +132,9 @@ private:
   }
 
   // The dry run has been enqueued, and the application's memory still needs the launch's results.
+  // If anything throws before that launch, the application's call must not succeed.
   void run_for_real(const ProfiledLaunch &profiled, Enqueued &enqueued) {
+    enqueued.status = session_.backend.out_of_memory();
     const Launch &real = profiled.real;
     const api::Event dry_run_done = enqueued.checked->last_event();
     if (profiled.waits)
@@ -158,13 +160,13 @@ private:
 
   void run_with_checks(const Launch &real, Enqueued &enqueued) try {
     const auto unreported = run_unreported(session_, real, std::nullopt, nullptr);
+    enqueued.status = api::success;
     enqueued.done = unreported->kernel_done;
     real.unlocked([&] { session_.await(unreported->last_event()); });
   } catch (const DriverError &error) {
     enqueued.status = error.status;
   }
 
-  Session &session_;
   Accounts accounts_{session_.settings.journal_dir};
   Stopwatches stopwatches_{session_};
   std::recursive_mutex turn_; // It is taken ahead of a kernel's mutex.

@@ -15,23 +15,24 @@ namespace {
 
 using Choice = Recording::Choice;
 
-// Lower is better.
+// How well a group suits what the user asked for. Lower is better.
 enum class Rank : std::uint8_t { Wanted, Warning, AnyGroup, Nothing };
 
-struct Wish {
+// The work-item whose group is to be recorded, and why.
+struct Target {
   Rank rank = Rank::Nothing;
   Choice choice = Choice::FirstGroup;
   WorkItem item{};
 };
 
 // What one run of a launch left.
-struct Take {
+struct TracedRun {
   Trace trace;
   std::vector<Finding> findings;
   bool has_ended = false;
 };
 
-Wish wish_before(const Settings &settings, const LaunchRange &range) {
+Target target_before(const Settings &settings, const LaunchRange &range) {
   if (settings.item)
     return {Rank::Wanted, Choice::Item, *settings.item};
   const bool chooses_by_condition = std::ranges::any_of(
@@ -39,45 +40,45 @@ Wish wish_before(const Settings &settings, const LaunchRange &range) {
   return {chooses_by_condition ? Rank::Nothing : Rank::AnyGroup, Choice::FirstGroup, range.offset};
 }
 
-Wish wish_after(const Take &take, Wish wish) {
-  if (take.trace.chosen && wish.choice != Choice::Item)
-    return {Rank::Wanted, Choice::Condition, *take.trace.chosen};
-  if (wish.rank != Rank::AnyGroup)
-    return wish;
-  for (const Finding &finding : take.findings) {
+Target target_after(const TracedRun &run, Target target) {
+  if (run.trace.chosen && target.choice != Choice::Item)
+    return {Rank::Wanted, Choice::Condition, *run.trace.chosen};
+  if (target.rank != Rank::AnyGroup)
+    return target;
+  for (const Finding &finding : run.findings) {
     const Rank rank = finding.severity == Severity::Error ? Rank::Wanted : Rank::Warning;
     if (const auto item = finding.facts.find("work_item");
-        item != finding.facts.end() && rank < wish.rank)
-      wish = {rank, Choice::Finding, std::get<WorkItem>(item->second)};
+        item != finding.facts.end() && rank < target.rank)
+      target = {rank, Choice::Finding, std::get<WorkItem>(item->second)};
   }
-  return wish;
+  return target;
 }
 
-// Whether the take has the wish's group. If so, the recording gets it.
-bool fill(Recording &recording, Take &take, const Wish &wish) {
-  if (take.trace.groups.empty())
+// Whether the run has the target's group. If so, the recording gets it.
+bool fill(Recording &recording, TracedRun &run, const Target &target) {
+  if (run.trace.groups.empty())
     return false;
-  recording.range.local = take.trace.local_size;
-  recording.group = std::move(take.trace.groups.front());
-  take.trace.groups.clear();
-  recording.choice = wish.choice;
-  const std::optional<std::uint32_t> local = local_id_of(recording, wish.item);
+  recording.range.local = run.trace.local_size;
+  recording.group = std::move(run.trace.groups.front());
+  run.trace.groups.clear();
+  recording.choice = target.choice;
+  const std::optional<std::uint32_t> local = local_id_of(recording, target.item);
   recording.item = local.value_or(0);
   const auto was_chosen = [](const ItemTrace &item) {
     return std::ranges::count(item.events, TraceEvent::Kind::Chosen, &TraceEvent::kind) != 0;
   };
   const std::vector<ItemTrace> &items = recording.group.items;
   if (const auto chosen = std::ranges::find_if(items, was_chosen);
-      wish.choice == Choice::Condition && chosen != items.end())
+      target.choice == Choice::Condition && chosen != items.end())
     recording.item = chosen - items.begin();
   return local.has_value();
 }
 
 // A launch that the host waits for, and so can run again.
 struct AwaitedLaunch {
-  Wish wish;
+  Target target;
   Recording recording;
-  std::shared_ptr<Take> take = std::make_shared<Take>();
+  std::shared_ptr<TracedRun> run = std::make_shared<TracedRun>();
   std::optional<DryRun> dry_run;
   InitMaps init_maps;
   std::string why_no_copies;
@@ -85,7 +86,7 @@ struct AwaitedLaunch {
 
 class Recorder final : public LaunchObserver {
 public:
-  explicit Recorder(Session &session) : session_(session) {}
+  using LaunchObserver::LaunchObserver;
 
   // Whether this launch could give a better recording than the process has.
   bool needs_trace(const Launch &launch) override {
@@ -99,18 +100,19 @@ public:
   After before(Launch &launch) override {
     if (!launch.is_traced)
       return nullptr;
-    const Wish wish = wish_before(session_.settings, launch.call.range);
+    const Target target = target_before(session_.settings, launch.call.range);
     Recording recording{.kernel = launch.form.kernel->kernel->name,
                         .launch = launch.number,
                         .range = launch.call.range,
                         .objects = describe_objects(launch)};
-    if (wish.rank < best_rank_)
-      launch.trace = order_for(wish, launch.call.range);
+    if (target.rank < best_rank_)
+      launch.trace = order_for(target, launch.call.range);
     if (!session_.host.may_wait()) {
-      launch.on_results.push_back(keeping_traced_group(wish, std::move(recording)));
+      launch.on_results.push_back(keeping_traced_group(target, std::move(recording)));
       return nullptr;
     }
-    const auto awaited = std::make_shared<AwaitedLaunch>(AwaitedLaunch{wish, std::move(recording)});
+    const auto awaited =
+        std::make_shared<AwaitedLaunch>(AwaitedLaunch{target, std::move(recording)});
     try {
       awaited->init_maps = awaited->dry_run.emplace(session_.backend, launch).copy_init_maps();
       awaited->dry_run->hold_back(launch);
@@ -118,65 +120,65 @@ public:
       awaited->dry_run.reset();
       awaited->why_no_copies = error.what();
     }
-    launch.on_results.push_back(taking(awaited->take));
+    launch.on_results.push_back(keeping_run(awaited->run));
     return [this, &launch, awaited](const Enqueued &enqueued) {
       session_.await(enqueued.checked->last_event());
-      if (awaited->take->has_ended)
+      if (awaited->run->has_ended)
         keep_best(launch, *awaited);
     };
   }
 
 private:
-  [[nodiscard]] TraceOrder order_for(const Wish &wish, const LaunchRange &range) const {
+  [[nodiscard]] TraceOrder order_for(const Target &target, const LaunchRange &range) const {
     TraceOrder order{.groups = 1, .bytes = session_.settings.trace_bytes};
-    std::ranges::transform(wish.item, range.offset, order.item.begin(), std::minus());
+    std::ranges::transform(target.item, range.offset, order.item.begin(), std::minus());
     return order;
   }
 
-  [[nodiscard]] Take take_of(const CheckedLaunch &launch, const LaunchResults &results) const {
-    Take take{.trace = read_trace(launch.manifest(), *launch.kernel, launch.range, launch.plan,
-                                  launch.state()),
-              .has_ended = true};
+  [[nodiscard]] TracedRun run_of(const CheckedLaunch &launch, const LaunchResults &results) const {
+    TracedRun run{.trace = read_trace(launch.manifest(), *launch.kernel, launch.range, launch.plan,
+                                      launch.state()),
+                  .has_ended = true};
     for (const Finding &finding : results.findings)
       if (!session_.reporter.hides(finding))
-        take.findings.emplace_back(finding).launch = launch.number;
-    return take;
+        run.findings.emplace_back(finding).launch = launch.number;
+    return run;
   }
 
-  [[nodiscard]] ResultsCallback taking(const std::shared_ptr<Take> &take) const {
-    return [this, take](const CheckedLaunch &launch, const LaunchResults &results) {
-      *take = take_of(launch, results);
+  [[nodiscard]] ResultsCallback keeping_run(const std::shared_ptr<TracedRun> &run) const {
+    return [this, run](const CheckedLaunch &launch, const LaunchResults &results) {
+      *run = run_of(launch, results);
     };
   }
 
   // Where the host may not wait, the group that was traced has to do.
-  ResultsCallback keeping_traced_group(const Wish &before, Recording recording) {
+  ResultsCallback keeping_traced_group(const Target &before, Recording recording) {
     return [this, before, recording = std::move(recording)](const CheckedLaunch &launch,
                                                             const LaunchResults &results) mutable {
-      Take take = take_of(launch, results);
-      Wish wish = wish_after(take, before);
-      recording.findings = take.findings;
-      if (!fill(recording, take, wish)) {
-        wish = before;
+      TracedRun run = run_of(launch, results);
+      Target target = target_after(run, before);
+      recording.findings = run.findings;
+      if (!fill(recording, run, target)) {
+        target = before;
         recording.choice = before.choice;
       }
-      if (wish.rank < best_rank_ && !recording.group.items.empty())
-        save(recording, launch.manifest(), wish.rank);
+      if (target.rank < best_rank_ && !recording.group.items.empty())
+        save(recording, launch.manifest(), target.rank);
     };
   }
 
   void keep_best(const Launch &launch, AwaitedLaunch &awaited) try {
-    const Wish wish = wish_after(*awaited.take, awaited.wish);
-    if (wish.rank >= best_rank_)
+    const Target target = target_after(*awaited.run, awaited.target);
+    if (target.rank >= best_rank_)
       return;
     Recording &recording = awaited.recording;
-    recording.findings = awaited.take->findings;
+    recording.findings = awaited.run->findings;
     const Snapshot snapshot(session_.backend, launch, awaited.dry_run ? &*awaited.dry_run : nullptr,
                             recording.objects);
-    if (!fill(recording, *awaited.take, wish))
-      run_again(launch, awaited, wish);
+    if (!fill(recording, *awaited.run, target))
+      run_again(launch, awaited, target);
     snapshot.give_to(recording);
-    save(recording, launch.form.kernel->manifest(), wish.rank);
+    save(recording, launch.form.kernel->manifest(), target.rank);
   } catch (const std::exception &error) {
     session_.reporter.record(Unchecked{
         .kernel = launch.kernel.name,
@@ -184,16 +186,16 @@ private:
         .launch_is_counted = true});
   }
 
-  void run_again(Launch launch, AwaitedLaunch &awaited, const Wish &wish) {
+  void run_again(Launch launch, AwaitedLaunch &awaited, const Target &target) {
     if (!awaited.dry_run)
       throw std::runtime_error(
           fmt::format("the launch cannot be run again, because {}; try --item {},{},{}",
-                      awaited.why_no_copies, wish.item[0], wish.item[1], wish.item[2]));
-    launch.trace = order_for(wish, launch.call.range);
+                      awaited.why_no_copies, target.item[0], target.item[1], target.item[2]));
+    launch.trace = order_for(target, launch.call.range);
     awaited.dry_run->redirect(launch);
-    session_.await(
-        run_unreported(session_, launch, awaited.init_maps, taking(awaited.take))->last_event());
-    if (!fill(awaited.recording, *awaited.take, wish))
+    session_.await(run_unreported(session_, launch, awaited.init_maps, keeping_run(awaited.run))
+                       ->last_event());
+    if (!fill(awaited.recording, *awaited.run, target))
       throw std::runtime_error("it left no steps; --trace-buffer may be too small");
   }
 
@@ -208,7 +210,6 @@ private:
     best_rank_ = std::min(best_rank_.load(), rank);
   }
 
-  Session &session_;
   std::atomic<Rank> best_rank_ = Rank::Nothing;
 };
 

@@ -118,7 +118,7 @@ LaunchStats stats_of(const Launch &launch, const CheckedLaunch *checked, const C
 
 class Statistics final : public LaunchObserver {
 public:
-  explicit Statistics(Session &session) : session_(session) {}
+  using LaunchObserver::LaunchObserver;
 
   After before(Launch &launch) override {
     return [this, &launch](const Enqueued &enqueued) {
@@ -127,9 +127,6 @@ public:
             stats_of(launch, enqueued.checked.get(), session_.settings.checks));
     };
   }
-
-private:
-  Session &session_;
 };
 
 } // namespace

@@ -6,7 +6,7 @@ namespace {
 
 class Trap final : public LaunchObserver {
 public:
-  explicit Trap(Session &session) : session_(session) {}
+  using LaunchObserver::LaunchObserver;
 
   // The debugger is to stop in the application's call, so that waits wherever it safely can.
   After before(Launch &launch) override {
@@ -20,9 +20,6 @@ public:
     if (session_.reporter.take_new_error() && os::is_debugger_attached())
       os::trap();
   }
-
-private:
-  Session &session_;
 };
 
 } // namespace

@@ -7,14 +7,11 @@ namespace {
 
 class Watches final : public LaunchObserver {
 public:
-  explicit Watches(Session &session) : session_(session) {}
+  using LaunchObserver::LaunchObserver;
 
   void on_program(const std::shared_ptr<InstrumentedProgram> &program) override {
     note_watches(session_.settings.journal_dir, program->rewrite.manifest.watches);
   }
-
-private:
-  Session &session_;
 };
 
 } // namespace

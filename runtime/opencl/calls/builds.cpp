@@ -3,12 +3,12 @@
 #include "runtime/common/settings/application_caches.h"
 #include "runtime/common/support/strings.h"
 #include "runtime/opencl/calls/intercept.h"
-#include "runtime/opencl/calls/programs.h"
 #include "runtime/opencl/programs/instrument.h"
 #include "runtime/opencl/programs/provided_assert.h"
 #include "runtime/opencl/quirks/driver_environment.h"
 #include "runtime/opencl/quirks/quirks.h"
 #include "runtime/opencl/rewriting/build_options.h"
+#include "runtime/opencl/stored/options.h"
 
 #include <algorithm>
 
@@ -18,11 +18,21 @@ namespace {
 using Notify = void(CL_CALLBACK *)(cl_program, void *);
 using PendingPrograms = std::map<cl_device_id, PendingProgram>;
 
-class UntaggedOptions {
+// The application's options without kcheck's tag, and with those that an instrumented source
+// recorded and the application did not give.
+class DriverOptions {
 public:
-  explicit UntaggedOptions(const char *given)
-      : is_null_(given == nullptr), text_(without_cache_tag(given)) {}
-  [[nodiscard]] const char *text() const { return is_null_ ? nullptr : text_.c_str(); }
+  explicit DriverOptions(const char *given, const Program *program = nullptr)
+      : is_null_(given == nullptr), text_(without_cache_tag(given)) {
+    if (program != nullptr && program->source)
+      for (const InstrumentedPart &part : read_instrumented(program->source->text))
+        for (const std::string &option :
+             options_missing(split_build_options(text_), part.contents.options))
+          text_ += ' ' + option;
+  }
+  [[nodiscard]] const char *text() const {
+    return is_null_ && text_.empty() ? nullptr : text_.c_str();
+  }
 
 private:
   bool is_null_;
@@ -108,9 +118,9 @@ void notify_if_attempted(cl_int status, Notify notify, cl_program handle, void *
 
 cl_int build_program(cl_program handle, cl_uint count, const cl_device_id *list,
                      const char *tagged_options, Notify notify, void *data) {
-  const UntaggedOptions untagged(tagged_options);
-  const char *options = untagged.text();
   const auto program = layer().programs.find(handle);
+  const DriverOptions untagged(tagged_options, program.get());
+  const char *options = untagged.text();
   if (!program || !is_well_formed(count, list) || (notify == nullptr && data != nullptr))
     return driver.clBuildProgram(handle, count, list, options, notify, data);
 
@@ -143,9 +153,9 @@ std::vector<SourceFile> header_files(cl_uint count, const cl_program *headers, c
 cl_int compile_program(cl_program handle, cl_uint count, const cl_device_id *list,
                        const char *tagged_options, cl_uint header_count, const cl_program *headers,
                        const char **names, Notify notify, void *data) {
-  const UntaggedOptions untagged(tagged_options);
-  const char *options = untagged.text();
   const auto program = layer().programs.find(handle);
+  const DriverOptions untagged(tagged_options, program.get());
+  const char *options = untagged.text();
   if (!program || !is_well_formed(count, list) || !is_well_formed(header_count, headers) ||
       !is_well_formed(header_count, names) || (notify == nullptr && data != nullptr))
     return driver.clCompileProgram(handle, count, list, options, header_count, headers, names,
@@ -182,7 +192,7 @@ BuildInputs join_inputs(std::span<const cl_program> parts, cl_device_id device) 
 cl_program link_program(cl_context context, cl_uint count, const cl_device_id *list,
                         const char *tagged_options, cl_uint input_count, const cl_program *inputs,
                         Notify notify, void *data, cl_int *status_out) {
-  const UntaggedOptions untagged(tagged_options);
+  const DriverOptions untagged(tagged_options);
   const char *options = untagged.text();
   cl_int status = CL_SUCCESS;
   cl_program handle = driver.clLinkProgram(context, count, list, options, input_count, inputs,

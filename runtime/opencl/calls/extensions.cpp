@@ -2,8 +2,6 @@
 // argument, launch a kernel, write a buffer or reach a program's variables are wrapped here, or
 // kcheck would miss them.
 #include "runtime/opencl/calls/intercept.h"
-#include "runtime/opencl/calls/memory.h"
-#include "runtime/opencl/calls/waits.h"
 
 #include <CL/cl_ext.h>
 

@@ -14,13 +14,20 @@ void intercept_kernels(cl_icd_dispatch &calls);
 void intercept_launches(cl_icd_dispatch &calls);
 void intercept_linked_copies(cl_icd_dispatch &calls);
 void intercept_memory(cl_icd_dispatch &calls);
-void intercept_memory_objects(cl_icd_dispatch &calls);
 void intercept_programs(cl_icd_dispatch &calls);
 void intercept_queues(cl_icd_dispatch &calls);
 void intercept_transfers(cl_icd_dispatch &calls);
-// These two come last, since they wrap calls that the others have entered.
-void intercept_stored_sources(cl_icd_dispatch &calls);
+// It comes last, since it wraps calls that the others have entered.
 void intercept_waits(cl_icd_dispatch &calls);
+
+// Enters it into the layer's table.
+std::shared_ptr<Program> add_program(cl_program handle, cl_context context);
+ArgumentMemory memory_of(cl_mem buffer);
+
+// This extension function waits for the device, and so is treated as the blocking transfers are.
+inline constexpr const char *copy_unified_memory_name = "clEnqueueMemcpyINTEL";
+cl_int copy_unified_memory(cl_command_queue queue, cl_bool blocks, void *to, const void *from,
+                           size_t size, cl_uint wait_count, const cl_event *waits, cl_event *event);
 
 inline bool is_well_formed(cl_uint count, const void *list) {
   return (count == 0) == (list == nullptr);

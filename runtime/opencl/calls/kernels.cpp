@@ -1,6 +1,5 @@
 // Tells the session of the application's kernels, and of all that is set on them.
 #include "runtime/opencl/calls/intercept.h"
-#include "runtime/opencl/calls/memory.h"
 #include "runtime/opencl/quirks/quirks.h"
 
 #include <algorithm>

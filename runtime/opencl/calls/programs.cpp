@@ -1,9 +1,12 @@
-#include "runtime/opencl/calls/programs.h"
-
 #include "runtime/opencl/calls/intercept.h"
 #include "runtime/opencl/programs/binaries.h"
 #include "runtime/opencl/programs/provided_assert.h"
 #include "runtime/opencl/programs/source_names.h"
+#include "runtime/opencl/stored/options.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
 
 namespace kcheck {
 namespace {
@@ -17,9 +20,30 @@ cl_program add_uncheckable(cl_program handle, cl_context context, const char *re
   return handle;
 }
 
+// The driver gets the originals of sources that `kcheck instrument` wrote. None for any other.
+std::optional<std::string> original_text(cl_uint count, const char **strings,
+                                         const size_t *lengths) {
+  std::string text;
+  for (cl_uint index = 0; strings != nullptr && index < count; ++index) {
+    if (strings[index] == nullptr)
+      return std::nullopt;
+    const bool has_length = lengths != nullptr && lengths[index] != 0;
+    text.append(strings[index], strnlen(strings[index], has_length ? lengths[index] : SIZE_MAX));
+  }
+  try {
+    return has_instrumented_source(text) ? std::optional(with_originals(text)) : std::nullopt;
+  } catch (const std::runtime_error &error) {
+    return fmt::format("#error \"kcheck: {}\"\n", error.what());
+  }
+}
+
 cl_program create_with_source(cl_context context, cl_uint count, const char **strings,
                               const size_t *lengths, cl_int *status) {
-  cl_program handle = driver.clCreateProgramWithSource(context, count, strings, lengths, status);
+  const std::optional<std::string> original = original_text(count, strings, lengths);
+  const char *whole = original ? original->c_str() : nullptr;
+  cl_program handle =
+      original ? driver.clCreateProgramWithSource(context, 1, &whole, nullptr, status)
+               : driver.clCreateProgramWithSource(context, count, strings, lengths, status);
   if (handle != nullptr) {
     std::string text = query_text(driver.clGetProgramInfo, handle, CL_PROGRAM_SOURCE);
     add_program(handle, context)->source = {name_source(text, ++layer().last_program_number),

@@ -30,7 +30,7 @@ public:
   WaitList(cl_command_queue queue, cl_uint count, const cl_event *events, const ShadowedBlock &to,
            const ShadowedBlock &from = {})
       : count(count), events(events) {
-    if (!to.shadow ||
+    if (!to.shadow || !is_well_formed(count, events) ||
         (to.shadow->is_all_written() && (!from.shadow || from.shadow->is_all_written())))
       return;
     noted_ = note_host_write(layer().backend.describe(queue), opaque(count, events), to, from);

@@ -1,6 +1,4 @@
 // The calls that wait for the device. None returns before the launches that ended are reported.
-#include "runtime/opencl/calls/waits.h"
-
 #include "runtime/opencl/calls/intercept.h"
 
 #include <algorithm>

@@ -65,7 +65,7 @@ void build_program(InstrumentedProgram &program, const Compiler &compiler,
   program.handle = build_checked(compiler, inputs, program.rewrite.checked_sources, form);
   if (form == BuildForm::Quick)
     program.tuning = std::make_unique<Tuning>(
-        program.rewrite.manifest.kernels.size(), session().test_controls.is_heavy,
+        program.rewrite.manifest.kernels.size(), session().settings.forced_heavy,
         [&program, compiler, inputs] {
           return build_checked(compiler, inputs, program.rewrite.checked_sources, BuildForm::Tuned);
         });

@@ -15,6 +15,8 @@ DeviceQuirks quirks_of(std::string_view platform, std::string_view device, bool 
     quirks.parses_whole_header = true;
   if (platform.starts_with("Intel") && is_cpu)
     quirks.waits_can_deadlock = true;
+  if (platform.starts_with("NVIDIA"))
+    quirks.keeps_mapped_buffers_on_device = true;
   if (device.starts_with("llvmpipe"))
     quirks.compiler = {.cuts_loops = true, .inlines_every_call = true, .fences_are_barriers = true};
   if (device.starts_with("Oclgrind"))

@@ -1,4 +1,4 @@
-// The one place that recognises an OpenCL driver.
+// Only this folder recognises an OpenCL driver. Its other files hold the larger work-rounds.
 #pragma once
 
 #include "runtime/common/model/device_quirks.h"
