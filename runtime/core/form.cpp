@@ -62,7 +62,7 @@ std::optional<Form> proven_form(const Session &session, const Launch &launch,
   const InstrumentedKernel &full = *launch.instrumented;
   const bool is_from_file = launch.kernel.program.is_from_file;
   if (!is_from_file && !full.kernel->prints && !launch.is_traced &&
-      leaves_nothing_to_check(proof.proven, full.manifest(), session.settings.checks))
+      leaves_nothing_to_check(proof.proven, full.manifest(), full.program->checks))
     return Form{.kind = LaunchStats::Form::AsWritten, .proven = proof.proven};
   if (HostState::is_inside_callback ||
       !session.settings.forced_heavy.value_or(

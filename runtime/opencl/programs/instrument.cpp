@@ -171,6 +171,7 @@ private:
 std::shared_ptr<Rewriting> build_stored(InstrumentedProgram &program, const Compiler &compiler,
                                         const BuildInputs &inputs, BuildForm form) {
   const auto stored = find_stored_form(inputs, compiler.device);
+  program.checks = stored ? stored->checks : program.checks;
   if (stored && stored->rewrite) {
     program.rewrite = *stored->rewrite;
     try_to_build(program, compiler, inputs, form);
@@ -219,6 +220,7 @@ PendingProgram start_instrumenting(cl_context context, cl_device_id device,
                                    const BuildInputs &inputs) {
   auto program = std::make_shared<InstrumentedProgram>();
   program->failure = inputs.reason_unchecked;
+  program->checks = session().settings.checks;
   std::shared_ptr<Rewriting> rewriting;
   const Compiler compiler{context, device};
   const auto stored =
