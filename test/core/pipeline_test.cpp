@@ -26,9 +26,10 @@ std::shared_ptr<InstrumentedProgram> make_program() {
   manifest.types = {{Type::Kind::Scalar, "int", 4, {Scalar::Kind::Signed, 4}}};
   manifest.objects = {{"out", Space::Global, true}};
   manifest.functions = {{.span = 1, .sites = {{.access = AccessKind::Write, .objects = {0}}}}};
-  manifest.kernels = {{.name = "fill",
-                       .parameters = {{Parameter::Kind::Pointer, "out", Space::Global}},
-                       .bindings = {{.object = 0, .argument = 0, .written = true, .granule = 4}}}};
+  Kernel &kernel = manifest.kernels.emplace_back();
+  kernel.name = "fill";
+  kernel.parameters = {{Parameter::Kind::Pointer, "out", Space::Global}};
+  kernel.bindings = {{.object = 0, .argument = 0, .written = true, .granule = 4}};
   program->limits = {.shadow_bytes = 1 << 30, .resident_groups = 1};
   program->launched = std::vector<std::atomic<bool>>(1);
   return program;

@@ -9,6 +9,8 @@
 #include <cctype>
 #include <cstring>
 
+#include <algorithm>
+
 namespace kcheck {
 namespace {
 

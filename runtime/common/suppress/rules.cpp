@@ -8,6 +8,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include <iomanip>
 #include <set>
 #include <sstream>
