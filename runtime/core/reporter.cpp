@@ -3,7 +3,6 @@
 #include "runtime/common/os/process.h"
 #include "runtime/common/report/alarm.h"
 
-
 namespace kcheck {
 
 Reporter::Reporter(const Settings &settings, Listener listener)

@@ -39,13 +39,13 @@ public:
 
   // Runs all commands, and then makes their callbacks, the last command's first.
   void finish(EventState end = EventState::Complete) {
-    const auto commands = std::exchange(commands_, {});
+    auto commands = std::exchange(commands_, {});
     for (const auto &[work, event] : commands) {
       work();
       event->state = end;
     }
-    for (auto command = commands.rbegin(); command != commands.rend(); ++command)
-      for (const auto &callback : command->second->callbacks)
+    for (; !commands.empty(); commands.pop_back())
+      for (const auto &callback : commands.back().second->callbacks)
         callback(end);
   }
 

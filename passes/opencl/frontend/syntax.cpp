@@ -138,7 +138,7 @@ bool reads_without_conversion(const clang::Stmt &parent, const clang::Stmt &chil
   const auto *binary = dyn_cast<clang::BinaryOperator>(&parent);
   return operand != nullptr && operand->isLValue() && !operand->getType()->isArrayType() &&
          !operand->getType()->isIncompleteType() && role_of(parent) == Role::ReadsThem &&
-         !(binary != nullptr && binary->isAssignmentOp() && operand == binary->getLHS());
+         (binary == nullptr || !binary->isAssignmentOp() || operand != binary->getLHS());
 }
 
 Nodes evaluated_nodes(const clang::Stmt &root, NodeTest is_leaf) {

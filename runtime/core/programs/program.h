@@ -12,7 +12,7 @@ struct InstrumentedProgram {
   std::unique_ptr<Tuning> tuning; // Null if `handle` is the tuned form.
   std::string failure;            // Why there is no handle.
   RewriteResult rewrite;
-  Checks checks; // A stored source may have others than the settings name.
+  Checks checks;                      // A stored source may have others than the settings name.
   std::unique_ptr<Variants> variants; // Null where no launch can be proven.
   LaunchLimits limits;                // The user's and the device's.
   // Its program-scope variables are not the original's, so no launch may go to the original.
