@@ -3,13 +3,14 @@ find_library(DW_LIBRARY dw REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 kcheck_library(common PUBLIC fmt::fmt
-               PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${XXHASH_LIBRARY} ${CMAKE_DL_LIBS})
+               PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${XXHASH_LIBRARY} ${CMAKE_DL_LIBS}
+                       ${DW_LIBRARY})
 set_source_files_properties(common/support/installation.cpp PROPERTIES
   COMPILE_DEFINITIONS KCHECK_VERSION="${PROJECT_VERSION}")
 kcheck_library(plan PUBLIC kcheck_common)
 kcheck_library(proof PUBLIC kcheck_plan)
 kcheck_library(decode PUBLIC kcheck_plan)
-kcheck_library(core PUBLIC kcheck_decode kcheck_proof PRIVATE ${DW_LIBRARY})
+kcheck_library(core PUBLIC kcheck_decode kcheck_proof)
 kcheck_library(observers PUBLIC kcheck_core PRIVATE nlohmann_json::nlohmann_json)
 
 # The command shares these.
@@ -26,5 +27,9 @@ target_link_libraries(kcheck_layer PRIVATE
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/opencl/exports.map)
 target_link_options(kcheck_layer PRIVATE
   LINKER:--version-script=${exports} LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+# A loader silently passes over a layer with a missing symbol. Sanitizers leave theirs to the program.
+if(NOT KCHECK_SANITIZE)
+  target_link_options(kcheck_layer PRIVATE LINKER:-z,defs)
+endif()
 set_target_properties(kcheck_layer PROPERTIES OUTPUT_NAME kcheck EXPORT_NAME kcheck SOVERSION 0
                       LINK_DEPENDS ${exports})
