@@ -3,18 +3,15 @@
 #include "runtime/common/os/process.h"
 #include "runtime/common/report/event_encoding.h"
 #include "runtime/common/report/words.h"
-#include "runtime/common/support/digest.h"
 #include "runtime/common/support/disk_cache.h"
 #include "runtime/common/support/files.h"
-#include "runtime/common/support/installation.h"
-#include "runtime/opencl/quirks/driver_environment.h"
+#include "tool/batch/fingerprint.h"
 #include "tool/batch/fragments.h"
 #include "tool/batch/gather.h"
 #include "tool/cli/arguments.h"
 #include "tool/cli/configuration.h"
 #include "tool/commands.h"
 #include "tool/inputs.h"
-#include "tool/sim/simulation.h"
 #include "tool/supervise/host_process.h"
 
 #include <fmt/format.h>
@@ -25,8 +22,6 @@
 namespace kcheck {
 namespace {
 
-namespace fs = std::filesystem;
-
 // Each job holds a driver and its compiler in memory.
 constexpr int most_jobs_by_default = 8;
 
@@ -35,54 +30,6 @@ unsigned jobs_for(const Invocation &invocation) {
     return 1;
   return invocation.jobs != 0 ? invocation.jobs
                               : std::clamp(os::usable_processors(), 1, most_jobs_by_default);
-}
-
-std::string identity_of_kcheck() {
-  std::string identity;
-  for (const fs::path &part : {os::executable_path(), layer_path(), rewriter_path()})
-    identity += fmt::format("{} {} ", fs::file_size(part),
-                            fs::last_write_time(part).time_since_epoch().count());
-  return identity;
-}
-
-// Of the layer's options, the variables hold what the command line gave too.
-std::string options_of(const Invocation &invocation) {
-  std::string text = fmt::format("{} {} {} {} {} {}\n", invocation.device, invocation.hook,
-                                 invocation.html.empty(), invocation.strict,
-                                 style_for(invocation, os::standard_error()).colour,
-                                 fmt::join(invocation.launches, "\n"));
-  for (const CommandOption &option : command_options())
-    if (const char *value = std::getenv(option.variable);
-        value != nullptr && option.setting != nullptr &&
-        option.setting->scope != Option::Scope::Reporting)
-      text += fmt::format("{}={}\n", option.variable, value);
-  return text;
-}
-
-std::string digest_of_data(const KernelFile &file, const Invocation &invocation) {
-  std::string all;
-  for (const std::string &path : data_files_of(file, invocation)) {
-    if (!fs::is_regular_file(path))
-      throw std::runtime_error("the data cannot be read twice");
-    all += digest({read_file(path)});
-  }
-  return all;
-}
-
-// A digest of the file, its includes and data, the options, the drivers' variables and kcheck
-// itself, while the file's configuration is in force. Empty where those do not determine the
-// result, and for a file that its check will refuse.
-std::string fingerprint_of(const std::string &path, const Invocation &invocation) try {
-  if (!fs::is_regular_file(path) || !invocation.dumps.empty())
-    return {};
-  const ExpandedFile file = expand_file(path, invocation);
-  if (file.whole.undecided)
-    return {};
-  return digest({"check", path, file.whole.text, fmt::to_string(fmt::join(file.unit.options, "\n")),
-                 options_of(invocation), driver_environment(), identity_of_kcheck(),
-                 is_simulation(path) ? read_file(path) : "", digest_of_data(file, invocation)});
-} catch (const std::exception &) {
-  return {};
 }
 
 bool has_event(const Fields &transcript, bool (*wanted)(const Event &)) {

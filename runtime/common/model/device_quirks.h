@@ -1,5 +1,6 @@
-// All that is particular to a driver. A back end fills it in one place, by the driver's names, and
-// the rest of kcheck asks for the behaviour and never for the vendor.
+// The behaviours for which kcheck treats one driver unlike others. A back end fills it in one
+// place, by the driver's names, and the rest of kcheck asks for the behaviour and never for the
+// vendor.
 #pragma once
 
 #include <map>

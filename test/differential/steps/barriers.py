@@ -11,7 +11,7 @@ def parting(s: Scope) -> str:
     return condition(s, reach, holds=s.chance(0.5))
 
 
-def meeting(s: Scope) -> str:
+def converge(s: Scope) -> str:
     if s.chance(0.25):
         return s.declare("meet", f"void $(void) {{\nbarrier({FENCE}); {s.mark}\n}}") + "();"
     return f"barrier({FENCE}); {s.mark}"
@@ -21,10 +21,10 @@ def meeting(s: Scope) -> str:
 def in_branch(s: Scope) -> str:
     test, work, label = parting(s), fold(s, mixed(s)), s.name("past")
     return s.one_of(
-        lambda: f"if ({test}) {{\n{work}\n{meeting(s)}\n}}",
-        lambda: f"if ({test}) {{\n{meeting(s)}\n}} else {{\n{work}\n{meeting(s)}\n}}",
-        lambda: f"switch ({test} ? 4 : 2) {{\ncase 2:\n{meeting(s)}\ndefault:\n{work}\n}}",
-        lambda: f"if ({test}) goto {label};\n{work}\n{meeting(s)}\n{label}:;",
+        lambda: f"if ({test}) {{\n{work}\n{converge(s)}\n}}",
+        lambda: f"if ({test}) {{\n{converge(s)}\n}} else {{\n{work}\n{meeting(s)}\n}}",
+        lambda: f"switch ({test} ? 4 : 2) {{\ncase 2:\n{converge(s)}\ndefault:\n{work}\n}}",
+        lambda: f"if ({test}) goto {label};\n{work}\n{converge(s)}\n{label}:;",
     )
 
 
@@ -40,8 +40,8 @@ def after_return(s: Scope) -> str:
     if s.chance(0.5):
         # Where it is correct, nobody leaves: the steps that follow count on that.
         test = s.either(condition(s, Reach.LAUNCH, holds=False), condition(s, Reach.ITEM))
-        return f"if ({test}) {s.leave}\n{meeting(s)}"
-    text = f"uint $(uint x, bool done) {{\nif (done) return x;\n{meeting(s)}\nreturn x * 3;\n}}"
+        return f"if ({test}) {s.leave}\n{converge(s)}"
+    text = f"uint $(uint x, bool done) {{\nif (done) return x;\n{converge(s)}\nreturn x * 3;\n}}"
     return fold(s, f"{s.declare('unless', text)}(acc, {parting(s)})")
 
 
@@ -51,14 +51,14 @@ def after_jump_in_loop(s: Scope) -> str:
     return f"""for (uint {k} = 0; {k} < {number(s, 3)}; {k}++) {{
         {fold(s, k)}
         if ({k} == {s.pick(0, 1, 2)} && {parting(s)}) {s.pick("break", "continue")};
-        {meeting(s)}
+        {converge(s)}
         }}"""
 
 
 @step("barrier-divergence", Reach.GROUP)
 def trip_count(s: Scope) -> str:
     k, size = s.name("k"), s.draft.group_size
-    rounds, body = f"({parting(s)} ? 2 : 1)", f"{fold(s, k)}\n{meeting(s)}"
+    rounds, body = f"({parting(s)} ? 2 : 1)", f"{fold(s, k)}\n{converge(s)}"
     end = number(s, 2 * size - s.bad)
     return s.pick(
         f"for (uint {k} = 0; {k} < {rounds}; {k}++) {{\n{body}\n}}",
@@ -72,7 +72,7 @@ def by_assigned_flag(s: Scope) -> str:
     """The flag only ever gets constants; what varies is whether it gets them."""
     flag = s.name("flag")
     assign = s.pick(f"{flag} = 1;", f"*&{flag} = 1;")
-    return f"uint {flag} = 0;\nif ({parting(s)}) {assign}\nif ({flag}) {{\n{meeting(s)}\n}}"
+    return f"uint {flag} = 0;\nif ({parting(s)}) {assign}\nif ({flag}) {{\n{converge(s)}\n}}"
 
 
 @step()
@@ -80,7 +80,7 @@ def never_reached(s: Scope) -> str:
     return f"""if ({condition(s, Reach.ITEM)}) {{
         {fold(s, mixed(s))}
         if ({condition(s, Reach.LAUNCH, holds=False)}) {{
-        {meeting(s)}
+        {converge(s)}
         }}
         }}"""
 
@@ -118,7 +118,7 @@ def by_roundabout_value(s: Scope) -> str:
             f"for (int {k} = 0; {k} < 2; {k}++) {{ {x} = {x}_next; {x}_next = {test}; }}"
         ),
     )
-    return f"{route}\nif ({x}) {{\n{meeting(s)}\n}}"
+    return f"{route}\nif ({x}) {{\n{converge(s)}\n}}"
 
 
 @step("barrier-divergence", Reach.GROUP)
