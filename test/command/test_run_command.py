@@ -37,9 +37,10 @@ def test_findings_appear_while_the_application_runs(kcheck):
 
 
 def test_a_signal_sent_to_kcheck_goes_to_the_application(kcheck):
+    # Python runs no handler during a blocking call that began just after the signal came.
     script = (
-        "import signal, sys; signal.signal(signal.SIGTERM, lambda *_: sys.exit(5));"
-        "print(flush=True); input()"
+        "import signal, sys, time; signal.signal(signal.SIGTERM, lambda *_: sys.exit(5))\n"
+        "print(flush=True)\nfor _ in range(6000): time.sleep(0.01)"
     )
     with kcheck.start("run", "--", sys.executable, "-c", script) as command:
         command.stdout.readline()
