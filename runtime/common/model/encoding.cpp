@@ -72,7 +72,18 @@ inline void from_json(const nlohmann::json &in, Checks &checks) {
 KCHECK_FIELDS(SourceUnit, source, headers, options)
 KCHECK_FIELDS(Watch, file, line, expression, condition)
 KCHECK_FIELDS(Insight, purpose, watches, maps_faults)
-KCHECK_FIELDS(CompilerQuirks, cuts_loops, inlines_every_call, fences_are_barriers)
+
+// The cache keeps a request for each binary that an application saved, and those of earlier
+// releases have `false` in this place. A number with a bit for each quirk reads that too.
+void to_json(auto &out, const CompilerQuirks &quirks) {
+  out = (quirks.cuts_loops ? 1 : 0) | (quirks.inlines_every_call ? 2 : 0) |
+        (quirks.fences_are_barriers ? 4 : 0);
+}
+inline void from_json(const nlohmann::json &in, CompilerQuirks &quirks) {
+  const int bits = in.get<int>();
+  quirks = {(bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0};
+}
+
 KCHECK_FIELDS(RewriteRequest, units, checks, address_bits, device_macros, quirks, proven, insight)
 KCHECK_FIELDS(RewriteResult, outcome, message, checked_sources, manifest, access_ir, assumptions,
               included, not_found)
