@@ -22,7 +22,7 @@ def in_branch(s: Scope) -> str:
     test, work, label = parting(s), fold(s, mixed(s)), s.name("past")
     return s.one_of(
         lambda: f"if ({test}) {{\n{work}\n{converge(s)}\n}}",
-        lambda: f"if ({test}) {{\n{converge(s)}\n}} else {{\n{work}\n{meeting(s)}\n}}",
+        lambda: f"if ({test}) {{\n{converge(s)}\n}} else {{\n{work}\n{converge(s)}\n}}",
         lambda: f"switch ({test} ? 4 : 2) {{\ncase 2:\n{converge(s)}\ndefault:\n{work}\n}}",
         lambda: f"if ({test}) goto {label};\n{work}\n{converge(s)}\n{label}:;",
     )
